@@ -1,11 +1,5 @@
 # Developer chores. Building and testing need only cargo and git.
 
-import? 'tools/context.just'
-import? 'tools/evidence.just'
-import? 'tools/records.just'
-import? 'tools/sessions.just'
-import? 'tools/surface.just'
-
 # List the recipes
 default:
     @just --list
@@ -37,3 +31,45 @@ refit +repositories:
     cargo build --release --locked
     python3 tools/fit_ranking.py {{ repositories }}
     just component
+
+# Run every fixture in pcl, in Node and in Python, and require the same answers
+hosts:
+    cargo build --locked
+    PCL_BIN="$PWD/target/debug/pcl" bash .ci/steps/embedding.sh
+
+# Pack the binary, component, WIT, man pages and completions into target/dist/
+dist:
+    cargo build --release --locked
+    bash tools/dist.sh "${CARGO_TARGET_DIR:-target}/release/pcl" "${CARGO_TARGET_DIR:-target}/dist"
+
+# Check that the tests notice changes to selection, budgets, drift and reconciliation; needs cargo-mutants
+mutants *flags:
+    cargo mutants -p pcl-guest {{ flags }} \
+        -f guest/src/receipts/selection.rs -f guest/src/receipts/trust.rs \
+        -f guest/src/pack/budget.rs -f guest/src/pack/tokens.rs \
+        -f 'guest/src/drift/*.rs' -f guest/src/sessions/reconcile.rs
+
+# Switch projects back and forth with the Python tool 0.2.4, 0.3.0 and 0.6.0
+roundtrip:
+    cargo build --locked
+    PCL_BIN=target/debug/pcl bash .ci/steps/roundtrip.sh
+
+# Kill writers 1,000 times, fill their disk, and run 16 at once; takes --seed N
+stress *options:
+    cargo build --release --locked
+    python3 tools/state/stress.py target/release/pcl {{ options }}
+
+# Play one scenario through the Python tool 0.3.0 and through ours, and compare
+compat:
+    cargo build --locked
+    PCL_BIN=target/debug/pcl bash .ci/steps/compat.sh
+
+# Rewrite docs/commands.md from the command definitions
+commands:
+    PCL_UPDATE_DOCS=1 cargo test --locked --test cli terminal::the_command_reference
+
+# Take screenshots of the dashboard into target/screenshots, and renew the README's; needs Chromium
+screenshots:
+    cargo build --locked
+    PCL_BIN="$PWD/target/debug/pcl" bash tools/clients/run.sh node screenshots.js "$PWD/target/screenshots"
+    cp target/screenshots/typical-top.png docs/dashboard.png

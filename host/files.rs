@@ -55,3 +55,11 @@ pub fn write_atomic_with(path: &Path, fill: impl FnOnce(&mut File) -> Result<()>
     fill(temporary.as_file_mut())?;
     temporary.persist(path).map(drop).map_err(|failure| failure.error).writing(path)
 }
+
+/// Whether `path` lies in `tree` once links are followed. Of a path that does not exist, the part
+/// that does decides; a link that leads nowhere is outside.
+pub fn is_inside(tree: &Path, path: &Path) -> bool {
+    let existing = path.ancestors().find(|part| part.symlink_metadata().is_ok());
+    let real = existing.and_then(|part| dunce::canonicalize(part).ok());
+    real.is_some_and(|real| real.starts_with(tree))
+}

@@ -1,30 +1,55 @@
 //! The native half of `pcl`: it gathers facts, asks the component to decide, commits and prints.
-
-// What users do, a folder each.
-pub mod code;
-pub mod context;
-pub mod embed;
-pub mod evidence;
-pub mod handoff;
-pub mod health;
-pub mod next;
-pub mod proof;
-pub mod records;
-pub mod sessions;
-pub mod setup;
-pub mod surface;
-
-// What those folders stand on. Nothing below knows of anything above.
-pub mod clock;
-pub mod command;
-pub mod component;
-pub mod error;
-pub mod files;
-pub mod git;
-pub mod id;
-pub mod output;
-pub mod project;
-pub mod store;
+//!
+//! A module uses only those listed below it, and a test holds it to that.
 
 mod cli;
+
+// What users do.
+mod mcp;
+
+mod dashboard;
+
+mod next;
+
+mod health;
+
+mod proof;
+
+pub mod handoff;
+
+mod setup;
+
+mod records;
+
+mod context;
+
+mod code;
+
+mod evidence;
+
+mod sessions;
+
+mod embed;
+
+// What all of that stands on.
+mod store;
+
+pub mod command;
+
+mod project;
+
+pub mod component;
+
+mod output;
+
+pub mod files;
+
+mod git;
+
+mod id;
+
+mod clock;
+
+mod error;
+
 pub use cli::main;

@@ -1,11 +1,11 @@
 //! One Wasmtime instance of the precompiled component.
 
-use std::time::Duration;
-
-use wasmtime::component::{Instance, Linker, ResourceTable};
+use wasmtime::component::{HasData, Instance, Linker, ResourceTable};
 use wasmtime::{Store, StoreLimits, StoreLimitsBuilder, format_err};
+use wasmtime_wasi::cli::{WasiCli, WasiCliView};
+use wasmtime_wasi::p2::bindings::{cli, sync::io};
 use wasmtime_wasi::p2::pipe::MemoryOutputPipe;
-use wasmtime_wasi::{HostMonotonicClock, HostWallClock, WasiCtx, WasiCtxView, WasiView};
+use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
 use super::Call;
 use super::precompiled::load;
@@ -22,17 +22,11 @@ impl Sandbox {
     pub fn start(memory_cap: usize) -> wasmtime::Result<Self> {
         let component = load()?;
         let mut linker = Linker::new(component.engine());
-        wasmtime_wasi::p2::add_to_linker_sync(&mut linker)?;
+        link_what_a_panic_needs(&mut linker)?;
 
         let stderr = MemoryOutputPipe::new(PANIC_MESSAGE_CAP);
         let state = State {
-            wasi: WasiCtx::builder()
-                .stderr(stderr.clone())
-                .wall_clock(StoppedClock)
-                .monotonic_clock(StoppedClock)
-                .allow_tcp(false)
-                .allow_udp(false)
-                .build(),
+            wasi: WasiCtx::builder().stderr(stderr.clone()).build(),
             table: ResourceTable::new(),
             limits: StoreLimitsBuilder::new()
                 .memory_size(memory_cap)
@@ -72,26 +66,23 @@ impl WasiView for State {
     }
 }
 
-struct StoppedClock;
-
-impl HostWallClock for StoppedClock {
-    fn resolution(&self) -> Duration {
-        Duration::from_secs(1)
+/// Files, sockets, clocks and randomness are not linked, so a component that asks for one does not
+/// start. Linking all of WASI would also take longer than most calls.
+fn link_what_a_panic_needs(linker: &mut Linker<State>) -> wasmtime::Result<()> {
+    struct Streams;
+    impl HasData for Streams {
+        type Data<'a> = &'a mut ResourceTable;
     }
-
-    fn now(&self) -> Duration {
-        Duration::ZERO
+    macro_rules! link {
+        ($data:ty, $view:expr; $package:ident: $($interface:ident)*) => {
+            $($package::$interface::add_to_linker::<State, $data>(linker, $view)?;)*
+        };
     }
-}
-
-impl HostMonotonicClock for StoppedClock {
-    fn resolution(&self) -> u64 {
-        1
-    }
-
-    fn now(&self) -> u64 {
-        0
-    }
+    link!(Streams, |state| &mut state.table; io: error poll streams);
+    link!(WasiCli, State::cli; cli: environment exit stdin stdout stderr);
+    link!(WasiCli, State::cli; cli: terminal_input terminal_output);
+    link!(WasiCli, State::cli; cli: terminal_stdin terminal_stdout terminal_stderr);
+    Ok(())
 }
 
 #[cfg(test)]

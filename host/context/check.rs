@@ -8,7 +8,7 @@ use crate::command::{Invocation, Run};
 use crate::component::wit::receipts::{BoundStatus, Candidate, CheckRequest, Readiness};
 use crate::error::Result;
 use crate::id::Id;
-use crate::output::{Page, Report};
+use crate::output::{Page, Report, json};
 use crate::store::Store;
 
 #[derive(clap::Args)]
@@ -89,12 +89,7 @@ impl Report for CheckReport {
         let ContextCheck { readiness, supporting_evidence_count } = &self.context_check;
         let context = &readiness.target_bound_code_context;
         let receipt = context.receipt_ref.as_ref();
-        let status = match context.status {
-            BoundStatus::Present => "present",
-            BoundStatus::Missing => "missing",
-            BoundStatus::Unavailable => "unavailable",
-            BoundStatus::Mismatched => "mismatched",
-        };
+        let status = json::spelled(context.status);
         page.heading(format!("{}: bound receipt {status}", readiness.target.id));
         page.fields([
             ("receipt", receipt.and_then(|it| it.evidence_id.clone()).unwrap_or_default()),

@@ -5,11 +5,10 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::schema::{self, Kind};
 use crate::command::{Invocation, Run};
 use crate::error::Result;
-use crate::files;
 use crate::output::{Page, Report, json};
+use crate::{component, files};
 
 const COMPONENT: &[u8] = include_bytes!("../component/pcl.wasm");
 
@@ -50,8 +49,8 @@ impl Run for Export {
         };
         write("pcl.wasm", COMPONENT)?;
         WIT.iter().try_for_each(|(name, bytes)| write(name, bytes))?;
-        for function in schema::contracts().iter().filter(|it| it.kind == Kind::Function) {
-            let text = json::document(&function.schema())?;
+        for function in component::functions() {
+            let text = json::document(&json::schema(function.name, function.schema))?;
             write(&format!("schemas/{}.json", function.name), text.as_bytes())?;
         }
         Ok(Exported {

@@ -1,4 +1,4 @@
-//! The component and the JSON contracts, for use outside `pcl`: export, schemas, record and replay.
+//! The component for use outside `pcl`: export, record and replay.
 
 use crate::command::commands;
 
@@ -6,7 +6,6 @@ mod difference;
 mod export;
 mod record;
 mod replay;
-mod schema;
 
 pub use record::recorded;
 
@@ -15,9 +14,6 @@ commands! {
         /// Run recorded calls to the component again, and show what differs
         #[command(after_help = "Example:\n  pcl --record-calls calls.json context pack --task T-0001\n  pcl replay calls.json")]
         Replay(replay::Replay),
-        /// Print the JSON Schema of a command's output, an artifact or a component function
-        #[command(after_help = "Example:\n  pcl schema\n  pcl schema context pack")]
-        Schema(schema::PrintSchema),
         /// Get the WASI component that makes pcl's decisions
         Component(ComponentCommand),
     }

@@ -1,7 +1,5 @@
 //! Records files as evidence, and tells whether evidence is still what was recorded.
 
-use serde::Serialize;
-
 use crate::command::{Invocation, commands};
 use crate::component::wit::drift::{AssessRequest, Assessment};
 use crate::error::{Error, Exit, Result};
@@ -84,11 +82,6 @@ pub fn require_intact(invocation: &Invocation, store: &Store, target: Id) -> Res
 /// The way out for evidence that cannot be restored.
 pub fn how_to_replace(id: Id) -> String {
     format!("restore it, or record it again and run `pcl evidence supersede {id} --with NEW`")
-}
-
-/// An enum's case as JSON spells it.
-pub fn spelled(case: impl Serialize) -> String {
-    serde_json::to_value(case).ok().and_then(|it| it.as_str().map(String::from)).unwrap_or_default()
 }
 
 fn require_summary(text: &str) -> Result<&str> {

@@ -3,11 +3,12 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Evidence, assess, manifest, spelled};
+use super::{Evidence, assess, manifest};
 use crate::command::{Invocation, Run};
 use crate::component::wit::drift::{Assessment, Member};
 use crate::error::Result;
 use crate::id::{Id, Kind};
+use crate::output::json::spelled;
 use crate::output::{Page, Report};
 use crate::store::Store;
 

@@ -6,8 +6,8 @@ use serde::Serialize;
 use super::{Finding, Validation, validate};
 use crate::command::{Invocation, Run};
 use crate::error::Result;
-use crate::evidence::spelled;
 use crate::files;
+use crate::output::json::spelled;
 use crate::output::{Page, Report};
 use crate::records::report::markdown;
 

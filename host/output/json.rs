@@ -1,8 +1,11 @@
-//! The two JSON layouts shared with the Python tool.
+//! JSON in the two layouts shared with the Python tool, and its schemas.
 
 use std::io::{self, Write};
 
+use schemars::generate::SchemaSettings;
+use schemars::{Schema, SchemaGenerator};
 use serde::Serialize;
+use serde_json::json;
 use serde_json::ser::{Formatter, Serializer};
 
 use crate::error::Result;
@@ -18,6 +21,24 @@ pub fn line(value: &impl Serialize) -> Result<String> {
 /// An artifact: sorted keys, two-space indent and a final newline.
 pub fn document(value: &impl Serialize) -> Result<String> {
     Ok(serde_json::to_string_pretty(&serde_json::to_value(value)?)? + "\n")
+}
+
+/// An enum's case as JSON spells it.
+pub fn spelled(case: impl Serialize) -> String {
+    serde_json::to_value(case).ok().and_then(|it| it.as_str().map(String::from)).unwrap_or_default()
+}
+
+/// Gives a type's schema, and leaves those of the types inside it with the generator.
+pub type Describe = fn(&mut SchemaGenerator) -> Schema;
+
+/// A JSON Schema that stands alone.
+pub fn schema(title: &str, describe: Describe) -> Schema {
+    let mut generator = SchemaSettings::draft2020_12().for_serialize().into_generator();
+    let mut schema = describe(&mut generator);
+    schema.insert("$schema".into(), json!(generator.settings().meta_schema));
+    schema.insert("title".into(), json!(title));
+    schema.insert("$defs".into(), generator.take_definitions(true).into());
+    schema
 }
 
 struct Spaced;

@@ -71,7 +71,7 @@ impl Row {
             Err(error) => return Ok(Err(error.message)),
         };
         let failures = invocation.guest.call(&request)?.failures;
-        let codes: Vec<_> = failures.iter().map(wording::code).collect();
+        let codes: Vec<_> = failures.iter().map(json::spelled).collect();
         let problem = || format!("the session bundle does not reconcile: {}", codes.join(", "));
         Ok(if codes.is_empty() { Ok(request.bundle) } else { Err(problem()) })
     }

@@ -2,9 +2,10 @@
 
 use std::cmp::Reverse;
 
-use super::wording::{self, code, counted, duration, number};
+use super::wording::{self, counted, duration, number};
 use crate::component::wit::sessions::*;
 use crate::output::Page;
+use crate::output::json::spelled;
 
 pub fn bundle(page: &mut Page, bundle: &Bundle) {
     let Bundle { scope, reading, population, facts, lead, .. } = bundle;
@@ -55,7 +56,7 @@ pub fn verdict(page: &mut Page, verdict: &Verdict) {
     if !verdict.failures.is_empty() {
         page.line("The bundle does not reconcile:");
         for failure in &verdict.failures {
-            page.line(format!("  {}: {}", code(failure), wording::failure(*failure)));
+            page.line(format!("  {}: {}", spelled(failure), wording::failure(*failure)));
         }
     } else if verdict.comparison == Comparison::Comparable {
         page.line("Bound: every counter reconciles, and both lanes count the same Episodes.");
@@ -163,7 +164,7 @@ fn tools(page: &mut Page, tools: &[ToolUse]) {
     let mut tools = tools.to_vec();
     tools.sort_by_key(|row| Reverse(row.calls));
     let row = |it: &ToolUse| {
-        [code(&it.tool), number(it.calls), number(it.unsuccessful), duration(it.millis / 1000)]
+        [spelled(it.tool), number(it.calls), number(it.unsuccessful), duration(it.millis / 1000)]
     };
     page.line("");
     page.table(["Tool", "Calls", "Failed or denied", "Time"], tools.iter().map(row));
@@ -195,7 +196,7 @@ fn candidates(page: &mut Page, candidates: &[Candidate]) {
         let Work { edits, checks, active_seconds, .. } = it.work;
         [
             it.day.clone(),
-            code(&it.class).replace('_', " "),
+            spelled(it.class).replace('_', " "),
             number(it.occurrences),
             number(edits),
             format!("{} of {}", checks.passed, checks.runs),

@@ -11,6 +11,7 @@ use super::workspace::Workspace;
 use crate::component::Guest;
 use crate::component::wit::sessions::*;
 use crate::error::Result;
+use crate::output::json;
 
 /// Transcript bytes per guest call: enough to keep every core busy, and about 2 MB of events.
 const BATCH_BYTES: u64 = 64 << 20;
@@ -72,7 +73,7 @@ impl Review {
 
     fn scope(&self, key: &Key) -> Scope {
         let (since, until) = (self.window.since.to_string(), self.window.until.to_string());
-        let providers: Vec<_> = self.providers.iter().map(super::wording::code).collect();
+        let providers: Vec<_> = self.providers.iter().map(json::spelled).collect();
         let description = format!("{} {since} {until}", providers.join(","));
         let fingerprint = key.scope(&self.workspace.root, &description);
         let mut excluded = match &self.active {

@@ -1,13 +1,7 @@
 //! The words for a bundle's enums, shared by the terminal and the dashboard.
 
-use serde::Serialize;
-
 use crate::component::wit::sessions::*;
-
-/// The name that an enum's case has in JSON.
-pub fn code(case: &impl Serialize) -> String {
-    serde_json::to_value(case).ok().and_then(|it| it.as_str().map(String::from)).unwrap_or_default()
-}
+use crate::output::json::spelled;
 
 pub fn provider(provider: Provider) -> &'static str {
     match provider {
@@ -19,7 +13,7 @@ pub fn provider(provider: Provider) -> &'static str {
 
 /// Such as `claude-opus 4.1`.
 pub fn model(model: Model) -> String {
-    let family = code(&model.family);
+    let family = spelled(model.family);
     match (model.major, model.minor) {
         (0, _) => family,
         (major, 0) => format!("{family} {major}"),

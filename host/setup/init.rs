@@ -11,7 +11,7 @@ use super::checks::{Check, propose_checks};
 use super::plan::{self, Action, Plan, Step};
 use crate::command::{Invocation, Run};
 use crate::error::Result;
-use crate::evidence::spelled;
+use crate::output::json::spelled;
 use crate::output::{Page, Report};
 use crate::project::{CONFIG_FILE, Project, SKILL_FILE, STATE_FOLDER};
 use crate::records::BUILT_IN_WORKFLOWS;

@@ -1,9 +1,10 @@
-//! Sets a project up, and moves it to the current schema.
+//! Sets a project and its agents up, and moves it to the current schema.
 
+mod agents;
 mod checks;
 mod init;
 mod migrate;
-pub mod plan;
+mod plan;
 
 pub use checks::how_to_add_checks;
 pub use migrate::SchemaStatus;
@@ -13,6 +14,9 @@ crate::command::commands! {
         /// Set up this folder: state, pcl.yaml, and instructions for agents
         #[command(after_help = "Example:\n  pcl init --dry-run")]
         Init(init::Init),
+        /// Register the MCP server and a skill in this project's config for an agent
+        #[command(after_help = "Examples:\n  pcl setup claude\n  pcl setup cursor --remove --dry-run")]
+        Setup(agents::Setup),
         /// Bring an older project to the current schema
         #[command(after_help = "Example:\n  pcl migrate status")]
         Migrate(migrate::Migrate),

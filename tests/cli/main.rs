@@ -4,11 +4,13 @@ mod support;
 
 mod code;
 mod context;
+mod dashboard;
 mod embed;
 mod evidence;
 mod health;
+mod mcp;
 mod proof;
 mod records;
 mod sessions;
 mod setup;
-mod surface;
+mod terminal;

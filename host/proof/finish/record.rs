@@ -8,10 +8,10 @@ use super::attempt::{Attempt, Logged};
 use super::report::{Attempted, Outcome, PacketRef, PlannedCheck, Request, Transition};
 use crate::component::wit::proof::{CheckStatus, Verdict};
 use crate::error::Result;
-use crate::evidence::spelled;
 use crate::files;
 use crate::id::{Id, Kind};
 use crate::output::json;
+use crate::output::json::spelled;
 use crate::proof::packet::{
     self, ChangedFile, CheckResult, Findings, Packet, Repository, Untouched,
 };

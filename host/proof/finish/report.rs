@@ -4,9 +4,9 @@ use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 use crate::component::wit::proof::{self, ConcernCode};
-use crate::evidence::spelled;
 use crate::id::Id;
 use crate::output::Page;
+use crate::output::json::spelled;
 use crate::proof::packet::{ChangedFile, Findings, Repository};
 use crate::records::task::{Task, TaskStatus};
 

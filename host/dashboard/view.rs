@@ -20,7 +20,7 @@ use crate::records::run::WorkflowRun;
 use crate::records::task::TaskStatus;
 
 #[derive(Template)]
-#[template(path = "page.html", config = "host/surface/dashboard/templates/askama.toml")]
+#[template(path = "page.html", config = "host/dashboard/templates/askama.toml")]
 pub struct Dashboard<'a> {
     data: &'a Data,
     figures: [Figure; 4],

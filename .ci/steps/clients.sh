@@ -8,7 +8,7 @@ if [ ! -x "${CHROMIUM:-/usr/bin/chromium}" ]; then
   "${as_root[@]}" apt-get update -qq
   "${as_root[@]}" apt-get install -y -qq --no-install-recommends chromium fonts-dejavu-core >/dev/null
 fi
-bash tools/surface/run.sh sh -ec '
+bash tools/clients/run.sh sh -ec '
   npx biome ci --error-on-warnings --vcs-enabled=false .
   npx tsc
   node --test --test-reporter=spec mcp.test.js dashboard.test.js'

@@ -9,8 +9,8 @@ use clap_complete::Shell;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::Cli;
 use super::help::{about, grouped, visible_subcommands};
-use crate::cli::Cli;
 use crate::command::{Invocation, Run};
 use crate::error::{IoContext, Result};
 use crate::output::{Page, Report};

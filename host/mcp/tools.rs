@@ -16,9 +16,9 @@ use crate::command::{Dispatch, Invocation, Run};
 use crate::context::DEFAULT_MAX_TOKENS;
 use crate::error::Error;
 use crate::evidence::{add, show};
+use crate::files::is_inside;
 use crate::records::model::Read;
 use crate::records::task::{self, TaskStatus, TaskView};
-use crate::surface::is_inside;
 use crate::{handoff, proof};
 
 pub const INSTRUCTIONS: &str = "pcl tracks this project's tasks and their proof. Begin with \

@@ -6,12 +6,12 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::is_inside;
+use super::plan::{Action, Plan, Step};
 use crate::command::{Invocation, Run};
 use crate::error::{Error, IoContext, Result};
+use crate::files::is_inside;
 use crate::output::{Page, Report};
 use crate::project::Project;
-use crate::setup::plan::{Action, Plan, Step};
 
 mod json;
 mod toml;

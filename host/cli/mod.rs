@@ -10,7 +10,12 @@ use clap::{CommandFactory, Parser};
 use crate::clock::Now;
 use crate::command::{Dispatch, Invocation, commands};
 use crate::output::{self, Format};
-use crate::{code, context, embed, evidence, health, proof, records, sessions, setup, surface};
+use crate::{code, context, dashboard, embed, evidence, handoff, health, mcp, next};
+use crate::{proof, records, sessions, setup};
+
+mod help;
+mod manual;
+mod schema;
 
 /// Hand work to coding agents with the right code, and prove what came back.
 #[derive(Parser)]
@@ -42,9 +47,24 @@ pub struct Cli {
 commands! {
     pub enum Command {
         /// Print a task's pack: the task, the files it is likely to touch, and their code
-        Handoff(crate::handoff::Handoff),
+        Handoff(handoff::Handoff),
         /// Show the one step to take now
-        Next(crate::next::Next),
+        Next(next::Next),
+        /// Write the dashboard: one HTML file that needs no server
+        #[command(after_help = "Example:\n  pcl render --open")]
+        Render(dashboard::Render),
+        /// Serve hand-offs, search, tasks and evidence to an agent over MCP on stdio
+        #[command(after_help = "Example:\n  pcl mcp --read-only")]
+        Mcp(mcp::Serve),
+        /// Print a completion script for a shell
+        #[command(after_help = "Example:\n  pcl completions fish > ~/.config/fish/completions/pcl.fish")]
+        Completions(manual::Completions),
+        /// Print the reference of every command, or write man pages
+        #[command(after_help = "Example:\n  pcl manual --man ~/.local/share/man/man1")]
+        Manual(manual::Manual),
+        /// Print the JSON Schema of a command's output, an artifact or a component function
+        #[command(after_help = "Example:\n  pcl schema\n  pcl schema context pack")]
+        Schema(schema::PrintSchema),
     }
     flatten {
         Code(code::Command),
@@ -55,7 +75,7 @@ commands! {
         Health(health::Command),
         Sessions(sessions::Command),
         Setup(setup::Command),
-        Surface(surface::Command),
+
         Embed(embed::Command),
     }
 }
@@ -77,7 +97,7 @@ pub fn main() -> ExitCode {
 fn explain(refusal: clap::Error) -> clap::Error {
     match refusal.kind() {
         ErrorKind::DisplayHelp | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
-            surface::help::with_overview(Cli::command()).try_get_matches().err().unwrap_or(refusal)
+            help::with_overview(Cli::command()).try_get_matches().err().unwrap_or(refusal)
         }
         _ => refusal,
     }

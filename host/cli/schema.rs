@@ -1,25 +1,24 @@
 //! `pcl schema`: JSON Schemas, generated from the types that are serialized.
 
 use heck::ToKebabCase;
-use schemars::generate::SchemaSettings;
-use schemars::{JsonSchema, Schema, SchemaGenerator};
+
+use schemars::{JsonSchema, Schema};
 use serde::Serialize;
 use serde_json::json;
 
 use crate::command::{Dispatch, Invocation, Run};
 use crate::component::{self, Recording};
 use crate::error::{Error, Result};
-use crate::output::{Page, Report, json};
-use crate::{cli, code, evidence, proof, surface};
-
-type Generate = fn(&mut SchemaGenerator) -> Schema;
+use crate::output::json::{self, Describe};
+use crate::output::{Page, Report};
+use crate::{code, dashboard, evidence, proof};
 
 /// Files that pcl writes, by their `contract_version`.
-const ARTIFACTS: &[(&str, Generate)] = &[
+const ARTIFACTS: &[(&str, Describe)] = &[
     ("context-receipt/v0", code::impact::Receipt::json_schema),
     (evidence::manifest::CONTRACT, evidence::manifest::Manifest::json_schema),
     ("completion-proof/v1", proof::Packet::json_schema),
-    (surface::dashboard::Data::CONTRACT, surface::dashboard::Data::json_schema),
+    (dashboard::Data::CONTRACT, dashboard::Data::json_schema),
     ("session-bundle/v1", component::wit::sessions::Bundle::json_schema),
     (Recording::CONTRACT, Recording::json_schema),
 ];
@@ -43,7 +42,7 @@ pub struct Contract {
     pub name: String,
     pub kind: Kind,
     #[serde(skip)]
-    generate: Generate,
+    describe: Describe,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, JsonSchema)]
@@ -74,16 +73,16 @@ impl Run for PrintSchema {
     }
 }
 
-pub fn contracts() -> Vec<Contract> {
+fn contracts() -> Vec<Contract> {
     let mut all = Vec::new();
     let mut add =
-        |name: &str, kind, generate| all.push(Contract { name: name.into(), kind, generate });
-    cli::Command::schemas(&[], &mut |path, generate| {
+        |name: &str, kind, describe| all.push(Contract { name: name.into(), kind, describe });
+    super::Command::schemas(&[], &mut |path, describe| {
         let words: Vec<String> = path.iter().map(|variant| variant.to_kebab_case()).collect();
-        add(&words.join(" "), Kind::Output, generate);
+        add(&words.join(" "), Kind::Output, describe);
     });
     add("error", Kind::Output, Failure::json_schema);
-    ARTIFACTS.iter().for_each(|(name, generate)| add(name, Kind::Artifact, *generate));
+    ARTIFACTS.iter().for_each(|(name, describe)| add(name, Kind::Artifact, *describe));
     component::functions().for_each(|function| add(function.name, Kind::Function, function.schema));
     all
 }
@@ -96,17 +95,13 @@ struct Failure {
 }
 
 impl Contract {
-    pub fn schema(&self) -> Schema {
-        let mut generator = SchemaSettings::draft2020_12().for_serialize().into_generator();
-        let mut schema = (self.generate)(&mut generator);
+    fn schema(&self) -> Schema {
+        let mut schema = json::schema(&self.name, self.describe);
         if self.kind == Kind::Output {
             let ok = json!({"required": ["ok"], "properties": {"ok": {"type": "boolean"}}});
             let all_of = schema.ensure_object().entry("allOf").or_insert(json!([]));
             all_of.as_array_mut().into_iter().for_each(|all_of| all_of.push(ok.clone()));
         }
-        schema.insert("$schema".into(), json!(generator.settings().meta_schema));
-        schema.insert("title".into(), json!(self.name));
-        schema.insert("$defs".into(), generator.take_definitions(true).into());
         schema
     }
 }

@@ -1,4 +1,0 @@
-mod agents;
-mod dashboard;
-mod mcp;
-mod terminal;
