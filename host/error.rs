@@ -102,8 +102,14 @@ pub trait IoContext<T> {
 impl<T> IoContext<T> for io::Result<T> {
     fn reading(self, path: &Path) -> Result<T> {
         self.map_err(|cause| {
+            let hint = match cause.kind() {
+                io::ErrorKind::FileTooLarge => {
+                    "check that it is the file you meant, and shorten it"
+                }
+                _ => "check the path and its permissions",
+            };
             Error::invalid_input(format!("cannot read {}: {cause}", path.display()))
-                .hint("check the path and its permissions")
+                .hint(hint)
                 .detail("path", path.to_string_lossy())
         })
     }

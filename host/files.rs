@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::Path;
 
 use sha2::{Digest, Sha256};
@@ -15,8 +15,58 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
 }
 
 /// Reads a file that a person may have saved.
-pub fn read_text(path: &Path) -> Result<String> {
-    Ok(decode(&fs::read(path).reading(path)?).into_owned())
+pub fn read_text(path: &Path, limit: Limit) -> Result<String> {
+    let bytes = File::open(path).and_then(|file| limit.read_file(file)).reading(path)?;
+    Ok(decode(&bytes).into_owned())
+}
+
+/// Reads a file that `pcl` stored. Only a regular one will do: opening a pipe could wait for ever.
+pub fn read_artifact(path: &Path) -> io::Result<Vec<u8>> {
+    if !fs::metadata(path)?.is_file() {
+        return Err(io::Error::other("it is not a file"));
+    }
+    Limit::ARTIFACT.read_file(File::open(path)?)
+}
+
+/// The most that is read of one kind of input. `docs/limits.md` lists them.
+#[derive(Clone, Copy)]
+pub struct Limit {
+    mebibytes: u64,
+}
+
+impl Limit {
+    /// Settings and workflows, which people write by hand.
+    pub const SETTINGS: Self = Self { mebibytes: 1 };
+    /// Reports, rubrics, prompts and the build files of a project.
+    pub const DOCUMENT: Self = Self { mebibytes: 16 };
+    /// Ten years of daily use of ten models comes to about 10 MB.
+    pub const BUNDLE: Self = Self { mebibytes: 32 };
+    /// Patches and recordings.
+    pub const BULK: Self = Self { mebibytes: 256 };
+    /// A receipt for the largest change allowed takes about 120 MB.
+    const ARTIFACT: Self = Self { mebibytes: 256 };
+
+    /// All of `source`, or the error `FileTooLarge`.
+    pub fn read(self, source: impl Read) -> io::Result<Vec<u8>> {
+        self.read_expecting(0, source)
+    }
+
+    /// As [`Limit::read`], but a file that is too large is refused unread.
+    pub fn read_file(self, file: File) -> io::Result<Vec<u8>> {
+        self.read_expecting(file.metadata()?.len(), file)
+    }
+
+    fn read_expecting(self, length: u64, source: impl Read) -> io::Result<Vec<u8>> {
+        let most = self.mebibytes << 20;
+        if length <= most {
+            let mut bytes = Vec::with_capacity(length as usize);
+            if source.take(most + 1).read_to_end(&mut bytes)? as u64 <= most {
+                return Ok(bytes);
+            }
+        }
+        let message = format!("it is over the limit of {} MiB", self.mebibytes);
+        Err(io::Error::new(io::ErrorKind::FileTooLarge, message))
+    }
 }
 
 /// The SHA-256 of `bytes`, in hex.

@@ -7,10 +7,12 @@ use std::process::{Command, Stdio};
 use crate::error::{Error, Result};
 
 /// A git command that takes no locks, starts no pager and fetches nothing.
-pub fn command(folder: &Path) -> Command {
+fn command(folder: &Path) -> Command {
     let mut git = Command::new("git");
     git.arg("-C").arg(folder).args(["--no-pager", "--no-optional-locks"]);
     git.env("GIT_NO_LAZY_FETCH", "1").env("LC_ALL", "C").stdin(Stdio::null());
+    // Into a pipe, git would otherwise write each commit of a log by itself.
+    git.env("GIT_FLUSH", "0");
     // Hooks export these for their own repository; `folder` decides ours.
     for inherited in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
         git.env_remove(inherited);

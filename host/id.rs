@@ -98,6 +98,11 @@ impl Id {
         let number = digits.parse().ok().filter(|_| !digits.starts_with('+'))?;
         Some(Self { kind, number })
     }
+
+    /// As it begins the name of a file: `e-0001`.
+    pub fn file_stem(self) -> String {
+        self.to_string().to_lowercase()
+    }
 }
 
 impl fmt::Display for Id {

@@ -1,6 +1,7 @@
 //! The one rule for text that looks like a credential. It goes by shape, so it can miss a secret
 //! that looks like ordinary text; sensitive paths are the first defence and this is the second.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 const MASK: &str = "[REDACTED_SECRET]";
@@ -71,7 +72,7 @@ pub fn mask(text: &str) -> String {
     let mut masked = String::with_capacity(text.len());
     for (number, line) in text.split_inclusive('\n').enumerate() {
         let mut rest = line;
-        if keys.iter().any(|key| key.contains(&number)) {
+        if keys.contains(&number) {
             masked += MASK;
             rest = &line[line.trim_end().len()..];
         }
@@ -90,22 +91,23 @@ pub fn is_credential(line: &str) -> bool {
     first_secret(line).is_some()
 }
 
-/// The lines, counted from 0, of each PEM private key.
-pub fn private_key_lines(text: &str) -> Vec<Range<usize>> {
+/// The lines, counted from 0, of every PEM private key.
+pub fn private_key_lines(text: &str) -> BTreeSet<usize> {
     if !text.contains("PRIVATE KEY") {
-        return Vec::new();
+        return BTreeSet::new();
     }
     let lines: Vec<&str> = text.lines().collect();
     let marks = |line: &str, edge| line.contains(edge) && line.contains("PRIVATE KEY");
     let is_encoded = |line: &&&str| line.split(|c| !is_base64(c)).any(|run| run.len() >= 16);
     let openings = (0..lines.len()).filter(|&first| marks(lines[first], "-----BEGIN"));
     let key_at = |first: usize| {
-        let after = || lines[first..].iter().take(LONGEST_KEY);
+        let is_next_key = |line: &&str| marks(line, "-----BEGIN");
+        let body = || lines[first + 1..].iter().take(LONGEST_KEY).take_while(|it| !is_next_key(it));
         // A cut log may have lost the closing line.
-        let last = after().position(|line| marks(line, "-----END"));
-        first..first + 1 + last.unwrap_or_else(|| after().skip(1).take_while(is_encoded).count())
+        let last = [&lines[first]].into_iter().chain(body()).position(|it| marks(it, "-----END"));
+        first..=first + last.unwrap_or_else(|| body().take_while(is_encoded).count())
     };
-    openings.map(key_at).collect()
+    openings.flat_map(key_at).collect()
 }
 
 fn first_secret(line: &str) -> Option<Range<usize>> {

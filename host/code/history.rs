@@ -82,8 +82,7 @@ impl History {
 
     fn catch_up(&mut self, tree: &Path, head: &str) {
         if self.commits.is_empty() || self.paths.len() > MOST_PATHS {
-            *self = Self::default();
-            self.commits = self.log(tree, &[&WALK[..], &[head]].concat());
+            *self = Self::of_log(&log(tree, &[&WALK[..], &[head]].concat()));
             return;
         }
         let wanted =
@@ -95,32 +94,20 @@ impl History {
             wanted.lines().filter(|id| !known.contains_key(id.as_bytes().as_bstr())).collect();
         // Small enough for the shortest command line limit, Windows'.
         for ids in missing.chunks(400) {
-            let commits = self.log(tree, &[&["--no-walk=unsorted"], ids].concat());
+            let commits = self.read_log(&log(tree, &[&["--no-walk=unsorted"], ids].concat()));
             known.extend(commits.into_iter().map(|commit| (commit.id.clone(), commit)));
         }
         self.commits =
             wanted.lines().filter_map(|id| known.remove(id.as_bytes().as_bstr())).collect();
     }
 
-    fn log(&mut self, tree: &Path, selection: &[&str]) -> Vec<Commit> {
-        let log = |renames| {
-            let flags = [
-                "log",
-                "-z",
-                "--name-status",
-                "--relative",
-                "--no-show-signature",
-                "--no-color",
-                "-l200",
-            ];
-            git::output(
-                tree,
-                [&flags[..], &["--format=%x01%H %s", renames], selection, &["--"]].concat(),
-            )
-        };
-        // Finding edited renames reads file contents, which a partial clone does not have.
-        let printed = log("-M").or_else(|_| log("-M100%")).unwrap_or_default();
+    pub fn of_log(printed: &[u8]) -> Self {
+        let mut history = Self::default();
+        history.commits = history.read_log(printed);
+        history
+    }
 
+    fn read_log(&mut self, printed: &[u8]) -> Vec<Commit> {
         let mut ids: FxHashMap<BString, u32> = self.paths.drain(..).zip(0..).collect();
         let mut intern = |path: Option<&[u8]>| {
             let (path, next) = (path.unwrap_or_default().as_bstr(), ids.len() as u32);
@@ -148,6 +135,16 @@ impl History {
         ids.into_iter().for_each(|(path, id)| self.paths[id as usize] = path);
         commits
     }
+}
+
+fn log(tree: &Path, selection: &[&str]) -> Vec<u8> {
+    let flags = ["log", "-z", "--name-status", "--relative", "--no-show-signature", "--no-color"];
+    let ask = |renames| {
+        let format = ["--format=%x01%H %s", "-l200", renames];
+        git::output(tree, [&flags[..], &format, selection, &["--"]].concat())
+    };
+    // Finding edited renames reads file contents, which a partial clone does not have.
+    ask("-M").or_else(|_| ask("-M100%")).unwrap_or_default()
 }
 
 impl Commit {

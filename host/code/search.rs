@@ -1,6 +1,8 @@
 //! `pcl code search`. The index narrows the files, the guest orders them, and each result is
 //! confirmed in the file itself.
 
+use std::ops::Range;
+
 use bstr::ByteSlice;
 use clap::Args;
 use rayon::prelude::*;
@@ -19,6 +21,8 @@ use crate::store::Store;
 
 const LONGEST_QUERY: usize = 1000;
 const LONGEST_SNIPPET: usize = 200;
+/// Bytes on each side of a match that are masked with it. An 8,192-bit key in PEM fits.
+const MASK_REACH: usize = 6500;
 const MOST_LINES: usize = 20;
 /// A shorter piece is inside so many names that reading the files is quicker.
 const SHORTEST_PIECE: usize = 3;
@@ -110,7 +114,7 @@ impl Run for Search {
         results.truncate(limit);
         let lines = results.iter_mut().map(|hit| std::mem::take(&mut hit.snippet)).collect();
         let masked = invocation.guest.call(&MaskRequest { lines })?;
-        results.iter_mut().zip(masked).for_each(|(hit, line)| hit.snippet = line);
+        results.iter_mut().zip(masked).for_each(|(hit, text)| hit.snippet = snippet(&text, &terms));
         Ok(SearchReport {
             search: Results {
                 contract_version: "code-search/v0",
@@ -239,15 +243,15 @@ fn confirm(index: &Index, file: u32, terms: &[Regex]) -> Option<Hit> {
                 defines = defines.max(1 + u8::from(found.len() == name.len()));
             }
         });
-        (same.len(), defines, std::cmp::Reverse(number), line)
+        (same.len(), defines, std::cmp::Reverse(number), start, line)
     });
     let lines: Vec<_> = lines.collect();
-    let &(_, defines, std::cmp::Reverse(line), best) = lines.iter().max()?;
+    let &(_, defines, std::cmp::Reverse(line), start, best) = lines.iter().max()?;
     Some(Hit {
         path: entry.display_path().into(),
         line,
-        snippet: snippet(best.trim_ascii(), terms),
-        lines: lines.iter().take(MOST_LINES).map(|(_, _, number, _)| number.0).collect(),
+        snippet: to_mask(&text, start..start + best.len(), terms),
+        lines: lines.iter().take(MOST_LINES).map(|(_, _, number, ..)| number.0).collect(),
         is_definition: defines > 0,
         reason: if defines > 0 { "defines a matching name" } else { "has every term" },
         snapshot_consistency: "fresh",
@@ -255,16 +259,27 @@ fn confirm(index: &Index, file: u32, terms: &[Regex]) -> Option<Hit> {
     })
 }
 
-/// The line, or of a long one the part around its first match.
-fn snippet(line: &[u8], terms: &[Regex]) -> String {
-    let first = terms.iter().find_map(|term| term.find(line)).map_or(0, |found| found.start());
+/// What the guest needs to see to mask a line: a secret is known by the name before it, or by the
+/// armour on an earlier line. So the snippet is cut only afterwards.
+fn to_mask(text: &[u8], line: Range<usize>, terms: &[Regex]) -> String {
+    let found = line.start + first_match(&text[line.clone()], terms);
+    let earliest = found.saturating_sub(MASK_REACH);
+    let armour = text[earliest..found].rfind("-----BEGIN").map(|at| earliest + at);
+    let start = line.start.max(earliest).min(armour.unwrap_or(found));
+    text[start..line.end.min(found + MASK_REACH)].to_str_lossy().into()
+}
+
+/// The last line of `masked`, or of a long one the part around its first match.
+fn snippet(masked: &str, terms: &[Regex]) -> String {
+    let line = masked.rsplit('\n').next().unwrap_or(masked).trim_ascii();
+    let first = first_match(line.as_bytes(), terms);
     let start =
         if line.len() > LONGEST_SNIPPET { first.saturating_sub(LONGEST_SNIPPET / 4) } else { 0 };
-    line[start..]
-        .chars()
-        .skip_while(|c| *c == char::REPLACEMENT_CHARACTER)
-        .take(LONGEST_SNIPPET)
-        .collect()
+    line[line.ceil_char_boundary(start)..].chars().take(LONGEST_SNIPPET).collect()
+}
+
+fn first_match(line: &[u8], terms: &[Regex]) -> usize {
+    terms.iter().find_map(|term| term.find(line)).map_or(0, |found| found.start())
 }
 
 impl Report for SearchReport {

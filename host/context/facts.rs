@@ -3,13 +3,13 @@
 
 use rusqlite::types::ValueRef;
 use rusqlite::{Params, Row};
-use serde::Deserialize;
 
 use crate::component::wit::pack::{
     Entries, Entry, Event, JobFacts, LinkedEvidence, Note, Subject, TaskFacts,
 };
-use crate::error::{Error, Result};
-use crate::files;
+use crate::error::Result;
+use crate::evidence::manifest;
+use crate::files::{self, Limit};
 use crate::id::{Id, Kind};
 use crate::store::Store;
 
@@ -95,7 +95,7 @@ fn job(store: &Store, id: Id) -> Result<JobFacts> {
                lease_expires_at, prompt_path, output_path FROM agent_jobs WHERE id = ?";
     Ok(JobFacts {
         job: store.query_row(sql, [id], entry)?,
-        prompt: prompt.as_ref().and_then(|path| files::read_text(&store.project().root.join(path)).ok()),
+        prompt: prompt.as_ref().and_then(|path| files::read_text(&store.project().root.join(path), Limit::DOCUMENT).ok()),
         paths: [prompt, output].into_iter().flatten().chain(evidence_paths).collect(),
         run: related(
             store,
@@ -131,22 +131,13 @@ fn goal(store: &Store, id: Option<String>) -> Result<Option<Entry>> {
 }
 
 fn linked_evidence(store: &Store, task: Id) -> Result<Vec<LinkedEvidence>> {
-    #[derive(Default, Deserialize)]
-    struct Manifest {
-        members: Vec<Member>,
-    }
-    #[derive(Deserialize)]
-    struct Member {
-        path: String,
-        stored_path: Option<String>,
-    }
-
     let sql = "SELECT id, type, ifnull(summary, ''), path, evidence.created_at,
                  (SELECT evidence_id FROM evidence_links
                   WHERE target_type = 'evidence' AND target_id = id AND link_role = 'supersedes')
                FROM evidence_links JOIN evidence ON id = evidence_id
                WHERE target_type = 'task' AND target_id = ? AND link_role = 'supporting'
                ORDER BY evidence_links.created_at, length(id), id";
+    let root = &store.project().root;
     store.all(sql, [task], |row| {
         let (id, type_, summary, manifest_path, created_at, superseded_by): (
             _,
@@ -156,13 +147,10 @@ fn linked_evidence(store: &Store, task: Id) -> Result<Vec<LinkedEvidence>> {
             _,
             _,
         ) = row.try_into()?;
-        let read = || {
-            let text = files::read_text(&store.project().root.join(&manifest_path))?;
-            Ok::<Manifest, Error>(serde_json::from_str(&text)?)
-        };
         // A damaged manifest is for `validate` to report; the reference to it still stands.
         let members =
-            type_.starts_with("adhoc_").then(read).and_then(Result::ok).unwrap_or_default().members;
+            manifest::is_listing(&type_).then(|| manifest::members(&root.join(&manifest_path)));
+        let members = members.flatten().unwrap_or_default();
         let stored_paths = members.iter().filter_map(|it| it.stored_path.clone()).collect();
         let member_paths = members.into_iter().map(|member| member.path).collect();
 

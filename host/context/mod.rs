@@ -12,7 +12,7 @@ mod sources;
 mod summary;
 mod target;
 
-pub use check::{BoundReceipt, Check, CheckReport, bound_receipt};
+pub use check::{BoundReceipt, Check, bound_receipt};
 pub use pack::{DEFAULT_MAX_TOKENS, Pack, PackReport};
 pub use receipts::verify_receipts;
 pub use show::Show;

@@ -1,7 +1,7 @@
 //! Finds receipts in the database and reads their artifacts. The guest says which can be trusted.
 
+use std::io;
 use std::path::Path;
-use std::{fs, io};
 
 use rayon::prelude::*;
 use serde::Deserialize;
@@ -16,14 +16,9 @@ use crate::component::wit::receipts::{
 use crate::error::Result;
 use crate::files;
 use crate::id::Id;
-use crate::store::Store;
+use crate::store::{RECEIPT_ROLE, RECEIPT_TYPE, Store};
 
 pub const CONTRACT: &str = "context-receipt/v0";
-pub const EVIDENCE_TYPE: &str = "context_receipt";
-const LINK_ROLE: &str = "code_context";
-
-/// A receipt for a diff of 100,000 files takes about 60 MB.
-const LARGEST_RECEIPT: u64 = 128 << 20;
 /// Receipts verified in one call, which bounds memory.
 const BATCH: usize = 256;
 
@@ -31,7 +26,7 @@ const BATCH: usize = 256;
 pub fn verify_receipts(invocation: &Invocation, store: &Store) -> Result<Vec<Fault>> {
     let sql = "SELECT id FROM evidence WHERE type = ?
                UNION SELECT id FROM evidence_links JOIN evidence ON id = evidence_id WHERE link_role = ?";
-    let mut ids = store.all(sql, [EVIDENCE_TYPE, LINK_ROLE], |row| row.get::<_, Id>(0))?;
+    let mut ids = store.all(sql, [RECEIPT_TYPE, RECEIPT_ROLE], |row| row.get::<_, Id>(0))?;
     ids.sort();
     let (root, mut faults) = (&store.project().root, Vec::new());
     for batch in ids.chunks(BATCH) {
@@ -68,7 +63,7 @@ pub fn request(
     require_bound: bool,
     other: Option<Id>,
 ) -> Result<SelectionRequest> {
-    let linked = store.newest_linked(id, LINK_ROLE)?;
+    let linked = store.bound_receipt(id)?;
     let ids = linked.into_iter().chain(other.filter(|_| other != linked));
     let stored = ids.map(|id| load(store, id)).collect::<Result<_>>()?;
     Ok(SelectionRequest { target: target::for_guest(id), stored, require_bound })
@@ -76,7 +71,7 @@ pub fn request(
 
 pub fn newest(store: &Store) -> Result<Option<Id>> {
     let sql = "SELECT id FROM evidence WHERE type = ? ORDER BY length(id) DESC, id DESC LIMIT 1";
-    store.first(sql, [EVIDENCE_TYPE], |row| row.get(0))
+    store.first(sql, [RECEIPT_TYPE], |row| row.get(0))
 }
 
 pub fn load(store: &Store, id: Id) -> Result<StoredReceipt> {
@@ -110,7 +105,7 @@ fn recorded(store: &Store, id: Id) -> Result<StoredReceipt> {
         store.first(sql, [id], |row| <(String, String)>::try_from(row))?.unzip();
     let links = store.all(
         "SELECT target_type, target_id FROM evidence_links WHERE evidence_id = ? AND link_role = ? ORDER BY 1, 2",
-        (id, LINK_ROLE),
+        (id, RECEIPT_ROLE),
         |row| Ok(Link { target_type: row.get(0)?, target_id: row.get(1)? }),
     )?;
     Ok(StoredReceipt {
@@ -148,12 +143,7 @@ struct Header {
 }
 
 fn read(path: &Path) -> (Header, Option<String>, Artifact) {
-    let bytes = fs::metadata(path).and_then(|found| match found.len() {
-        _ if !found.is_file() => Err(io::Error::other("it is not a file")),
-        0..=LARGEST_RECEIPT => fs::read(path),
-        _ => Err(io::Error::other(format!("it is over {} MB", LARGEST_RECEIPT >> 20))),
-    });
-    let bytes = match bytes {
+    let bytes = match files::read_artifact(path) {
         Ok(bytes) => bytes,
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => {
             return (Header::default(), None, Artifact::Missing);

@@ -10,7 +10,7 @@ use crate::component::wit::receipts::{
 use crate::error::{Error, Result};
 use crate::id::{Id, Kind};
 use crate::output::{Page, Report};
-use crate::store::Store;
+use crate::store::{RECEIPT_TYPE, Store};
 
 const MAKE_ONE: &str = "pcl impact --diff --json";
 const SHOW_LATEST: &str = "pcl receipt show --latest";
@@ -65,7 +65,7 @@ fn by_id(store: &Store, id: Id) -> Result<StoredReceipt> {
     let kind = store
         .first("SELECT type FROM evidence WHERE id = ?", [id], |row| row.get::<_, String>(0))?;
     let error = match kind.as_deref() {
-        Some(receipts::EVIDENCE_TYPE) => return receipts::load(store, id),
+        Some(RECEIPT_TYPE) => return receipts::load(store, id),
         Some(other) => {
             let message = format!("evidence {id} is of type {other}, not a receipt");
             unusable("non_receipt_evidence_id", &message, &[SHOW_LATEST])
@@ -87,7 +87,7 @@ fn by_path(store: &Store, folder: &Path, text: &str) -> Result<StoredReceipt> {
     let path = places.into_iter().flatten().next().unwrap_or_else(|| root.join(text));
     let relative = path.strip_prefix(root).unwrap_or(&path).to_string_lossy().replace('\\', "/");
     let sql = "SELECT id FROM evidence WHERE type = ? AND path = ?";
-    match store.first(sql, [receipts::EVIDENCE_TYPE, &relative], |row| row.get(0))? {
+    match store.first(sql, [RECEIPT_TYPE, &relative], |row| row.get(0))? {
         Some(id) => receipts::load(store, id),
         None => Ok(receipts::load_loose(&path, text)),
     }

@@ -11,7 +11,7 @@ use super::difference::{self, Difference, Kind};
 use crate::command::{Invocation, Run};
 use crate::component::{self, Guest, RecordedCall, Recording};
 use crate::error::{Error, Exit, IoContext, Result};
-use crate::files;
+use crate::files::{self, Limit};
 use crate::output::{Page, Report};
 
 /// Differences printed for one call; `--json` has them all.
@@ -95,7 +95,7 @@ fn read(path: &Path) -> Result<Recording> {
             .hint("recordings are written by --record-calls; see `pcl schema guest-calls/v1`")
             .detail("path", path.to_string_lossy())
     };
-    let recording: Recording = serde_json::from_str(&files::read_text(path)?)
+    let recording: Recording = serde_json::from_str(&files::read_text(path, Limit::BULK)?)
         .map_err(|cause| unusable(cause.to_string()))?;
     if recording.contract_version != Recording::CONTRACT {
         return Err(unusable(format!("its contract is `{}`", recording.contract_version)));

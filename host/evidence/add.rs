@@ -82,7 +82,6 @@ struct Event<'a> {
     copied_total_bytes: Option<u64>,
     #[serde(flatten)]
     contents: &'a Contents,
-    artifact_sha256: String,
 }
 
 impl Run for Add {
@@ -121,7 +120,7 @@ impl Add {
         let evidence_type = if members.len() == 1 { "adhoc_artifact" } else { "adhoc_bundle" };
         let sensitive = members.iter().filter(|it| it.sensitive_pattern.is_some()).count();
         let (summary, created_at) = (self.summary.trim(), change.now.to_string());
-        let name = id.to_string().to_lowercase();
+        let name = id.file_stem();
         let contents = Contents {
             manifest_path: format!(".project-loop/evidence/adhoc/{name}-adhoc-v0.json"),
             members,
@@ -138,12 +137,6 @@ impl Add {
             sensitive_path_warning_count: contents.sensitive_path_warning_count,
         })?;
         let (path, command) = (contents.manifest_path.as_str(), contents.command.as_deref());
-        change.insert_evidence(&NewEvidence { id, evidence_type, path, command, summary })?;
-        if let Some(task) = task {
-            change.link_evidence(id, task, "supporting")?;
-            change.execute("UPDATE evidence SET linked_task_id = ? WHERE id = ?", [task, id])?;
-        }
-        change.artifact(path, manifest.as_bytes())?;
         let event = Event {
             contract_version: CONTRACT,
             evidence_type,
@@ -152,9 +145,13 @@ impl Add {
                 .copy
                 .then(|| contents.members.iter().map(|it| it.size_bytes).sum()),
             contents: &contents,
-            artifact_sha256: files::sha256(manifest.as_bytes()),
         };
-        change.event("adhoc_evidence_recorded", id, &event)?;
+        let row = NewEvidence { id, evidence_type, path, command, summary };
+        change.record_artifact(&row, &manifest, "adhoc_evidence_recorded", event)?;
+        if let Some(task) = task {
+            change.link_evidence(id, task, "supporting")?;
+            change.execute("UPDATE evidence SET linked_task_id = ? WHERE id = ?", [task, id])?;
+        }
         Ok(Recorded { id, evidence_type, summary: summary.into(), created_at, contents })
     }
 }
@@ -185,7 +182,7 @@ fn describe(source: &Source) -> Result<Member> {
 fn copy(change: &Change, id: Id, number: u32, source: &Source, sha256: &str) -> Result<String> {
     let name = source.path.rsplit('/').next().unwrap_or_default();
     let name = &name[name.ceil_char_boundary(name.len().saturating_sub(LONGEST_COPY_NAME))..];
-    let stored = format!("{COPIES_FOLDER}/{}/{number:02}-{name}", id.to_string().to_lowercase());
+    let stored = format!("{COPIES_FOLDER}/{}/{number:02}-{name}", id.file_stem());
     let copied = change.artifact_with(&stored, |copy| {
         let original = File::open(&source.real)?;
         if source.sensitive_pattern.is_some() {

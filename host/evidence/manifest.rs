@@ -1,7 +1,7 @@
 //! The file that lists what `evidence add` recorded.
 
+use std::io;
 use std::path::Path;
-use std::{fs, io};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -14,8 +14,10 @@ use crate::id::Id;
 pub const CONTRACT: &str = "adhoc-evidence/v0";
 pub const COPIES_FOLDER: &str = ".project-loop/evidence/adhoc-files";
 
-/// Room for some 200,000 members. Anything larger is not read.
-const MAX_BYTES: u64 = 64 << 20;
+/// Whether evidence of this type has a manifest for its artifact.
+pub fn is_listing(evidence_type: &str) -> bool {
+    matches!(evidence_type, "adhoc_artifact" | "adhoc_bundle")
+}
 
 #[derive(Serialize, JsonSchema)]
 pub struct Manifest<'a> {
@@ -44,11 +46,7 @@ pub struct Found {
 impl Found {
     /// `None` if the file is not a JSON object.
     pub fn read(path: &Path) -> io::Result<Option<Self>> {
-        let metadata = fs::metadata(path)?;
-        if !metadata.is_file() || metadata.len() > MAX_BYTES {
-            return Ok(None);
-        }
-        let bytes = fs::read(path)?;
+        let bytes = files::read_artifact(path)?;
         let found = serde_json::from_str::<Self>(&files::decode(&bytes)).ok();
         Ok(found.map(|found| Self { sha256: files::sha256(&bytes), ..found }))
     }

@@ -7,14 +7,14 @@ use crate::id::Id;
 use crate::store::Store;
 
 pub mod add;
-pub mod link;
+mod link;
 pub mod manifest;
 mod observe;
 mod row;
 pub mod show;
 mod source;
+mod supersede;
 
-pub use manifest::Manifest;
 pub use row::Evidence;
 
 /// Keeps memory flat however much evidence there is.
@@ -43,7 +43,7 @@ commands! {
         Link(link::Link),
         /// Retire evidence in favour of newer evidence
         #[command(after_help = "Example:\n  pcl evidence supersede E-0001 --with E-0002 --summary \"Ran again\"")]
-        Supersede(link::Supersede),
+        Supersede(supersede::Supersede),
     }
 }
 

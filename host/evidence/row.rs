@@ -53,7 +53,7 @@ impl Evidence {
 
     /// Whether its artifact lists files, as those of `evidence add` do.
     pub fn has_manifest(&self) -> bool {
-        matches!(self.evidence_type.as_str(), "adhoc_artifact" | "adhoc_bundle")
+        super::manifest::is_listing(&self.evidence_type)
     }
 
     fn select(store: &Store, condition: &str, params: impl Params) -> Result<Vec<Self>> {

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
-use super::{Finding, Severity, orphans, rules};
+use super::{Finding, orphans, rules};
 use crate::clock::Now;
 use crate::command::{Invocation, Run};
 use crate::error::{IoContext, Result};
@@ -117,8 +117,7 @@ fn audit(invocation: &Invocation, store: &Store) -> Result<Audit> {
     let repairable: Vec<Finding> = rules::log_damage(&log).into_iter().chain(orphans).collect();
     let mut human_review = rules::database(store)?;
     human_review.extend(rules::references(store)?);
-    let is_loss = |it: &Finding| it.severity == Severity::Error || it.code.starts_with("copy_");
-    human_review.extend(rules::evidence(invocation, store)?.into_iter().filter(is_loss));
+    human_review.extend(rules::evidence(invocation, store, rules::Wanted::Losses)?);
     let counts = Counts {
         anomalies: repairable.len() + human_review.len(),
         db_events: log.events,

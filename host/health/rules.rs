@@ -13,7 +13,7 @@ use crate::output::json::spelled;
 use crate::project::{CONFIG_FILE, Project, SKILL_FILE};
 use crate::records::checks;
 use crate::setup::SchemaStatus;
-use crate::store::{Store, log, schema};
+use crate::store::{RECEIPT_TYPE, Store, log, schema};
 use crate::{context, sessions};
 
 pub const RESTORE: &str = "restore .project-loop/project.db from a backup";
@@ -125,17 +125,25 @@ pub fn database(store: &Store) -> Result<Vec<Finding>> {
     })
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wanted {
+    Everything,
+    /// Only what is found of evidence that is no longer intact.
+    Losses,
+}
+
 /// Every stored file against its record. Superseded evidence is history, and is not checked.
-pub fn evidence(invocation: &Invocation, store: &Store) -> Result<Vec<Finding>> {
+pub fn evidence(invocation: &Invocation, store: &Store, wanted: Wanted) -> Result<Vec<Finding>> {
     let mut current = Evidence::all(store)?;
     let retired: BTreeSet<Id> =
         current.iter().filter(|row| row.superseded_by.is_some()).map(|row| row.id).collect();
     let mut found = receipts(invocation, store)?;
     found.extend(session_bundles(invocation, store)?);
     found.retain(|finding| finding.evidence_id.is_none_or(|id| !retired.contains(&id)));
-    current.retain(|row| !retired.contains(&row.id) && row.evidence_type != "context_receipt");
+    current.retain(|row| !retired.contains(&row.id) && row.evidence_type != RECEIPT_TYPE);
     let assessments = evidence::assess(invocation, store, &current)?;
-    for (row, assessment) in current.iter().zip(assessments) {
+    let assessed = current.iter().zip(assessments);
+    for (row, assessment) in assessed.filter(|(_, it)| wanted == Wanted::Everything || !it.intact) {
         found.extend(assessment.findings.into_iter().map(|it| {
             let hint = match it.code {
                 FindingCode::SourceDrifted => {

@@ -67,7 +67,7 @@ pub(super) fn thorough(invocation: &Invocation, store: &Store) -> Vec<Finding> {
         log::compare(store).map(|log| rules::log_damage(&log).into_iter().collect()),
         store.snapshot(|| rules::references(store)),
         rules::records(store, invocation.now, checks::strict),
-        rules::evidence(invocation, store),
+        rules::evidence(invocation, store, rules::Wanted::Everything),
     ];
     results
         .into_iter()

@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::Patterns;
 use crate::error::{Error, Result};
-use crate::files;
+use crate::files::{self, Limit};
 
 /// Names that hold credentials by convention.
 const SENSITIVE: &[&str] = &[
@@ -103,7 +103,7 @@ impl Default for Finish {
     }
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct CodeIndex {
     /// When absent, the folders of coding agents.
@@ -114,7 +114,7 @@ pub struct CodeIndex {
     pub sensitive_include_override: Vec<String>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Permissions {
     #[serde(deserialize_with = "or_default")]
@@ -155,17 +155,19 @@ impl Default for Loop {
 
 impl Config {
     pub fn read(path: &Path) -> Result<Self> {
-        let text = files::read_text(path)?;
+        let text = files::read_text(path, Limit::SETTINGS)?;
+        Self::parse(&text).map_err(|error| error.detail("path", path.to_string_lossy()))
+    }
+
+    pub fn parse(text: &str) -> Result<Self> {
         let invalid = |problem: String, hint: &str| {
-            Error::invalid_input(format!("pcl.yaml is not valid: {problem}"))
-                .hint(hint)
-                .detail("path", path.to_string_lossy())
+            Error::invalid_input(format!("pcl.yaml is not valid: {problem}")).hint(hint)
         };
-        let config = serde_saphyr::from_str::<Option<Self>>(&text).map_err(|cause| {
+        let config = serde_saphyr::from_str::<Option<Self>>(text).map_err(|cause| {
             let hint = "fix that line: indent with spaces, start list items with `- `, and quote a pattern that starts with `*`";
             invalid(cause.without_snippet().to_string(), hint)
         })?;
-        match near_miss(&text) {
+        match near_miss(text) {
             None => Ok(config.unwrap_or_default()),
             Some((written, meant)) => Err(invalid(
                 format!("`{written}` is not a setting, and would have no effect"),

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use jiff::civil::Date;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::proof_of;
+use crate::clock::Now;
+use crate::clock::typed::{self, Edge};
 use crate::command::{Invocation, Run};
 use crate::component::wit::drift::FindingCode;
 use crate::component::wit::proof::ProofState;
@@ -22,8 +23,8 @@ const MEASURED_PACKS: usize = 100;
 
 #[derive(Default, clap::Args)]
 pub struct Kpi {
-    /// Only tasks and evidence created on or after this day, in UTC
-    #[arg(long, value_name = "YYYY-MM-DD")]
+    /// Only tasks and evidence created on or after this UTC day: 2026-08-01, 1 Aug 2026, 7d
+    #[arg(long, value_name = "DAY")]
     pub since: Option<String>,
 }
 
@@ -76,7 +77,8 @@ impl Run for Kpi {
     type Report = KpiReport;
 
     fn run(self, invocation: &Invocation) -> Result<KpiReport> {
-        let since = self.since.as_deref().map(parse_day).transpose()?;
+        let since =
+            self.since.as_deref().map(|text| parse_day(text, invocation.now)).transpose()?;
         let store = Store::open(&invocation.project()?)?;
         // Stored times begin with the day, so they compare as text.
         let from = since.as_deref().unwrap_or("");
@@ -96,12 +98,13 @@ impl Run for Kpi {
     }
 }
 
-fn parse_day(text: &str) -> Result<String> {
-    text.trim().parse::<Date>().map(|day| day.to_string()).map_err(|_| {
-        Error::invalid_input(format!("`{text}` is not a day"))
-            .hint("write the year first, as in --since 2026-07-01")
+fn parse_day(text: &str, now: Now) -> Result<String> {
+    let start = typed::moment(text, Edge::Start, now.timestamp()).ok_or_else(|| {
+        Error::invalid_input(format!("`{text}` is not a day that can be read in only one way"))
+            .hint(typed::SPELLINGS)
             .detail("since", text)
-    })
+    })?;
+    Ok(start.strftime("%Y-%m-%d").to_string())
 }
 
 fn context(invocation: &Invocation, store: &Store, begun: &[Id]) -> Result<ContextFigures> {
@@ -110,7 +113,7 @@ fn context(invocation: &Invocation, store: &Store, begun: &[Id]) -> Result<Conte
         faults.filter_map(|it| Id::parse(&it.receipt_ref.evidence_id?)).collect();
     let mut covered = vec![];
     for task in begun {
-        let receipt = store.newest_linked(*task, "code_context")?;
+        let receipt = store.bound_receipt(*task)?;
         covered.extend(receipt.filter(|receipt| !damaged.contains(receipt)).map(|_| *task));
     }
     let measure = |task: &Id| {

@@ -10,8 +10,6 @@ use crate::component::wit::proof::{CheckStatus, Concern, Outcome};
 use crate::files;
 
 pub const CONTRACT: &str = "completion-proof/v1";
-/// How a packet is linked to its task.
-pub const ROLE: &str = "proof";
 /// How the log of a check is linked to its task, and the type of that evidence.
 pub const LOG_ROLE: &str = "check_log";
 
@@ -92,7 +90,7 @@ pub struct Untouched {
 impl Packet {
     /// `None` if the file is gone or is no packet. Whether it was edited is for its digest to say.
     pub fn read(path: &Path) -> Option<Self> {
-        let text = files::read_text(Some(path).filter(|path| path.is_file())?).ok()?;
-        serde_json::from_str(&text).ok().filter(|it: &Self| it.contract_version == CONTRACT)
+        let packet = serde_json::from_str(&files::decode(&files::read_artifact(path).ok()?));
+        packet.ok().filter(|it: &Self| it.contract_version == CONTRACT)
     }
 }

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::prove_command;
 use super::status::{self, TaskProof};
-use super::{packet, prove_command};
 use crate::command::{Invocation, Run};
 use crate::component::wit::proof::{CheckStatus, ProofState};
 use crate::error::Result;
@@ -19,7 +19,7 @@ use crate::records::goal::Goal;
 use crate::records::model::Record;
 use crate::records::next;
 use crate::records::task::{Task, TaskStatus};
-use crate::store::Store;
+use crate::store::{PROOF_ROLE, Store};
 
 /// This is read at the start of every piece of work, so it stays short.
 const MOST_TASKS: usize = 20;
@@ -178,7 +178,7 @@ fn recent_work(store: &Store) -> Result<Vec<Task>> {
     let last_checked = "WHERE id = (SELECT target_id FROM evidence_links WHERE link_role = ?
         AND evidence_id = (SELECT id FROM evidence WHERE type = 'completion_proof'
                            ORDER BY length(id) DESC, id DESC LIMIT 1))";
-    let last = Task::first(store, last_checked, [packet::ROLE])?;
+    let last = Task::first(store, last_checked, [PROOF_ROLE])?;
     tasks.extend(last.filter(|last| !Task::ids(&tasks).contains(&last.id)));
     Ok(tasks)
 }

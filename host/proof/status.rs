@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::evidence::{self, Evidence};
 use crate::id::Id;
 use crate::project::Project;
-use crate::store::Store;
+use crate::store::{PROOF_ROLE, Store};
 
 #[derive(Serialize, JsonSchema)]
 pub struct TaskProof {
@@ -77,7 +77,7 @@ pub(super) fn with_tree(
 /// Adds what the task's proof rests on to `rests_on`, and says how many rows that was.
 fn gather(store: &Store, task: Id, rests_on: &mut Vec<Evidence>) -> Result<(TaskProof, usize)> {
     let before = rests_on.len();
-    let evidence_id = store.newest_linked(task, packet::ROLE)?;
+    let evidence_id = store.newest_linked(task, PROOF_ROLE)?;
     let row = evidence_id.map(|id| Evidence::get(store, id)).transpose()?;
     let packet = row.as_ref().and_then(|row| Packet::read(&store.project().root.join(&row.path)));
     let checked_at = row.as_ref().map(|row| row.created_at.clone());

@@ -75,6 +75,11 @@ impl Goal {
         Ok(goal)
     }
 
+    pub fn oldest_open(store: &Store) -> Result<Option<Self>> {
+        let clauses = format!("WHERE status IN (SELECT value FROM json_each(?)) {BY_NUMBER}");
+        Self::first(store, &clauses, [json!(Self::CLOSE.from)])
+    }
+
     pub fn tasks(&self, store: &Store) -> Result<Vec<Task>> {
         Task::among(store, "related_goal_id", &[self.id])
     }

@@ -14,9 +14,9 @@ mod window;
 pub mod wording;
 mod workspace;
 
-pub use bundle::{BundleArgs, BundleReport, FactsArgs, ScopeArgs};
+pub use bundle::{BundleArgs, FactsArgs};
 pub use recorded::{RecordedBundle, latest_recorded, verify_recorded};
-pub use verify::{VerifyArgs, VerifyReport};
+pub use verify::VerifyArgs;
 
 crate::command::commands! {
     pub enum Command {

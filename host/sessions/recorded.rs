@@ -1,7 +1,5 @@
 //! Bundles kept as evidence: writing one, finding the latest, and verifying them all again.
 
-use std::fs::File;
-
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -10,7 +8,6 @@ use crate::clock::Now;
 use crate::command::Invocation;
 use crate::component::wit::sessions::{Bundle, VerifyRequest};
 use crate::error::{Error, Result};
-use crate::files;
 use crate::id::{Id, Kind};
 use crate::output::json;
 use crate::project::{Project, STATE_FOLDER};
@@ -66,7 +63,7 @@ fn rows(store: &Store) -> Result<Vec<Row>> {
 impl Row {
     /// The bundle, or what is wrong with it.
     fn verified(&self, invocation: &Invocation, store: &Store) -> Result<Result<Bundle, String>> {
-        let request = match verify::read(File::open(store.project().root.join(&self.path))) {
+        let request = match verify::read_file(&store.project().root.join(&self.path)) {
             Ok(bundle) => VerifyRequest { bundle, recomputed: None },
             Err(error) => return Ok(Err(error.message)),
         };
@@ -88,7 +85,6 @@ pub(super) struct Recorder {
 struct Recorded<'a> {
     contract_version: &'a str,
     path: &'a str,
-    artifact_sha256: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     task_id: Option<Id>,
 }
@@ -114,27 +110,21 @@ impl Recorder {
         let summary = wording::headline(bundle);
         Store::open_or_create(&self.project, self.now)?.change(self.now, |change| {
             let id = change.next_id(Kind::Evidence)?;
-            let name = format!("{}-session-bundle-v1.json", id.to_string().to_lowercase());
+            let name = format!("{}-session-bundle-v1.json", id.file_stem());
             let path = &format!("{STATE_FOLDER}/evidence/session-bundles/{name}");
-            change.artifact(path, document.as_bytes())?;
-            let evidence_type = EVIDENCE_TYPE;
-            change.insert_evidence(&NewEvidence {
+            let row = NewEvidence {
                 id,
-                evidence_type,
+                evidence_type: EVIDENCE_TYPE,
                 path,
                 command: None,
                 summary: &summary,
-            })?;
+            };
+            let payload =
+                Recorded { contract_version: &bundle.contract_version, path, task_id: self.task };
+            change.record_artifact(&row, &document, "session_bundle_recorded", payload)?;
             if let Some(task) = self.task {
                 change.link_evidence(id, task, EVIDENCE_TYPE)?;
             }
-            let payload = Recorded {
-                contract_version: &bundle.contract_version,
-                path,
-                artifact_sha256: files::sha256(document.as_bytes()),
-                task_id: self.task,
-            };
-            change.event("session_bundle_recorded", id, &payload)?;
             Ok(id)
         })
     }

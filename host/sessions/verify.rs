@@ -1,7 +1,7 @@
 //! `pcl sessions verify`: a saved bundle goes through the rules that it was made under.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -18,11 +18,9 @@ use crate::component::wit::sessions::{
     BindingStatus, Bundle, RecencyInference, Verdict, VerifyRequest,
 };
 use crate::error::{Error, Exit, Result};
-use crate::files;
+use crate::files::{self, Limit};
 use crate::output::{Page, Report};
 
-/// Ten years of daily use of ten models comes to about 10 MB.
-const LARGEST_BUNDLE: u64 = 32 << 20;
 /// The key that holds the bundle in the output of `--json`.
 const ENVELOPE_KEY: &str = "session_bundle";
 
@@ -50,9 +48,9 @@ impl Run for VerifyArgs {
 
     fn run(self, invocation: &Invocation) -> Result<VerifyReport> {
         let bundle = if self.file == Path::new("-") {
-            read(Ok(io::stdin()))?
+            read(Limit::BUNDLE.read(io::stdin()))?
         } else {
-            read(File::open(invocation.folder.join(&self.file)))?
+            read_file(&invocation.folder.join(&self.file))?
         };
         let recomputed = self.recompute.then(|| self.recompute(&bundle, invocation)).transpose()?;
         let verdict = invocation.guest.call(&VerifyRequest { bundle, recomputed })?;
@@ -79,17 +77,18 @@ impl VerifyArgs {
     }
 }
 
+pub(super) fn read_file(path: &Path) -> Result<Bundle> {
+    read(File::open(path).and_then(|file| Limit::BUNDLE.read_file(file)))
+}
+
 /// Reads a bundle, bare or as `--json` prints it. A parser's own messages quote the file, so they
 /// are not passed on.
-pub(super) fn read(source: io::Result<impl Read>) -> Result<Bundle> {
-    let mut bytes = Vec::new();
-    source.and_then(|it| it.take(LARGEST_BUNDLE + 1).read_to_end(&mut bytes)).map_err(|cause| {
-        Error::invalid_input(format!("cannot read the bundle's file: {}", cause.kind()))
-            .hint("check the path and its permissions")
+fn read(bytes: io::Result<Vec<u8>>) -> Result<Bundle> {
+    let bytes = bytes.map_err(|cause| match cause.kind() {
+        io::ErrorKind::FileTooLarge => unreadable(format!("the file is not read: {cause}")),
+        kind => Error::invalid_input(format!("cannot read the bundle's file: {kind}"))
+            .hint("check the path and its permissions"),
     })?;
-    if bytes.len() as u64 > LARGEST_BUNDLE {
-        return Err(unreadable(format!("the file is over {} MiB", LARGEST_BUNDLE >> 20)));
-    }
     let json: Value = serde_json::from_str(&files::decode(&bytes)).map_err(|cause| {
         let (line, column) = (cause.line(), cause.column());
         unreadable(format!("the file is not whole JSON, at line {line}, column {column}"))

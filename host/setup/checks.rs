@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use crate::files;
+use crate::files::{self, Limit};
 use crate::store::Store;
 
 /// A name under `commands:` in `pcl.yaml`, and its shell command.
@@ -36,7 +36,7 @@ pub fn how_to_add_checks(store: &Store) -> String {
 }
 
 fn read(tree: &Path, name: &str) -> Option<String> {
-    files::read_text(&tree.join(name)).ok()
+    files::read_text(&tree.join(name), Limit::DOCUMENT).ok()
 }
 
 fn make(tree: &Path) -> Vec<Check> {

@@ -1,10 +1,18 @@
 //! The evidence table and its links, which receipts, packets and bundles all use.
 
 use rusqlite::params;
+use serde::Serialize;
 
 use super::{Change, Store, schema};
 use crate::error::Result;
+use crate::files;
 use crate::id::Id;
+
+/// The type of a context receipt, and its role in the link to its task or job.
+pub const RECEIPT_TYPE: &str = "context_receipt";
+pub const RECEIPT_ROLE: &str = "code_context";
+/// The role of a completion packet in the link to its task.
+pub const PROOF_ROLE: &str = "proof";
 
 pub struct NewEvidence<'a> {
     pub id: Id,
@@ -16,6 +24,27 @@ pub struct NewEvidence<'a> {
 }
 
 impl Change<'_> {
+    /// Stores `contents` at the row's path. The event holds `payload` and the digest that
+    /// [`Store::recorded_digest`] finds again.
+    pub fn record_artifact<P: Serialize>(
+        &self,
+        new: &NewEvidence,
+        contents: &str,
+        event_type: &str,
+        payload: P,
+    ) -> Result<()> {
+        #[derive(Serialize)]
+        struct Digested<P> {
+            #[serde(flatten)]
+            payload: P,
+            artifact_sha256: String,
+        }
+        self.artifact(new.path, contents.as_bytes())?;
+        self.insert_evidence(new)?;
+        let artifact_sha256 = files::sha256(contents.as_bytes());
+        self.event(event_type, new.id, &Digested { payload, artifact_sha256 }).map(drop)
+    }
+
     pub fn insert_evidence(&self, new: &NewEvidence) -> Result<()> {
         self.execute(
             "INSERT INTO evidence (id, type, path, command, summary, created_at) VALUES (?, ?, ?, ?, ?, ?)",
@@ -45,6 +74,10 @@ impl Store {
                 Err(schema::too_old(self, "evidence_links_requires_migration", "linking evidence"))
             }
         }
+    }
+
+    pub fn bound_receipt(&self, target: Id) -> Result<Option<Id>> {
+        self.newest_linked(target, RECEIPT_ROLE)
     }
 
     /// The evidence most recently linked to `target` in `role`.

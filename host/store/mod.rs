@@ -20,7 +20,7 @@ pub mod log;
 pub mod schema;
 
 pub use change::Change;
-pub use evidence::NewEvidence;
+pub use evidence::{NewEvidence, PROOF_ROLE, RECEIPT_ROLE, RECEIPT_TYPE};
 
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 

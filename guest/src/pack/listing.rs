@@ -1,7 +1,7 @@
 //! The lines taken from one file so far, what more would cost, and how they are printed.
 
 use std::cell::Cell;
-use std::ops::Range;
+use std::collections::BTreeSet;
 
 use super::excerpts::Excerpt;
 use super::text::{Text, span};
@@ -14,7 +14,7 @@ const GAP: &str = "…\n";
 
 pub struct Listing<'a> {
     pub text: Text<'a>,
-    private_keys: Vec<Range<usize>>,
+    private_keys: BTreeSet<usize>,
     /// The cost of each line, worked out on first use.
     costs: Vec<Cell<u32>>,
     taken: Vec<bool>,
@@ -84,7 +84,7 @@ impl<'a> Listing<'a> {
     }
 
     pub fn is_withheld(&self, number: u32) -> bool {
-        self.private_keys.iter().any(|key| key.contains(&(number as usize - 1)))
+        self.private_keys.contains(&(number as usize - 1))
             || secrets::is_credential(self.text.line(number))
     }
 

@@ -1,23 +1,25 @@
-//! Which diff to rank from, and getting it from git or from the caller.
+//! Which diff to rank from, and getting it from git.
 
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use bstr::{BString, ByteSlice};
 use clap::Args;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::error::{Error, IoContext, Result};
+use crate::error::{Error, Result};
+use crate::git;
 use crate::project::Project;
-use crate::{files, git};
 
 pub mod patch;
+pub mod supplied;
 
 pub use patch::FileChange;
 
-const LARGEST_PATCH: u64 = 256 << 20;
 const DEFAULT_BRANCHES: [&str; 3] = ["origin/HEAD", "main", "master"];
+/// With the first left on, git would rewrite the user's index file as a side effect. By the second,
+/// it names a large file without comparing its lines, which are too many to rank from.
+const SETTINGS: [&str; 4] = ["-c", "diff.autoRefreshIndex=false", "-c", "core.bigFileThreshold=8m"];
 /// Flags that make the patch the same under any git configuration.
 const PLAIN_PATCH: [&str; 10] = [
     "--no-ext-diff",
@@ -171,16 +173,9 @@ impl Diff {
             _ => (format!("worktree-vs-{base}"), vec!["--end-of-options", base]),
         };
         let diff = |selection: &[&str]| {
-            // Left on, git would rewrite the user's index file as a side effect.
             git::output(
                 tree,
-                [
-                    &["-c", "diff.autoRefreshIndex=false", "diff"],
-                    &PLAIN_PATCH[..],
-                    selection,
-                    &["--"],
-                ]
-                .concat(),
+                [&SETTINGS[..], &["diff"], &PLAIN_PATCH[..], selection, &["--"]].concat(),
             )
         };
         let printed = diff(&selection).or_else(|failure| {
@@ -197,7 +192,7 @@ impl Diff {
         let shown: Vec<_> =
             selection.iter().copied().filter(|flag| *flag != "--end-of-options").collect();
         Ok(Self {
-            files: distinct(patch::parse(&printed)),
+            files: distinct(patch::parse(printed.lines()))?,
             source: label + if wants_untracked { "+untracked" } else { "" },
             provenance: Provenance {
                 source: "local-git-worktree",
@@ -221,116 +216,37 @@ impl Diff {
         })
     }
 
-    /// Reads a patch from a file, or from stdin for `-`.
-    pub fn provided(project: &Project, file: &Path, folder: &Path) -> Result<Self> {
-        let is_stdin = file == Path::new("-");
-        let mut bytes = Vec::new();
-        let source: Box<dyn Read> = if is_stdin {
-            Box::new(std::io::stdin())
-        } else {
-            Box::new(std::fs::File::open(folder.join(file)).reading(file)?)
-        };
-        source.take(LARGEST_PATCH + 1).read_to_end(&mut bytes).reading(file)?;
-        if bytes.len() as u64 > LARGEST_PATCH {
-            return Err(Error::invalid_input("the diff is larger than 256 MiB")
-                .hint("pass `git diff --name-status` output"));
-        }
-        let text = anstream::adapter::strip_str(&files::decode(&bytes)).to_string();
-        // Editors add spaces at the ends of lines and change the line endings; neither is content.
-        let lines: Vec<_> =
-            text.split(if text.contains('\n') { '\n' } else { '\r' }).map(str::trim_end).collect();
-        let mut files = patch::parse(lines.join("\n").as_bytes());
-        if files.is_empty() && !text.trim().is_empty() {
-            return Err(Error::invalid_input("the input is not a diff: it names no changed file")
-                .hint("pass the output of `git diff`, `diff -u` or `git diff --name-status`")
-                .detail("diff_source", file.to_string_lossy()));
-        }
-        let places = Places::of(project);
-        files.iter_mut().for_each(|file| places.relocate(file));
-        Ok(Self {
-            files: distinct(files),
-            source: "provided-diff".into(),
-            base_ref: None,
-            provenance: Provenance {
-                source: if is_stdin { "stdin" } else { "file" },
-                attestation: "unattested",
-                path: (!is_stdin).then(|| file.to_string_lossy().into()),
-                note: Some("The caller supplied this diff; it may not match the work tree."),
-                ..Provenance::default()
-            },
-            wants_untracked: false,
-        })
-    }
-
-    pub fn add_untracked(&mut self, paths: &[BString]) {
+    pub fn add_untracked(&mut self, paths: &[BString]) -> Result<()> {
         let added = paths
             .iter()
             .map(|path| FileChange { is_untracked: true, ..FileChange::new(path.clone(), 'A') });
-        self.files = distinct(added.chain(self.files.drain(..)).collect());
+        self.files = distinct(added.chain(self.files.drain(..)).collect())?;
         self.provenance.untracked = Some(Untracked {
             untracked_included: true,
             untracked_command_shape: "git ls-files --others --exclude-standard -z --",
             untracked_count: paths.len(),
         });
+        Ok(())
     }
 }
 
 /// Orders by path and merges repeats, as a series of commits has them.
-fn distinct(mut files: Vec<FileChange>) -> Vec<FileChange> {
+fn distinct(mut files: Vec<FileChange>) -> Result<Vec<FileChange>> {
+    if files.len() > patch::MOST_FILES {
+        let message = format!("the change has more than {} files", patch::MOST_FILES);
+        return Err(Error::invalid_input(message)
+            .hint("list build output in .gitignore, or compare with a nearer commit"));
+    }
     files.sort_by(|a, b| a.path.cmp(&b.path));
     files.dedup_by(|later, first| {
         let is_same = later.path == first.path;
         if is_same {
-            first.added.append(&mut later.added);
-            first.removed.append(&mut later.removed);
-            first.context.append(&mut later.context);
+            later.added.iter().for_each(|line| first.added.push(line));
+            later.removed.iter().for_each(|line| first.removed.push(line));
+            later.context.iter().for_each(|line| first.context.push(line));
             first.ranges.append(&mut later.ranges);
         }
         is_same
     });
-    files
-}
-
-/// The folders that a supplied patch's paths may be written from.
-struct Places {
-    tree: PathBuf,
-    /// The project's folder as seen from the git root, and as an absolute path.
-    prefixes: [BString; 3],
-}
-
-impl Places {
-    fn of(project: &Project) -> Self {
-        let from_git_root =
-            git::output(&project.tree, ["rev-parse", "--show-prefix"]).unwrap_or_default();
-        let absolute = format!("{}/", project.tree.display());
-        Self {
-            tree: project.tree.clone(),
-            prefixes: [from_git_root.trim_ascii_end().into(), absolute.into(), "./".into()],
-        }
-    }
-
-    fn relocate(&self, file: &mut FileChange) {
-        let exists = |path: &BString| {
-            !path.starts_with(b"/") && self.tree.join(path.to_path_lossy()).exists()
-        };
-        let relative = |path: &BString| {
-            let mut shortened = self
-                .prefixes
-                .iter()
-                .filter(|it| !it.is_empty())
-                .filter_map(|it| path.strip_prefix(&it[..]));
-            shortened
-                .next()
-                .map(BString::from)
-                .filter(|short| exists(short) || !exists(path))
-                .unwrap_or(path.clone())
-        };
-        // Of `diff -u x.py /tmp/new.py`, the file meant is the one that the project has.
-        let other = file.other_name.take().map(|name| relative(&name));
-        file.path = relative(&file.path);
-        if let Some(other) = other.filter(|other| exists(other) && !exists(&file.path)) {
-            file.path = other;
-        }
-        file.old_path = file.old_path.as_ref().map(relative);
-    }
+    Ok(files)
 }

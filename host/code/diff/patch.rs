@@ -4,6 +4,8 @@
 
 use bstr::{BString, ByteSlice};
 
+/// Twice the files of the Linux kernel. Reading stops just past it.
+pub const MOST_FILES: usize = 200_000;
 /// Lines past this many in one file still count in its ranges, but their text is dropped.
 const MOST_LINES: usize = 1500;
 const NO_FILE: &[u8] = b"/dev/null";
@@ -17,21 +19,42 @@ pub struct FileChange {
     /// The name on the `---` line of a patch that git did not write, where it differs.
     pub other_name: Option<BString>,
     pub is_untracked: bool,
-    pub added: Vec<BString>,
-    pub removed: Vec<BString>,
-    pub context: Vec<BString>,
+    pub added: Lines,
+    pub removed: Lines,
+    pub context: Lines,
     /// Changed lines of the new file, from 1 and inclusive; a pure removal marks the line after it.
     pub ranges: Vec<(u32, u32)>,
 }
 
-/// The files that `text` changes; none if it is not a diff.
-pub fn parse(text: &[u8]) -> Vec<FileChange> {
+/// The first lines of some text, in one allocation.
+#[derive(Default, Debug, PartialEq)]
+pub struct Lines {
+    text: BString,
+    pub count: usize,
+}
+
+impl Lines {
+    pub fn push(&mut self, line: &[u8]) {
+        if self.count < MOST_LINES {
+            self.text.extend_from_slice(line);
+            self.text.push(b'\n');
+            self.count += 1;
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &[u8]> {
+        self.text.lines()
+    }
+}
+
+/// The files that these lines change; none if they are not a diff.
+pub fn parse<'a>(lines: impl Iterator<Item = &'a [u8]>) -> Vec<FileChange> {
     let mut files: Vec<FileChange> = Vec::new();
     let mut listed = Vec::new();
     // A git header has named the file, so its `---` and `+++` lines add nothing.
     let mut is_named = false;
-    let mut lines = text.lines().peekable();
-    while let Some(line) = lines.next() {
+    let mut lines = lines.peekable();
+    while let Some(line) = lines.next().filter(|_| files.len().max(listed.len()) <= MOST_FILES) {
         let after = |prefix: &str| line.strip_prefix(prefix.as_bytes());
         if let Some(names) = after("diff --git ") {
             files.push(FileChange::new(git_header_path(names), 'M'));
@@ -113,9 +136,7 @@ impl FileChange {
                 b' ' => (&mut self.context, 1, 1),
                 _ => continue,
             };
-            if kept.len() < MOST_LINES {
-                kept.push(text.into());
-            }
+            kept.push(text);
             (old, new, number) = (
                 old.saturating_sub(in_old),
                 new.saturating_sub(in_new),
@@ -126,7 +147,7 @@ impl FileChange {
 
     /// Treats all of `text` as added.
     pub fn add_whole(&mut self, text: &[u8]) {
-        self.added = text.lines().take(MOST_LINES).map(BString::from).collect();
+        text.lines().for_each(|line| self.added.push(line));
         self.ranges = vec![(1, text.lines().count().max(1) as u32)];
     }
 }
@@ -221,7 +242,7 @@ mod tests {
     use super::*;
 
     fn paths(patch: &str) -> Vec<String> {
-        parse(patch.as_bytes())
+        parse(patch.as_bytes().lines())
             .iter()
             .map(|file| format!("{} {}", file.status, file.path))
             .collect()
@@ -250,7 +271,7 @@ mod tests {
     fn content_is_never_taken_for_a_header() {
         let patch =
             "--- a/q.sql\n+++ b/q.sql\n@@ -4,3 +4,3 @@\n A\ttool for sums\n--- old\n+++ new\n\n";
-        let files = parse(patch.as_bytes());
+        let files = parse(patch.as_bytes().lines());
         assert_eq!((files.len(), &files[0].ranges), (1, &vec![(5, 5)]));
     }
 
@@ -279,7 +300,7 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(3);
         for _ in 0..5000 {
             let text: String = (0..30).map(|_| PIECES[random.usize(..PIECES.len())]).collect();
-            let files = parse(text.as_bytes());
+            let files = parse(text.as_bytes().lines());
             assert!(
                 files.iter().flat_map(|file| &file.ranges).all(|(start, end)| start <= end),
                 "{text}"

@@ -113,7 +113,7 @@ impl Analysis {
 /// Adds the untracked files if they are wanted, and takes out the files that are out of scope.
 fn settle(diff: &mut Diff, index: &Index, scope: &Scope) -> Result<Vec<(FileChange, String)>> {
     if diff.wants_untracked {
-        diff.add_untracked(&index.untracked);
+        diff.add_untracked(&index.untracked)?;
     }
     let mut excluded = Vec::new();
     let mut untracked_read = 0;

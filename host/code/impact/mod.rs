@@ -19,6 +19,7 @@ mod analysis;
 pub(super) mod facts;
 mod inspect;
 mod receipt;
+mod terms;
 
 pub use analysis::{Analysis, DiffChoice};
 pub use facts::TaskText;

@@ -13,10 +13,9 @@ use crate::code::index::IndexRun;
 use crate::code::language::Language;
 use crate::component::wit::impact::{LineRange, TestsStatus};
 use crate::error::Result;
-use crate::files;
 use crate::id::{Id, Kind};
 use crate::output::json;
-use crate::store::{Change, NewEvidence};
+use crate::store::{Change, NewEvidence, RECEIPT_ROLE, RECEIPT_TYPE};
 
 const RECEIPT_CONTRACT: &str = "context-receipt/v0";
 const IMPACT_CONTRACT: &str = "impact/v0";
@@ -178,10 +177,8 @@ impl Analysis {
         command: &str,
     ) -> Result<ImpactResult> {
         let id = change.next_id(Kind::Evidence)?;
-        let path = format!(
-            ".project-loop/evidence/context-receipts/{}-impact-v0.json",
-            id.to_string().to_lowercase()
-        );
+        let path =
+            format!(".project-loop/evidence/context-receipts/{}-impact-v0.json", id.file_stem());
         let mut result = self.result();
         let shared = &mut result.shared;
         (shared.evidence_id, shared.receipt_path, shared.target_binding) =
@@ -202,17 +199,7 @@ impl Analysis {
             included_candidate_context: self.candidates(&result),
             verification_suggestions: suggestions.collect(),
         };
-        let document = json::document(&receipt)?;
-        change.artifact(&path, document.as_bytes())?;
-        change.insert_evidence(&NewEvidence {
-            id,
-            evidence_type: "context_receipt",
-            path: &path,
-            command: Some(command),
-            summary: "Ranked code context.",
-        })?;
         let mut payload = json!({
-            "artifact_sha256": files::sha256(document.as_bytes()),
             "contract_version": RECEIPT_CONTRACT,
             "impact_contract_version": IMPACT_CONTRACT,
             "receipt_path": path,
@@ -224,10 +211,20 @@ impl Analysis {
             "omitted_count": shared.omitted.len(),
         });
         if let Some(binding) = &shared.target_binding {
-            change.link_evidence(id, binding.target_id, "code_context")?;
             payload["target_binding"] = json!(binding);
         }
-        change.event("context_receipt_recorded", id, &payload)?;
+        let row = NewEvidence {
+            id,
+            evidence_type: RECEIPT_TYPE,
+            path: &path,
+            command: Some(command),
+            summary: "Ranked code context.",
+        };
+        let document = json::document(&receipt)?;
+        change.record_artifact(&row, &document, "context_receipt_recorded", payload)?;
+        if let Some(binding) = &shared.target_binding {
+            change.link_evidence(id, binding.target_id, RECEIPT_ROLE)?;
+        }
         Ok(result)
     }
 

@@ -35,14 +35,8 @@ impl Scope {
 
     /// Changes whenever a path's answer could.
     pub fn digest(&self) -> u64 {
-        let index = &self.config.code_index;
-        let lists = (
-            &index.exclude,
-            &index.sensitive_exclude,
-            &index.sensitive_include_override,
-            &self.config.permissions.agent_may_not_modify,
-        );
-        xxh3_64(format!("{}{lists:?}", env!("CARGO_PKG_VERSION")).as_bytes())
+        let Config { code_index, permissions, .. } = &self.config;
+        xxh3_64(format!("{}{code_index:?}{permissions:?}", env!("CARGO_PKG_VERSION")).as_bytes())
     }
 
     pub fn has_overrides(&self) -> bool {

@@ -21,7 +21,7 @@ use crate::proof::tree::Tree;
 use crate::records::decision::{Decision, DecisionStatus};
 use crate::records::task::{Task, TaskStatus, TaskView};
 use crate::setup::how_to_add_checks;
-use crate::store::Store;
+use crate::store::{RECEIPT_ROLE, Store};
 use crate::{files, git};
 
 const DEFAULT_OUTPUT_BYTES: u32 = 1 << 20;
@@ -179,7 +179,7 @@ fn where_work_began(store: &Store, task: &Task) -> Result<Option<String>> {
         [task.id],
         |row| row.get(0),
     )?;
-    let first_receipt = Evidence::linked(store, task.id, Some("code_context"))?.into_iter().next();
+    let first_receipt = Evidence::linked(store, task.id, Some(RECEIPT_ROLE))?.into_iter().next();
     let tree = &store.project().tree;
     let ask = |args: &[&str]| {
         let printed = git::output(tree, args).ok()?;

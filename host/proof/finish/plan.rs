@@ -10,7 +10,7 @@ use crate::id::Id;
 use crate::output::Page;
 use crate::proof::prove_command;
 use crate::records::goal::Goal;
-use crate::records::model::{BY_NUMBER, Record};
+use crate::records::model::Record;
 use crate::records::next::{self, Target as StepTarget};
 use crate::records::run::WorkflowRun;
 use crate::records::task::{Queue, Task, TaskStatus};
@@ -81,8 +81,7 @@ fn work_in_hand(store: &Store) -> Result<(Option<Task>, Option<Id>)> {
             .related_goal_id
             .map_or((Some(task.clone()), None), |goal| (None, Some(goal))));
     }
-    let open = format!("WHERE status IN ('open', 'active', 'blocked') {BY_NUMBER}");
-    Ok(match Goal::first(store, &open, [])? {
+    Ok(match Goal::oldest_open(store)? {
         Some(goal) => (None, Some(goal.id)),
         None => (Queue::default().having(store, TaskStatus::UNFINISHED)?, None),
     })

@@ -8,7 +8,6 @@ use super::attempt::{Attempt, Logged};
 use super::report::{Attempted, Outcome, PacketRef, PlannedCheck, Request, Transition};
 use crate::component::wit::proof::{CheckStatus, Verdict};
 use crate::error::Result;
-use crate::files;
 use crate::id::{Id, Kind};
 use crate::output::json;
 use crate::output::json::spelled;
@@ -19,7 +18,7 @@ use crate::proof::prove_command;
 use crate::records::model::Record;
 use crate::records::next;
 use crate::records::task::{Task, TaskStatus, set_status};
-use crate::store::{Change, NewEvidence};
+use crate::store::{Change, NewEvidence, PROOF_ROLE};
 
 /// Enough to show why a test runner failed, and little enough for an agent's context.
 const TAIL_LINES: usize = 30;
@@ -91,23 +90,19 @@ fn store_log(
 ) -> Result<CheckResult> {
     let Logged { run, duration, log, is_truncated } = logged;
     let id = change.next_id(Kind::Evidence)?;
-    let path = format!(".project-loop/evidence/command-logs/e-{:04}-check.log", id.number);
+    let path = format!(".project-loop/evidence/command-logs/{}-check.log", id.file_stem());
     let (command, summary) = (&check.command, &format!("{}: {}", run.name, spelled(status)));
-    change.artifact(&path, log.as_bytes())?;
-    let evidence_type = packet::LOG_ROLE;
-    change.insert_evidence(&NewEvidence {
+    let row = NewEvidence {
         id,
-        evidence_type,
+        evidence_type: packet::LOG_ROLE,
         path: &path,
         command: Some(command),
         summary,
-    })?;
+    };
+    let payload =
+        json!({"task_id": task, "name": run.name, "status": status, "exit_code": run.exit_code});
+    change.record_artifact(&row, &log, "check_log_recorded", payload)?;
     change.link_evidence(id, task, packet::LOG_ROLE)?;
-    let payload = json!({
-        "task_id": task, "name": run.name, "status": status, "exit_code": run.exit_code,
-        "artifact_sha256": files::sha256(log.as_bytes()),
-    });
-    change.event("check_log_recorded", id, &payload)?;
     Ok(CheckResult {
         name: run.name,
         command: command.clone(),
@@ -123,23 +118,18 @@ fn store_log(
 
 fn store_packet(change: &Change, task: Id, packet: &Packet) -> Result<PacketRef> {
     let id = change.next_id(Kind::Evidence)?;
-    let path = format!(".project-loop/evidence/proof/e-{:04}-completion-v1.json", id.number);
-    let document = json::document(packet)?;
-    change.artifact(&path, document.as_bytes())?;
-    change.insert_evidence(&NewEvidence {
+    let path = format!(".project-loop/evidence/proof/{}-completion-v1.json", id.file_stem());
+    let row = NewEvidence {
         id,
         evidence_type: "completion_proof",
         path: &path,
         command: Some(&prove_command(task)),
         summary: &format!("{task}: {}", spelled(packet.outcome).replace('_', " ")),
-    })?;
-    change.link_evidence(id, task, packet::ROLE)?;
-    let payload = json!({
-        "task_id": task, "outcome": packet.outcome,
-        "tree_sha256": packet.findings.repository.tree_sha256,
-        "artifact_sha256": files::sha256(document.as_bytes()),
-    });
-    change.event("completion_proof_recorded", id, &payload)?;
+    };
+    let tree_sha256 = &packet.findings.repository.tree_sha256;
+    let payload = json!({"task_id": task, "outcome": packet.outcome, "tree_sha256": tree_sha256});
+    change.record_artifact(&row, &json::document(packet)?, "completion_proof_recorded", payload)?;
+    change.link_evidence(id, task, PROOF_ROLE)?;
     Ok(PacketRef { evidence_id: id, path, outcome: Outcome(packet.outcome) })
 }
 

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::Job;
 use crate::command::{Invocation, Run, commands};
 use crate::error::{Error, IoContext, Result};
-use crate::files;
+use crate::files::{self, Limit};
 use crate::id::{Id, Kind};
 use crate::output::{Page, Report};
 use crate::project::{Project, STATE_FOLDER};
@@ -47,6 +47,7 @@ impl Job {
     pub fn prompt(&self, project: &Project) -> Result<String> {
         files::read_text(
             &project.root.join(self.prompt_path.clone().unwrap_or_else(|| prompt_path(self.id))),
+            Limit::DOCUMENT,
         )
     }
 }
@@ -163,7 +164,8 @@ impl Run for Ingest {
                 ))
                 .detail("path", &path)
         })?;
-        let validation = check(&path, &files::read_text(&project.root.join(&path))?)?;
+        let validation =
+            check(&path, &files::read_text(&project.root.join(&path), Limit::DOCUMENT)?)?;
         Store::open(&project)?.change(invocation.now, |change| {
             Job::find(change, &job.to_string())?.advance(change, Job::INGEST, |job| {
                 let (id, summary) = (change.next_id(Kind::Evidence)?, validation.summary.clone());

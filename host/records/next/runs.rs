@@ -59,7 +59,7 @@ pub fn run(store: &Store, run: WorkflowRun) -> Result<Step> {
         );
         ESCALATE.step(target, format!("{asking} says that {id} needs a person."), command)
     } else if let Some(Job { id: job, role, .. }) = unfinished {
-        match store.newest_linked(*job, "code_context")? {
+        match store.bound_receipt(*job)? {
             None => HAND_OFF.step(
                 target,
                 format!("{job} of {id} waits for its {role}."),
@@ -102,8 +102,7 @@ pub fn run(store: &Store, run: WorkflowRun) -> Result<Step> {
     if let Some(question) = &mut step.question {
         let jobs = Job::ids(&jobs);
         let paths = |evidence: Vec<Citation>| evidence.into_iter().map(|it| it.path).collect();
-        let receipts =
-            jobs.iter().filter_map(|job| store.newest_linked(*job, "code_context").transpose());
+        let receipts = jobs.iter().filter_map(|job| store.bound_receipt(*job).transpose());
         question.receipt_paths =
             paths(Citation::among(store, "id", &receipts.collect::<Result<Vec<_>>>()?)?);
         question.related_evidence_paths = paths(Citation::cited_by(store, &jobs)?);

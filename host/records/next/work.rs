@@ -6,11 +6,11 @@ use super::{Step, Target, people, runs};
 use crate::error::Result;
 use crate::id::Id;
 use crate::records::goal::Goal;
-use crate::records::model::{BY_NUMBER, Record};
+use crate::records::model::Record;
 use crate::records::run::{Progress, WorkflowRun};
 use crate::records::task::{Queue, Task, TaskStatus, TaskView};
 use crate::records::verification::Verification;
-use crate::store::Store;
+use crate::store::{PROOF_ROLE, Store};
 
 rules! {
     START:    70, HumanDecision, "create_goal",         "A goal and its first task exist.";
@@ -43,8 +43,7 @@ fn best_task(store: &Store, queue: Queue) -> Result<Option<Step>> {
 
 /// With no task to work on: an open goal, else a task that is stuck outside any goal.
 pub fn open_goal(store: &Store) -> Result<Option<Step>> {
-    let oldest = format!("WHERE status IN ('open', 'active', 'blocked') {BY_NUMBER}");
-    match Goal::first(store, &oldest, [])? {
+    match Goal::oldest_open(store)? {
         Some(open) => goal(store, open).map(Some),
         None => stuck_task(store, Queue::default()),
     }
@@ -75,7 +74,7 @@ pub fn task(store: &Store, named: Task) -> Result<Step> {
         let step = UNBLOCK.step(target, format!("{id} is blocked: {title}"), set("ready"));
         return Ok(step.or("Reject", set("cancelled"), "The task is given up."));
     }
-    if store.newest_linked(id, "code_context")?.is_none() {
+    if store.bound_receipt(id)?.is_none() {
         let reason = format!("{id} has not been handed off: {title}");
         return Ok(HAND_OFF.step(target, reason, format!("pcl handoff {id}")));
     }
@@ -85,7 +84,7 @@ pub fn task(store: &Store, named: Task) -> Result<Step> {
 /// The step for a task that has been handed off.
 fn prove(store: &Store, id: Id, title: &str, target: Target) -> Result<Step> {
     let (rule, advice, command) = if !store.project().config()?.checks()?.is_empty() {
-        let advice = match store.newest_linked(id, "proof")? {
+        let advice = match store.newest_linked(id, PROOF_ROLE)? {
             Some(packet) => format!(
                 "It is still open after the checks in {packet}. Mend what is left, then prove it."
             ),

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::error::{Error, Result};
-use crate::files;
+use crate::files::{self, Limit};
 use crate::project::{Project, STATE_FOLDER};
 
 /// The workflows that need no file, as id and YAML.
@@ -64,7 +64,9 @@ impl Workflow {
         let path = format!("{STATE_FOLDER}/workflows/{id}.yaml");
         let file = project.root.join(&path);
         let (yaml, path) = match BUILT_IN_WORKFLOWS.iter().find(|(name, _)| *name == id) {
-            _ if is_name && file.exists() => (files::read_text(&file)?, Some(path)),
+            _ if is_name && file.exists() => {
+                (files::read_text(&file, Limit::SETTINGS)?, Some(path))
+            }
             Some((_, yaml)) => (yaml.to_string(), None),
             None => {
                 let names: Vec<_> = BUILT_IN_WORKFLOWS.iter().map(|(name, _)| *name).collect();

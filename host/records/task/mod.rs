@@ -17,7 +17,7 @@ mod status;
 
 pub use create::Create;
 pub use order::{Depend, Pair, Queue, Undepend};
-pub use status::{Claim, SetStatus, StatusChange, set_status};
+pub use status::{Claim, SetStatus, set_status};
 
 commands! {
     pub enum Command {

@@ -4,15 +4,13 @@ use clap::Args;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::files;
 use crate::id::{Id, Kind};
 use crate::output::{Page, Report};
 use crate::records::citation::Citation;
 use crate::records::model::{Edit, Record, Word, optional, record, reference, words};
-use crate::store::{Change, Store};
-
-pub const RECEIPT: &str = "context_receipt";
+use crate::store::{Change, RECEIPT_TYPE, Store};
 
 record! {
     Feedback: Kind::Feedback {
@@ -127,9 +125,10 @@ fn find_suggestion(store: &Store, named: &str) -> Result<(Id, String)> {
         )
     })?;
     let refuse = |code, message| refuse(code, message).detail("receipt_evidence_id", receipt);
-    let row = Citation::first(store, "WHERE id = ? AND type = ?", (receipt, RECEIPT))?.ok_or_else(
-        || refuse("verification_feedback_unknown_receipt", format!("{receipt} is not a receipt")),
-    )?;
+    let row = Citation::first(store, "WHERE id = ? AND type = ?", (receipt, RECEIPT_TYPE))?
+        .ok_or_else(|| {
+            refuse("verification_feedback_unknown_receipt", format!("{receipt} is not a receipt"))
+        })?;
     let suggested = suggestions(store, &row).map_err(|cause| {
         refuse("verification_feedback_unreadable_receipt", cause.message)
             .detail("receipt_path", &row.path)
@@ -152,8 +151,9 @@ pub fn suggestions(store: &Store, receipt: &Citation) -> Result<Vec<Option<Strin
         verification_suggestions: Vec<serde_json::Value>,
     }
 
-    let text = files::read_text(&store.project().root.join(&receipt.path))?;
-    let parsed: Suggesting = serde_json::from_str(&text).map_err(|cause| {
+    let path = store.project().root.join(&receipt.path);
+    let bytes = files::read_artifact(&path).reading(&path)?;
+    let parsed: Suggesting = serde_json::from_str(&files::decode(&bytes)).map_err(|cause| {
         Error::invalid_input(format!("receipt {} is damaged: {cause}", receipt.id))
     })?;
     Ok(parsed

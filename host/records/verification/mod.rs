@@ -16,7 +16,7 @@ use super::run::WorkflowRun;
 use crate::clock::Now;
 use crate::command::{Invocation, Run, commands};
 use crate::error::{Error, Result};
-use crate::files;
+use crate::files::{self, Limit};
 use crate::id::{Id, Kind};
 use crate::output::{Page, json};
 use crate::store::{Change, Store};
@@ -130,9 +130,10 @@ impl Run for Judge {
     fn run(self, invocation: &Invocation) -> Result<Self::Report> {
         let store = Store::open(&invocation.project()?)?;
         let rubric = match &self.rubric_file {
-            Some(file) => {
-                json_text("rubric-file", &files::read_text(&invocation.folder.join(file))?)?
-            }
+            Some(file) => json_text(
+                "rubric-file",
+                &files::read_text(&invocation.folder.join(file), Limit::DOCUMENT)?,
+            )?,
             None => json_text("rubric-json", &self.rubric_json)?,
         };
         store.change(invocation.now, |change| self.record(change, rubric))

@@ -6,7 +6,7 @@ use clap::Args;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::feedback::{Feedback, Outcome, RECEIPT, Uptake, suggestions};
+use super::feedback::{Feedback, Outcome, Uptake, suggestions};
 use crate::command::{Invocation, Run};
 use crate::component::wit::drift::{Assessment, Health};
 use crate::error::Result;
@@ -15,7 +15,7 @@ use crate::id::Id;
 use crate::output::{Page, Report};
 use crate::records::citation::Citation;
 use crate::records::model::{BY_NUMBER, Record, cell};
-use crate::store::Store;
+use crate::store::{RECEIPT_TYPE, Store};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  pcl verification stats")]
@@ -76,7 +76,7 @@ impl Run for Count {
 
     fn run(self, invocation: &Invocation) -> Result<Counted> {
         let store = Store::open(&invocation.project()?)?;
-        let receipts = Citation::among(&store, "type", &[RECEIPT])?;
+        let receipts = Citation::among(&store, "type", &[RECEIPT_TYPE])?;
         let (mut made, mut warnings) = (Vec::new(), Vec::new());
         for receipt in &receipts {
             match suggestions(&store, receipt) {

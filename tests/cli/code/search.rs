@@ -47,3 +47,15 @@ fn a_blank_query_or_a_limit_below_one_is_refused() {
     repo.error(&["code", "search", " "], 2, "invalid_input");
     repo.error(&["code", "search", "x", "--limit", "0"], 2, "invalid_input");
 }
+
+#[test]
+fn a_secret_is_masked_although_its_name_or_armour_is_not_shown() {
+    let repo = Repo::calc();
+    let value = "q7Zr".repeat(30) + "needle" + &"q7Zr".repeat(30);
+    repo.write("long.js", format!("const api_key = \"{value}\";\n"));
+    let (edge, body) = ("PRIVATE KEY-----", "q7Zr".repeat(16));
+    repo.write("notes.txt", format!("-----BEGIN {edge}\n{body}\nneedle{body}\n-----END {edge}\n"));
+    let text = repo.text(&["code", "search", "needle"]);
+    assert_eq!(text.matches("[REDACTED_SECRET]").count(), 2, "{text}");
+    assert!(!text.contains("q7Zr"), "{text}");
+}

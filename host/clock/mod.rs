@@ -6,6 +6,8 @@ use std::str::FromStr;
 use jiff::Timestamp;
 use rusqlite::types::{Assign, ToSql};
 
+pub mod typed;
+
 /// A moment in whole seconds, shown and stored as `2026-07-06T01:30:00+00:00`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Now(Timestamp);

@@ -1,0 +1,97 @@
+//! A patch that the caller supplies, as it comes out of an editor, a terminal or another machine.
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use bstr::{BString, ByteSlice};
+
+use super::{Diff, FileChange, Provenance, distinct, patch};
+use crate::error::{Error, IoContext, Result};
+use crate::files::{self, Limit};
+use crate::git;
+use crate::project::Project;
+
+impl Diff {
+    /// Reads a patch from a file, or from stdin for `-`.
+    pub fn provided(project: &Project, file: &Path, folder: &Path) -> Result<Self> {
+        let is_stdin = file == Path::new("-");
+        let bytes = match is_stdin {
+            true => Limit::BULK.read(io::stdin()),
+            false => File::open(folder.join(file)).and_then(|it| Limit::BULK.read_file(it)),
+        };
+        let mut files = parse(&bytes.reading(file)?).ok_or_else(|| {
+            Error::invalid_input("the input is not a diff: it names no changed file")
+                .hint("pass the output of `git diff`, `diff -u` or `git diff --name-status`")
+                .detail("diff_source", file.to_string_lossy())
+        })?;
+        let places = Places::of(project);
+        files.iter_mut().for_each(|file| places.relocate(file));
+        Ok(Self {
+            files: distinct(files)?,
+            source: "provided-diff".into(),
+            base_ref: None,
+            provenance: Provenance {
+                source: if is_stdin { "stdin" } else { "file" },
+                attestation: "unattested",
+                path: (!is_stdin).then(|| file.to_string_lossy().into()),
+                note: Some("The caller supplied this diff; it may not match the work tree."),
+                ..Provenance::default()
+            },
+            wants_untracked: false,
+        })
+    }
+}
+
+/// The files that a saved patch changes; `None` if it is neither blank nor a patch.
+pub fn parse(bytes: &[u8]) -> Option<Vec<FileChange>> {
+    let text = anstream::adapter::strip_str(&files::decode(bytes)).to_string();
+    // Editors add spaces at the ends of lines and change the line endings; neither is content.
+    let lines = text.split(if text.contains('\n') { '\n' } else { '\r' });
+    let files = patch::parse(lines.map(|line| line.trim_end().as_bytes()));
+    (!files.is_empty() || text.trim().is_empty()).then_some(files)
+}
+
+/// The folders that a supplied patch's paths may be written from.
+struct Places {
+    tree: PathBuf,
+    /// The project's folder as seen from the git root, and as an absolute path.
+    prefixes: [BString; 3],
+}
+
+impl Places {
+    fn of(project: &Project) -> Self {
+        let from_git_root =
+            git::output(&project.tree, ["rev-parse", "--show-prefix"]).unwrap_or_default();
+        let absolute = format!("{}/", project.tree.display());
+        Self {
+            tree: project.tree.clone(),
+            prefixes: [from_git_root.trim_ascii_end().into(), absolute.into(), "./".into()],
+        }
+    }
+
+    fn relocate(&self, file: &mut FileChange) {
+        let exists = |path: &BString| {
+            !path.starts_with(b"/") && self.tree.join(path.to_path_lossy()).exists()
+        };
+        let relative = |path: &BString| {
+            let mut shortened = self
+                .prefixes
+                .iter()
+                .filter(|it| !it.is_empty())
+                .filter_map(|it| path.strip_prefix(&it[..]));
+            shortened
+                .next()
+                .map(BString::from)
+                .filter(|short| exists(short) || !exists(path))
+                .unwrap_or(path.clone())
+        };
+        // Of `diff -u x.py /tmp/new.py`, the file meant is the one that the project has.
+        let other = file.other_name.take().map(|name| relative(&name));
+        file.path = relative(&file.path);
+        if let Some(other) = other.filter(|other| exists(other) && !exists(&file.path)) {
+            file.path = other;
+        }
+        file.old_path = file.old_path.as_ref().map(relative);
+    }
+}
