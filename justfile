@@ -26,6 +26,10 @@ bench *suites:
     cargo build --release --locked
     python3 tools/bench {{ suites }}
 
+# Fuzz each parser for some seconds; name targets to run only those; needs cargo-fuzz
+fuzz seconds="600" *targets:
+    bash tools/fuzz.sh {{ seconds }} {{ targets }}
+
 # Refit the ranking's weights on the history of some clones (docs/ranking.md); needs numpy
 refit +repositories:
     cargo build --release --locked

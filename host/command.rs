@@ -7,7 +7,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 
 use crate::clock::Now;
 use crate::component::Guest;
-use crate::error::{IoContext, Result};
+use crate::error::Result;
 use crate::output::{Printable, Report};
 use crate::project::Project;
 
@@ -21,13 +21,6 @@ pub struct Invocation {
 }
 
 impl Invocation {
-    pub fn new(root: Option<PathBuf>, now: Now) -> Result<Self> {
-        let root = root.unwrap_or_else(|| ".".into());
-        let folder =
-            dunce::canonicalize(&root).or_else(|_| std::path::absolute(&root)).reading(&root)?;
-        Ok(Self { folder, now, guest: Arc::default() })
-    }
-
     /// The project that holds the folder, or `not_initialized`.
     pub fn project(&self) -> Result<Project> {
         Project::find(&self.folder)

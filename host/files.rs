@@ -3,11 +3,17 @@
 use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
 use crate::error::{IoContext, Result};
+
+/// Below this many bytes, starting threads costs more than they save. Opening a file is counted as
+/// reading `OPENING_BYTES`.
+const PARALLEL_BYTES: u64 = 2 << 20;
+const OPENING_BYTES: u64 = 16 << 10;
 
 /// Decodes UTF-8, or what a byte-order mark names. Bytes that are not text become U+FFFD.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
@@ -22,10 +28,11 @@ pub fn read_text(path: &Path, limit: Limit) -> Result<String> {
 
 /// Reads a file that `pcl` stored. Only a regular one will do: opening a pipe could wait for ever.
 pub fn read_artifact(path: &Path) -> io::Result<Vec<u8>> {
-    if !fs::metadata(path)?.is_file() {
+    let found = fs::metadata(path)?;
+    if !found.is_file() {
         return Err(io::Error::other("it is not a file"));
     }
-    Limit::ARTIFACT.read_file(File::open(path)?)
+    Limit::ARTIFACT.read_expecting(found.len(), File::open(path)?)
 }
 
 /// The most that is read of one kind of input. `docs/limits.md` lists them.
@@ -106,10 +113,29 @@ pub fn write_atomic_with(path: &Path, fill: impl FnOnce(&mut File) -> Result<()>
     temporary.persist(path).map(drop).map_err(|failure| failure.error).writing(path)
 }
 
+/// With links followed, if it exists.
+pub fn absolute(path: &Path) -> Result<PathBuf> {
+    dunce::canonicalize(path).or_else(|_| std::path::absolute(path)).reading(path)
+}
+
 /// Whether `path` lies in `tree` once links are followed. Of a path that does not exist, the part
 /// that does decides; a link that leads nowhere is outside.
 pub fn is_inside(tree: &Path, path: &Path) -> bool {
     let existing = path.ancestors().find(|part| part.symlink_metadata().is_ok());
     let real = existing.and_then(|part| dunce::canonicalize(part).ok());
     real.is_some_and(|real| real.starts_with(tree))
+}
+
+/// Does `work` on each file, in parallel if there is enough to read.
+pub fn map_each<T: Send, U: Send>(
+    files: Vec<T>,
+    size: impl Fn(&T) -> u64,
+    work: impl Fn(T) -> U + Send + Sync,
+) -> Vec<U> {
+    let bytes: u64 = files.iter().map(|file| size(file).min(PARALLEL_BYTES) + OPENING_BYTES).sum();
+    if files.len() == 1 || bytes < PARALLEL_BYTES {
+        return files.into_iter().map(work).collect();
+    }
+    let most = (files.len() / 64).max(1);
+    files.into_par_iter().with_max_len(most).map(work).collect()
 }

@@ -15,7 +15,7 @@ mod health;
 
 mod proof;
 
-pub mod handoff;
+mod handoff;
 
 mod setup;
 
@@ -34,7 +34,7 @@ mod embed;
 // What all of that stands on.
 mod store;
 
-pub mod command;
+mod command;
 
 mod project;
 
@@ -52,4 +52,14 @@ mod clock;
 
 mod error;
 
-pub use cli::main;
+pub use cli::{main, run};
+
+/// The parsers that are worth fuzzing by themselves. The others are reached through [`run`].
+pub mod parsers {
+    pub use crate::code::diff::supplied::parse as patch;
+    pub use crate::code::history::History;
+    pub use crate::code::index::listing::parse as listing;
+    pub use crate::code::scan;
+    pub use crate::context::outline::definitions;
+    pub use crate::sessions::transcript::{checks, shell};
+}

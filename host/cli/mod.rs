@@ -3,14 +3,17 @@
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser};
 
 use crate::clock::Now;
 use crate::command::{Dispatch, Invocation, commands};
-use crate::output::{self, Format};
-use crate::{code, context, dashboard, embed, evidence, handoff, health, mcp, next};
+use crate::component::Guest;
+use crate::error::{Error, Result};
+use crate::output::{self, Format, Printable};
+use crate::{code, context, dashboard, embed, evidence, files, handoff, health, mcp, next};
 use crate::{proof, records, sessions, setup};
 
 mod help;
@@ -83,14 +86,25 @@ commands! {
 pub fn main() -> ExitCode {
     let cli = Cli::try_parse().unwrap_or_else(|refusal| explain(refusal).exit());
     let format = if cli.json { Format::Json } else { Format::Text };
-    let now = cli.now.unwrap_or_else(Now::from_clock);
-    let outcome = Invocation::new(cli.root, now).and_then(|invocation| {
-        // The process is about to end, which frees the component sooner than unmapping it does.
-        let invocation = ManuallyDrop::new(invocation);
-        let run = || cli.command.dispatch(&invocation);
-        embed::recorded(cli.record_calls.as_deref(), &invocation, run)
-    });
-    output::print(outcome, format)
+    // The process is about to end, which frees the component sooner than unmapping it does.
+    let guest = ManuallyDrop::new(Arc::default());
+    output::print(cli.run(Arc::clone(&guest)), format)
+}
+
+/// Runs a command line in this process, and prints nothing but warnings.
+pub fn run(args: &[&str], guest: Arc<Guest>) -> Result<Box<dyn Printable>> {
+    let cli = Cli::try_parse_from(["pcl"].iter().chain(args));
+    cli.map_err(|refusal| Error::invalid_input(refusal.to_string()))?.run(guest)
+}
+
+impl Cli {
+    fn run(self, guest: Arc<Guest>) -> Result<Box<dyn Printable>> {
+        let folder = files::absolute(&self.root.unwrap_or_else(|| ".".into()))?;
+        let invocation =
+            Invocation { folder, now: self.now.unwrap_or_else(Now::from_clock), guest };
+        let run = || self.command.dispatch(&invocation);
+        embed::recorded(self.record_calls.as_deref(), &invocation, run)
+    }
 }
 
 /// Lays out the grouped help only once some help has been asked for, by parsing again with it.

@@ -1,11 +1,13 @@
 //! `pcl schema`: JSON Schemas, generated from the types that are serialized.
 
+use clap::CommandFactory;
 use heck::ToKebabCase;
 
 use schemars::{JsonSchema, Schema};
 use serde::Serialize;
 use serde_json::json;
 
+use super::help;
 use crate::command::{Dispatch, Invocation, Run};
 use crate::component::{self, Recording};
 use crate::error::{Error, Result};
@@ -75,11 +77,22 @@ impl Run for PrintSchema {
 
 fn contracts() -> Vec<Contract> {
     let mut all = Vec::new();
-    let mut add =
-        |name: &str, kind, describe| all.push(Contract { name: name.into(), kind, describe });
+    let mut add = |name: &str, kind, describe| {
+        if all.iter().all(|it: &Contract| it.name != name) {
+            all.push(Contract { name: name.into(), kind, describe });
+        }
+    };
+    let mut pcl = super::Cli::command();
+    pcl.build();
     super::Command::schemas(&[], &mut |path, describe| {
         let words: Vec<String> = path.iter().map(|variant| variant.to_kebab_case()).collect();
-        add(&words.join(" "), Kind::Output, describe);
+        let name = words.join(" ");
+        add(&name, Kind::Output, describe);
+        // Commands that share one report, such as `goal close` and `goal cancel`, are one variant.
+        let group = words.iter().try_fold(&pcl, |parent, word| parent.find_subcommand(word));
+        for inner in group.into_iter().flat_map(help::visible_subcommands) {
+            add(&format!("{name} {}", inner.get_name()), Kind::Output, describe);
+        }
     });
     add("error", Kind::Output, Failure::json_schema);
     ARTIFACTS.iter().for_each(|(name, describe)| add(name, Kind::Artifact, *describe));

@@ -2,14 +2,14 @@
 
 pub mod diff;
 pub mod eval;
+pub mod history;
 pub mod impact;
 pub mod index;
+pub mod scan;
 pub mod search;
 
-mod history;
 mod language;
 mod progress;
-mod scan;
 
 use crate::command::commands;
 

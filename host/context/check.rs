@@ -51,7 +51,8 @@ impl Run for Check {
         let store = Store::open(&invocation.project()?)?;
         store.snapshot(|| {
             let id = target::resolve(&store, self.task.as_deref(), self.job.as_deref())?;
-            let readiness = examine(invocation, &store, id, self.require_bound_receipt)?.readiness;
+            let readiness =
+                examine(invocation, &store, &[id], self.require_bound_receipt)?.remove(0).readiness;
             let supporting_evidence_count = store.query_row(
                 "SELECT count(*) FROM evidence_links
              WHERE target_type = ? AND target_id = ? AND link_role = 'supporting'",
@@ -63,25 +64,32 @@ impl Run for Check {
     }
 }
 
-/// The receipt bound to a task or job. Having none, or a damaged one, is a status and no error.
-pub fn bound_receipt(invocation: &Invocation, store: &Store, target: Id) -> Result<BoundReceipt> {
-    examine(invocation, store, target, false)
+/// The receipt bound to each task or job. Having none, or a damaged one, is a status and no error.
+pub fn bound_receipts(
+    invocation: &Invocation,
+    store: &Store,
+    targets: &[Id],
+) -> Result<Vec<BoundReceipt>> {
+    examine(invocation, store, targets, false)
 }
 
 fn examine(
     invocation: &Invocation,
     store: &Store,
-    id: Id,
+    targets: &[Id],
     require_bound: bool,
-) -> Result<BoundReceipt> {
-    let mut selection = receipts::request(store, id, require_bound, None)?;
-    selection.stored.iter_mut().for_each(|stored| sources::observe(store.project(), stored));
-    let request = CheckRequest { selection };
-    let readiness = invocation.guest.call(&request)?.map_err(|it| target::refused(id, it))?;
-    let is_intact = readiness.target_bound_code_context.status == BoundStatus::Present;
-    let intact = request.selection.stored.first().filter(|_| is_intact);
-    let candidates = intact.map(receipts::candidates).unwrap_or_default().to_vec();
-    Ok(BoundReceipt { readiness, candidates })
+) -> Result<Vec<BoundReceipt>> {
+    let mut requests = receipts::requests(store, targets, require_bound, None)?;
+    sources::observe(store.project(), requests.iter_mut().flat_map(|it| &mut it.stored));
+    let judge = |(selection, &id)| {
+        let request = CheckRequest { selection };
+        let readiness = invocation.guest.call(&request)?.map_err(|it| target::refused(id, it))?;
+        let is_intact = readiness.target_bound_code_context.status == BoundStatus::Present;
+        let intact = request.selection.stored.first().filter(|_| is_intact);
+        let candidates = intact.map(receipts::candidates).unwrap_or_default().to_vec();
+        Ok(BoundReceipt { readiness, candidates })
+    };
+    requests.into_iter().zip(targets).map(judge).collect()
 }
 
 impl Report for CheckReport {

@@ -4,7 +4,7 @@ use crate::command::commands;
 
 mod check;
 mod facts;
-mod outline;
+pub mod outline;
 mod pack;
 mod receipts;
 mod show;
@@ -12,7 +12,7 @@ mod sources;
 mod summary;
 mod target;
 
-pub use check::{BoundReceipt, Check, bound_receipt};
+pub use check::{BoundReceipt, Check, bound_receipts};
 pub use pack::{DEFAULT_MAX_TOKENS, Pack, PackReport};
 pub use receipts::verify_receipts;
 pub use show::Show;

@@ -123,7 +123,7 @@ impl Pack {
             if self.include_source && choice.quotable {
                 source = Some(sources::read(store.project(), chosen)?);
             } else {
-                sources::observe(store.project(), chosen);
+                sources::observe(store.project(), [chosen]);
             }
         }
         Ok(CodeFacts { stored: request.stored, require_bound: request.require_bound, source })

@@ -3,7 +3,6 @@
 use std::io;
 use std::path::Path;
 
-use rayon::prelude::*;
 use serde::Deserialize;
 
 use super::target;
@@ -28,16 +27,11 @@ pub fn verify_receipts(invocation: &Invocation, store: &Store) -> Result<Vec<Fau
                UNION SELECT id FROM evidence_links JOIN evidence ON id = evidence_id WHERE link_role = ?";
     let mut ids = store.all(sql, [RECEIPT_TYPE, RECEIPT_ROLE], |row| row.get::<_, Id>(0))?;
     ids.sort();
-    let (root, mut faults) = (&store.project().root, Vec::new());
+    let mut faults = Vec::new();
     for batch in ids.chunks(BATCH) {
-        let mut stored = batch.iter().map(|&id| recorded(store, id)).collect::<Result<Vec<_>>>()?;
-        let read = |stored: &mut StoredReceipt| read_recorded(root, stored);
-        // A few files are read sooner than a thread pool starts.
-        if batch.len() == BATCH {
-            stored.par_iter_mut().for_each(read)
-        } else {
-            stored.iter_mut().for_each(read)
-        }
+        let mut stored: Vec<_> =
+            store.snapshot(|| batch.iter().map(|&id| recorded(store, id)).collect())?;
+        read_all(store, stored.iter_mut().collect());
         faults.extend(invocation.guest.call(&VerificationRequest { stored })?);
     }
     Ok(faults)
@@ -50,23 +44,28 @@ pub fn select(
     id: Id,
     require_bound: bool,
 ) -> Result<(SelectionRequest, Option<Choice>)> {
-    let request = request(store, id, require_bound, newest(store)?)?;
+    let request = requests(store, &[id], require_bound, newest(store)?)?.remove(0);
     let choice =
         invocation.guest.call(&request)?.map_err(|refusal| target::refused(id, refusal))?;
     Ok((request, choice))
 }
 
-/// The newest receipt linked to `id`, and then `other`.
-pub fn request(
+/// For each target, the newest receipt linked to it and then `other`.
+pub fn requests(
     store: &Store,
-    id: Id,
+    targets: &[Id],
     require_bound: bool,
     other: Option<Id>,
-) -> Result<SelectionRequest> {
-    let linked = store.bound_receipt(id)?;
-    let ids = linked.into_iter().chain(other.filter(|_| other != linked));
-    let stored = ids.map(|id| load(store, id)).collect::<Result<_>>()?;
-    Ok(SelectionRequest { target: target::for_guest(id), stored, require_bound })
+) -> Result<Vec<SelectionRequest>> {
+    let request = |&id: &Id| {
+        let linked = store.bound_receipt(id)?;
+        let ids = linked.into_iter().chain(other.filter(|_| other != linked));
+        let stored = ids.map(|id| recorded(store, id)).collect::<Result<_>>()?;
+        Ok(SelectionRequest { target: target::for_guest(id), stored, require_bound })
+    };
+    let mut requests: Vec<_> = store.snapshot(|| targets.iter().map(request).collect())?;
+    read_all(store, requests.iter_mut().flat_map(|it| &mut it.stored).collect());
+    Ok(requests)
 }
 
 pub fn newest(store: &Store) -> Result<Option<Id>> {
@@ -76,7 +75,7 @@ pub fn newest(store: &Store) -> Result<Option<Id>> {
 
 pub fn load(store: &Store, id: Id) -> Result<StoredReceipt> {
     let mut stored = recorded(store, id)?;
-    read_recorded(&store.project().root, &mut stored);
+    read_all(store, vec![&mut stored]);
     Ok(stored)
 }
 
@@ -128,10 +127,17 @@ fn unread(receipt_ref: ReceiptRef) -> StoredReceipt {
     }
 }
 
-fn read_recorded(root: &Path, stored: &mut StoredReceipt) {
-    if let Some(path) = &stored.receipt_ref.receipt_path {
-        (_, stored.sha256, stored.artifact) = read(&root.join(path));
-    }
+fn read_all(store: &Store, receipts: Vec<&mut StoredReceipt>) {
+    let root = &store.project().root;
+    files::map_each(
+        receipts,
+        |_| 0,
+        |stored| {
+            if let Some(path) = &stored.receipt_ref.receipt_path {
+                (_, stored.sha256, stored.artifact) = read(&root.join(path));
+            }
+        },
+    );
 }
 
 /// What any of our artifacts says of itself.

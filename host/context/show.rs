@@ -45,7 +45,7 @@ impl Run for Show {
                 return Err(unusable("ambiguous_receipt_ref", message, &[SHOW_LATEST]));
             }
         };
-        sources::observe(store.project(), &mut stored);
+        sources::observe(store.project(), [&mut stored]);
         let request = SummaryRequest { stored, now: invocation.now.unix_seconds() };
         let summary = invocation.guest.call(&request)?;
         summary.map(CodeContext::from).map_err(|fault| untrusted(fault, &request.stored.artifact))

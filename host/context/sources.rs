@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::{outline, receipts};
 use crate::code::index::LARGEST_FILE;
@@ -16,9 +17,16 @@ use crate::project::Project;
 /// More files than any budget has room to quote usefully.
 const MOST_FILES: usize = 60;
 
-/// Fills in the digests of the receipt's files.
-pub fn observe(project: &Project, stored: &mut StoredReceipt) {
-    stored.files = hashed(stored).map(|candidate| observed(project, candidate)).collect();
+/// Fills in the digests of the receipts' files. One that several of them name is read once.
+pub fn observe<'a>(project: &Project, receipts: impl IntoIterator<Item = &'a mut StoredReceipt>) {
+    let mut seen = FxHashMap::<String, ObservedFile>::default();
+    for stored in receipts {
+        let mut look = |candidate: &Candidate| {
+            let file = seen.entry(candidate.path.clone());
+            file.or_insert_with(|| observed(project, candidate)).clone()
+        };
+        stored.files = hashed(stored).map(&mut look).collect();
+    }
 }
 
 /// As [`observe`], and also reads and outlines the files that may be quoted.

@@ -1,11 +1,15 @@
 //! `pcl render`: the project as one HTML file, and the same facts as JSON. It changes no state.
 
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
 use askama::Template;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::command::{Invocation, Run};
-use crate::error::{Error, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::files;
 use crate::output::{self, Page, Report};
 
@@ -47,15 +51,18 @@ impl Run for Render {
         }
         let project = invocation.project()?;
         let data = Data::gather(invocation, &project)?;
-        let html = view::Dashboard::of(&data).render().map_err(|cause| {
-            Error::fault("render_failed", format!("the dashboard could not be drawn: {cause}"))
-        })?;
-        let json = serde_json::to_string_pretty(&data)? + "\n";
-
         let folder = project.state("dashboard");
         let (path, data_path) = (folder.join("dashboard.html"), folder.join("dashboard-data.json"));
-        files::write_atomic(&data_path, json.as_bytes())?;
-        files::write_atomic(&path, html.as_bytes())?;
+        let (json, html) = rayon::join(
+            || {
+                write(&data_path, |out| {
+                    serde_json::to_writer_pretty(&mut *out, &data)?;
+                    writeln!(out)
+                })
+            },
+            || write(&path, |out| view::Dashboard::of(&data).write_into(out)),
+        );
+        json.and(html)?;
         if self.open
             && let Err(cause) = open::that_detached(&path)
         {
@@ -66,6 +73,16 @@ impl Run for Render {
             data_path: data_path.display().to_string(),
         })
     }
+}
+
+fn write(
+    path: &Path,
+    fill: impl FnOnce(&mut BufWriter<&mut File>) -> io::Result<()>,
+) -> Result<()> {
+    files::write_atomic_with(path, |file| {
+        let mut out = BufWriter::with_capacity(1 << 16, file);
+        fill(&mut out).and_then(|()| out.flush()).writing(path)
+    })
 }
 
 impl Report for Rendered {

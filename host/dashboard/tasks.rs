@@ -17,6 +17,8 @@ use crate::store::Store;
 
 /// As many as a pack lists; `pcl receipt show` has the rest.
 const RANKED_FILES: usize = 10;
+/// Bounds the memory that whole receipts take.
+const RECEIPTS_AT_ONCE: usize = 256;
 
 #[derive(Serialize, JsonSchema)]
 pub struct TaskEntry {
@@ -96,13 +98,15 @@ pub fn examine(invocation: &Invocation, store: &Store, tasks: &mut [TaskEntry]) 
         return Ok(());
     }
     let ids: Vec<Id> = linked.iter().map(|entry| entry.task.id).collect();
-    for (entry, proof) in linked.into_iter().zip(proof::proof_of(invocation, store, &ids)?) {
-        let BoundReceipt { readiness, mut candidates } =
-            store.snapshot(|| context::bound_receipt(invocation, store, entry.task.id))?;
-        candidates.truncate(RANKED_FILES);
-        let context = readiness.target_bound_code_context;
-        entry.receipt = (context.status != BoundStatus::Missing)
-            .then(|| Box::new(Receipt { context, ranked_files: candidates }));
+    let proofs = proof::proof_of(invocation, store, &ids)?;
+    let mut receipts = Vec::new();
+    for batch in ids.chunks(RECEIPTS_AT_ONCE) {
+        receipts.extend(
+            context::bound_receipts(invocation, store, batch)?.into_iter().map(Receipt::of),
+        );
+    }
+    for ((entry, proof), receipt) in linked.into_iter().zip(proofs).zip(receipts) {
+        entry.receipt = receipt;
         entry.proof = (proof.state != ProofState::None).then(|| Box::new(proof));
     }
     Ok(())
@@ -119,6 +123,16 @@ fn grouped(pairs: impl IntoIterator<Item = (Id, Id)>) -> FxHashMap<Id, Vec<Id>> 
     pairs.into_iter().for_each(|(key, value)| groups.entry(key).or_default().push(value));
     groups.values_mut().for_each(|group| group.sort());
     groups
+}
+
+impl Receipt {
+    fn of(BoundReceipt { readiness, mut candidates }: BoundReceipt) -> Option<Box<Self>> {
+        candidates.truncate(RANKED_FILES);
+        candidates.shrink_to_fit();
+        let context = readiness.target_bound_code_context;
+        (context.status != BoundStatus::Missing)
+            .then(|| Box::new(Self { context, ranked_files: candidates }))
+    }
 }
 
 impl TaskEntry {

@@ -8,7 +8,6 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::manifest::{CONTRACT, COPIES_FOLDER, Manifest};
-use super::observe::map_files;
 use super::source::{self, Source};
 use crate::command::{Invocation, Run};
 use crate::component::wit::drift::{Member, PathScope, StorageMode};
@@ -93,7 +92,7 @@ impl Run for Add {
         let task = self.task.as_deref().map(|text| find_task(&store, text)).transpose()?;
         let (sources, warnings) = source::admit(&self, &invocation.folder, store.project())?;
         // Hashed before the lock is taken, since a file by reference may be of any size.
-        let members = map_files(sources.iter().collect(), |it| it.size_bytes, describe);
+        let members = files::map_each(sources.iter().collect(), |it| it.size_bytes, describe);
         let mut members: Vec<Member> = members.into_iter().collect::<Result<_>>()?;
         let evidence = store.change(invocation.now, |change| {
             let id = change.next_id(Kind::Evidence)?;

@@ -1,10 +1,10 @@
 //! Looks at the files of evidence, in parallel. It reads contents and never trusts a timestamp.
 
 use std::fs::{self, File};
+use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
@@ -17,11 +17,6 @@ use crate::project::Project;
 /// Two of these fit a core's cache, so comparing them costs little.
 const CHUNK_BYTES: u64 = 128 << 10;
 
-/// Below this many bytes, starting threads costs more than they save. Opening a file is counted as
-/// reading `OPENING_BYTES`.
-const PARALLEL_BYTES: u64 = 2 << 20;
-const OPENING_BYTES: u64 = 16 << 10;
-
 pub fn all(project: &Project, batch: &[Evidence]) -> Vec<drift::Evidence> {
     let observe = |evidence: &Evidence| drift::Evidence {
         id: evidence.id.to_string(),
@@ -31,26 +26,21 @@ pub fn all(project: &Project, batch: &[Evidence]) -> Vec<drift::Evidence> {
         recorded_sha256: evidence.recorded_sha256.clone(),
         artifact: artifact(project, evidence),
     };
-    let mut observed = map_files(batch.iter().collect(), |_| 0, observe);
+    let mut observed = files::map_each(batch.iter().collect(), |_| 0, observe);
     let members = observed.iter_mut().filter_map(|evidence| match &mut evidence.artifact {
         Artifact::Manifest(manifest) => Some(manifest.members.iter_mut().flatten()),
         _ => None,
     });
-    map_files(members.flatten().collect(), |it| it.recorded.size_bytes, |it| look_at(project, it));
+    // Many rows name the same source, such as a log that each run writes again. It is read once.
+    let mut members: Vec<_> = members.flatten().collect();
+    members.sort_by(|a, b| source_of(a).cmp(&source_of(b)));
+    let alike = members.chunk_by_mut(|a, b| source_of(a) == source_of(b));
+    files::map_each(
+        alike.collect(),
+        |same| same[0].recorded.size_bytes,
+        |same| look_at(project, same),
+    );
     observed
-}
-
-/// Does `work` on each file, in parallel if there is enough to read.
-pub fn map_files<T: Send, U: Send>(
-    files: Vec<T>,
-    size: impl Fn(&T) -> u64,
-    work: impl Fn(T) -> U + Send + Sync,
-) -> Vec<U> {
-    let bytes: u64 = files.iter().map(|file| size(file).min(PARALLEL_BYTES) + OPENING_BYTES).sum();
-    if files.len() == 1 || bytes < PARALLEL_BYTES {
-        return files.into_iter().map(work).collect();
-    }
-    files.into_par_iter().with_max_len(1).map(work).collect()
 }
 
 fn artifact(project: &Project, evidence: &Evidence) -> Artifact {
@@ -58,17 +48,22 @@ fn artifact(project: &Project, evidence: &Evidence) -> Artifact {
         return Artifact::NotLocal;
     }
     // State lives in the main checkout; a path that a caller gave may lie in this worktree.
-    let places = [&project.root, &project.tree].map(|folder| folder.join(&evidence.path));
-    let Some(path) = places.iter().find(|path| path.exists()) else { return Artifact::Missing };
-    let read = if !path.is_file() {
-        Ok(Artifact::NotFile)
-    } else if evidence.has_manifest() {
-        Found::read(path).map(|found| found.map_or(Artifact::File(None), manifest))
-    } else {
-        let digest = evidence.recorded_sha256.as_ref().map(|_| files::sha256_file(path));
+    let read = |folder: &PathBuf| {
+        let path = folder.join(&evidence.path);
+        if evidence.has_manifest() {
+            return Found::read(&path).map(|found| found.map_or(Artifact::File(None), manifest));
+        }
+        if !fs::metadata(&path)?.is_file() {
+            return Ok(Artifact::NotFile);
+        }
+        let digest = evidence.recorded_sha256.as_ref().map(|_| files::sha256_file(&path));
         digest.transpose().map(Artifact::File)
     };
-    read.unwrap_or(Artifact::NotFile)
+    let is_there = |read: &io::Result<_>| {
+        !read.as_ref().is_err_and(|cause| matches!(cause.kind(), NotFound | NotADirectory))
+    };
+    let found = [&project.root, &project.tree].into_iter().map(read).find(is_there);
+    found.map_or(Artifact::Missing, |read| read.unwrap_or(Artifact::NotFile))
 }
 
 /// `inline:…` and URLs name no file. One letter before the colon is a Windows drive.
@@ -93,15 +88,24 @@ fn manifest(found: Found) -> Artifact {
     })
 }
 
-fn look_at(project: &Project, member: &mut ObservedMember) {
-    let size = member.recorded.size_bytes;
-    let source = project.tree.join(&member.recorded.path);
-    let copy = member.recorded.stored_path.as_ref().map(|path| project.root.join(path));
-    let twins = copy.as_ref().and_then(|copy| identical(copy, &source, size).ok()?);
-    (member.copy, member.source) = match twins {
+fn source_of(member: &ObservedMember) -> (&str, u64) {
+    (&member.recorded.path, member.recorded.size_bytes)
+}
+
+/// Fills in members that have one source.
+fn look_at(project: &Project, members: &mut [&mut ObservedMember]) {
+    let [first, others @ ..] = members else { return };
+    let size = first.recorded.size_bytes;
+    let source = project.tree.join(&first.recorded.path);
+    let copy = |it: &ObservedMember| Some(project.root.join(it.recorded.stored_path.as_ref()?));
+    let twins = copy(first).and_then(|copy| identical(&copy, &source, size).ok()?);
+    (first.copy, first.source) = match twins {
         Some(both) => (Some(both.clone()), Some(both)),
-        None => (copy.and_then(|copy| file(&copy, size)), file(&source, size)),
+        None => (copy(first).and_then(|copy| file(&copy, size)), file(&source, size)),
     };
+    others.iter_mut().for_each(|other| other.source = first.source.clone());
+    let copies = others.iter_mut().filter_map(|other| Some((copy(other)?, other)));
+    files::map_each(copies.collect(), |_| size, |(path, other)| other.copy = file(&path, size));
 }
 
 /// Hashes a file only if it has the expected size.

@@ -4,7 +4,7 @@ use rusqlite::{Params, params};
 
 use crate::error::{Error, Result};
 use crate::id::{Id, Kind};
-use crate::store::Store;
+use crate::store::{RECORDED_DIGEST, Store};
 
 pub struct Evidence {
     pub id: Id,
@@ -60,26 +60,21 @@ impl Evidence {
         let sql = format!(
             "SELECT id, type, path, command, summary, created_at,
                     (SELECT evidence_id FROM evidence_links WHERE target_type = 'evidence'
-                     AND target_id = evidence.id AND link_role = 'supersedes')
+                     AND target_id = evidence.id AND link_role = 'supersedes'),
+                {RECORDED_DIGEST}
              FROM evidence WHERE {condition} ORDER BY length(id), id"
         );
-        store.snapshot(|| {
-            let mut rows = store.all(&sql, params, |row| {
-                Ok(Self {
-                    id: row.get(0)?,
-                    evidence_type: row.get(1)?,
-                    path: row.get(2)?,
-                    command: row.get(3)?,
-                    summary: row.get(4)?,
-                    created_at: row.get(5)?,
-                    superseded_by: row.get(6)?,
-                    recorded_sha256: None,
-                })
-            })?;
-            for row in &mut rows {
-                row.recorded_sha256 = store.recorded_digest(row.id)?;
-            }
-            Ok(rows)
+        store.all(&sql, params, |row| {
+            Ok(Self {
+                id: row.get(0)?,
+                evidence_type: row.get(1)?,
+                path: row.get(2)?,
+                command: row.get(3)?,
+                summary: row.get(4)?,
+                created_at: row.get(5)?,
+                superseded_by: row.get(6)?,
+                recorded_sha256: row.get(7)?,
+            })
         })
     }
 }

@@ -5,6 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashSet;
 use walkdir::WalkDir;
 
 use crate::error::Result;
@@ -17,13 +18,13 @@ use crate::store::Store;
 pub fn find(store: &Store) -> Result<Vec<PathBuf>> {
     let root = &store.project().root;
     // Listed before the rows are read, so that a commit in between makes no false orphan.
-    let walk = WalkDir::new(store.project().state("evidence")).sort_by_file_name();
+    let walk = WalkDir::new(store.project().state("evidence"));
     let files = walk.into_iter().flatten().filter(|entry| entry.file_type().is_file());
     let mut files: Vec<PathBuf> =
         files.filter_map(|file| Some(file.path().strip_prefix(root).ok()?.into())).collect();
     let rows: BTreeMap<Id, Evidence> =
         Evidence::all(store)?.into_iter().map(|it| (it.id, it)).collect();
-    let recorded: BTreeSet<&Path> = rows.values().map(|row| Path::new(&row.path)).collect();
+    let recorded: FxHashSet<&Path> = rows.values().map(|row| Path::new(&row.path)).collect();
     let mut copies: BTreeMap<Id, Option<BTreeSet<PathBuf>>> = BTreeMap::new();
 
     files.retain(|file| {
@@ -40,6 +41,7 @@ pub fn find(store: &Store) -> Result<Vec<PathBuf>> {
             file.extension().is_some_and(|extension| extension == "tmp")
         }
     });
+    files.sort();
     Ok(files)
 }
 

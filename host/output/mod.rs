@@ -68,6 +68,8 @@ impl<T: Report> Printable for T {
 
 pub fn print(outcome: Result<Box<dyn Printable>>, format: Format) -> ExitCode {
     let printed = outcome.and_then(|report| {
+        // The process is about to end, which frees a long list at once.
+        let report = std::mem::ManuallyDrop::new(report);
         match format {
             Format::Json => write_json(report.json_line()?)?,
             Format::Text => {

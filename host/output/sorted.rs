@@ -3,7 +3,6 @@
 
 use std::cell::RefCell;
 use std::io::{self, Write};
-use std::ops::Range;
 
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
@@ -14,7 +13,7 @@ use crate::error::Result;
 /// is kept.
 pub fn line(value: &impl Serialize) -> Result<Vec<u8>> {
     let bytes = RefCell::default();
-    let sorter = Sorter { bytes: &bytes, keys: vec![], objects: vec![] };
+    let sorter = Sorter { bytes: &bytes, entries: vec![], objects: vec![], spare: vec![] };
     value.serialize(&mut Serializer::with_formatter(Shared(&bytes), sorter))?;
     Ok(bytes.into_inner())
 }
@@ -38,10 +37,28 @@ impl Write for Shared<'_> {
 /// Writes an object's entries with nothing between them, and rewrites them when it ends.
 struct Sorter<'a> {
     bytes: &'a RefCell<Vec<u8>>,
-    /// Where each entry of the open objects starts, and where its key's closing quote is.
-    keys: Vec<Range<usize>>,
-    /// Where each open object's entries begin in `keys`.
+    /// The entries of the open objects.
+    entries: Vec<Entry>,
+    /// Where each open object's own begin among them.
     objects: Vec<usize>,
+    spare: Vec<u8>,
+}
+
+/// Places in the bytes.
+struct Entry {
+    start: usize,
+    /// The key's closing quote.
+    key_end: usize,
+    end: usize,
+}
+
+impl Sorter<'_> {
+    fn mark(&mut self, set: impl FnOnce(&mut Entry, usize)) {
+        let length = self.bytes.borrow().len();
+        if let Some(entry) = self.entries.last_mut() {
+            set(entry, length);
+        }
+    }
 }
 
 impl Formatter for Sorter<'_> {
@@ -50,36 +67,40 @@ impl Formatter for Sorter<'_> {
     }
 
     fn begin_object<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
-        self.objects.push(self.keys.len());
+        self.objects.push(self.entries.len());
         out.write_all(b"{")
     }
 
     fn begin_object_key<W: ?Sized + Write>(&mut self, _: &mut W, _: bool) -> io::Result<()> {
         let start = self.bytes.borrow().len();
-        self.keys.push(start..start);
+        self.entries.push(Entry { start, key_end: start, end: start });
         Ok(())
     }
 
     fn begin_object_value<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
-        if let Some(key) = self.keys.last_mut() {
-            key.end = self.bytes.borrow().len() - 1;
-        }
+        self.mark(|entry, length| entry.key_end = length - 1);
         out.write_all(b": ")
     }
 
+    fn end_object_value<W: ?Sized + Write>(&mut self, _: &mut W) -> io::Result<()> {
+        self.mark(|entry, length| entry.end = length);
+        Ok(())
+    }
+
     fn end_object<W: ?Sized + Write>(&mut self, _: &mut W) -> io::Result<()> {
-        let keys = self.keys.split_off(self.objects.pop().unwrap_or_default());
-        let mut bytes = self.bytes.borrow_mut();
-        let start = keys.first().map_or(bytes.len(), |key| key.start);
-        let ends = keys.iter().skip(1).map(|next| next.start).chain([bytes.len()]);
-        let mut entries: Vec<_> =
-            keys.iter().zip(ends).map(|(key, end)| (key, key.start..end)).collect();
-        entries.sort_by_key(|(key, _)| &bytes[(*key).clone()]);
-        entries.dedup_by_key(|(key, _)| &bytes[(*key).clone()]);
-        let sorted =
-            Vec::from_iter(entries.into_iter().map(|(_, entry)| &bytes[entry])).join(&b", "[..]);
+        let (own, mut bytes) = (self.objects.pop().unwrap_or_default(), self.bytes.borrow_mut());
+        let entries = &mut self.entries[own..];
+        let start = entries.first().map_or(bytes.len(), |entry| entry.start);
+        let key = |entry: &Entry| bytes[entry.start..entry.key_end].iter();
+        entries.sort_by(|a, b| key(a).cmp(key(b)));
+        self.spare.clear();
+        for same in entries.chunk_by(|a, b| key(a).eq(key(b))) {
+            self.spare.extend_from_slice(if self.spare.is_empty() { b"" } else { b", " });
+            self.spare.extend_from_slice(&bytes[same[0].start..same[0].end]);
+        }
+        self.entries.truncate(own);
         bytes.truncate(start);
-        bytes.extend_from_slice(&sorted);
+        bytes.extend_from_slice(&self.spare);
         bytes.push(b'}');
         Ok(())
     }

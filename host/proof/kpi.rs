@@ -14,6 +14,7 @@ use crate::component::wit::proof::ProofState;
 use crate::context::{Pack, verify_receipts};
 use crate::error::{Error, Result};
 use crate::evidence::{self, Evidence, manifest};
+use crate::files;
 use crate::id::Id;
 use crate::output::{Page, Report};
 use crate::store::Store;
@@ -112,10 +113,13 @@ fn context(invocation: &Invocation, store: &Store, begun: &[Id]) -> Result<Conte
     let damaged: BTreeSet<Id> =
         faults.filter_map(|it| Id::parse(&it.receipt_ref.evidence_id?)).collect();
     let mut covered = vec![];
-    for task in begun {
-        let receipt = store.bound_receipt(*task)?;
-        covered.extend(receipt.filter(|receipt| !damaged.contains(receipt)).map(|_| *task));
-    }
+    store.snapshot(|| {
+        for task in begun {
+            let receipt = store.bound_receipt(*task)?;
+            covered.extend(receipt.filter(|receipt| !damaged.contains(receipt)).map(|_| *task));
+        }
+        Ok(())
+    })?;
     let measure = |task: &Id| {
         let built = Pack { include_source: true, ..Pack::of(*task) }.run(invocation)?;
         Ok(u64::from(built.context_pack.pack.estimated_token_count))
@@ -140,9 +144,15 @@ fn drift(invocation: &Invocation, store: &Store, from: &str) -> Result<EvidenceF
     rows.retain(|it| {
         it.has_manifest() && it.superseded_by.is_none() && it.created_at.as_str() >= from
     });
-    let members =
-        rows.iter().filter_map(|row| manifest::members(&store.project().root.join(&row.path)));
-    let copies = members.flatten().filter(|member| member.stored_path.is_some()).count();
+    let root = &store.project().root;
+    let copies_in = |row: &Evidence| {
+        let members = manifest::members(&root.join(&row.path)).unwrap_or_default();
+        members.iter().filter(|member| member.stored_path.is_some()).count()
+    };
+    let counts = files::map_each(rows.iter().collect(), |_| 0, copies_in);
+    let copies = counts.iter().sum();
+    // Only the source of a copy can drift.
+    let rows = Vec::from_iter(rows.into_iter().zip(counts).filter(|it| it.1 > 0).map(|it| it.0));
     let findings =
         evidence::assess(invocation, store, &rows)?.into_iter().flat_map(|it| it.findings);
     let drifted = findings.filter(|finding| finding.code == FindingCode::SourceDrifted).count();

@@ -8,7 +8,7 @@ mod key;
 mod recorded;
 mod render;
 mod review;
-mod transcript;
+pub mod transcript;
 mod verify;
 mod window;
 pub mod wording;

@@ -11,6 +11,7 @@ use super::checks::{Check, propose_checks};
 use super::plan::{self, Action, Plan, Step};
 use crate::command::{Invocation, Run};
 use crate::error::Result;
+use crate::files;
 use crate::output::json::spelled;
 use crate::output::{Page, Report};
 use crate::project::{CONFIG_FILE, Project, SKILL_FILE, STATE_FOLDER};
@@ -64,9 +65,7 @@ impl Run for Init {
 
     fn run(self, invocation: &Invocation) -> Result<Initialized> {
         let project = match &self.target {
-            Some(target) => {
-                Project::at(&Invocation::new(Some(target.clone()), invocation.now)?.folder)
-            }
+            Some(target) => Project::at(&files::absolute(target)?),
             None => Project::find_or_configured(&invocation.folder)
                 .unwrap_or_else(|| Project::at(&invocation.folder)),
         };

@@ -14,6 +14,11 @@ pub const RECEIPT_ROLE: &str = "code_context";
 /// The role of a completion packet in the link to its task.
 pub const PROOF_ROLE: &str = "proof";
 
+/// In a query on `evidence`, the SHA-256 of a row's artifact, as the event that recorded it says.
+pub const RECORDED_DIGEST: &str = "(SELECT payload_json ->> 'artifact_sha256' AS digest FROM events
+    WHERE entity_type = 'evidence' AND entity_id = evidence.id AND json_valid(payload_json) AND digest NOT NULL
+    ORDER BY rowid LIMIT 1)";
+
 pub struct NewEvidence<'a> {
     pub id: Id,
     pub evidence_type: &'a str,
@@ -90,14 +95,8 @@ impl Store {
         )
     }
 
-    /// The SHA-256 of an artifact, as the event that recorded it says under `artifact_sha256`.
     pub fn recorded_digest(&self, evidence: Id) -> Result<Option<String>> {
-        self.first(
-            "SELECT payload_json ->> 'artifact_sha256' AS digest FROM events
-             WHERE entity_type = 'evidence' AND entity_id = ? AND json_valid(payload_json) AND digest NOT NULL
-             ORDER BY rowid LIMIT 1",
-            [evidence],
-            |row| row.get(0),
-        )
+        let sql = format!("SELECT {RECORDED_DIGEST} FROM (SELECT ? AS id) AS evidence");
+        Ok(self.first(&sql, [evidence], |row| row.get(0))?.flatten())
     }
 }

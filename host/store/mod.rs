@@ -20,7 +20,7 @@ pub mod log;
 pub mod schema;
 
 pub use change::Change;
-pub use evidence::{NewEvidence, PROOF_ROLE, RECEIPT_ROLE, RECEIPT_TYPE};
+pub use evidence::{NewEvidence, PROOF_ROLE, RECEIPT_ROLE, RECEIPT_TYPE, RECORDED_DIGEST};
 
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 

@@ -8,6 +8,8 @@ mod dashboard;
 mod embed;
 mod evidence;
 mod health;
+mod layers;
+mod limits;
 mod mcp;
 mod proof;
 mod records;

@@ -5,7 +5,6 @@ import sys
 from pathlib import Path
 
 suites = sorted(path.stem.removeprefix("suite_") for path in Path(__file__).parent.glob("suite_*"))
-print("| Job | pcl | Peak memory | Against | Its time | Ratio | Target |")
-print("|---|--:|--:|---|--:|--:|---|")
 for name in sys.argv[1:] or suites:
+    print(f"\n## {name}")
     importlib.import_module(f"suite_{name}").main()

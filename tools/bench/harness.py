@@ -13,6 +13,7 @@ from pathlib import Path
 CHECKOUT = Path(__file__).resolve().parents[2]
 WORK = Path(os.environ.get("PCL_BENCH_DIR", CHECKOUT / "target" / "bench"))
 PCL = Path(os.environ.get("PCL_BIN", CHECKOUT / "target" / "release" / "pcl"))
+LONG_SECONDS = 8
 ENV = {
     "PATH": os.environ["PATH"],
     "HOME": str(WORK / "home"),
@@ -106,6 +107,19 @@ def python_pcl() -> Path:
     return from_pypi("project-loop-harness==0.3.0") / "pcl"
 
 
+def medians(commands: Sequence[Command], runs: int) -> list[float]:
+    """Runs the commands in turn, after a warm-up. If that takes seconds, it is the only run."""
+    rounds = [[command.spawn() for command in commands]]
+    if sum(rounds[0]) < LONG_SECONDS:
+        rounds = [[command.spawn() for command in commands] for _ in range(runs)]
+    return [statistics.median(times) for times in zip(*rounds, strict=True)]
+
+
+def header() -> None:
+    print("\n| Job | pcl | Peak memory | Against | Its time | Ratio | Target |")
+    print("|---|--:|--:|---|--:|--:|---|")
+
+
 def compare(
     job: str,
     ours: Command,
@@ -117,9 +131,7 @@ def compare(
 ) -> None:
     """Prints one row: medians after a warm-up, their ratio, and our peak memory."""
     peak = ours.peak_megabytes()
-    other.spawn()
-    mine, theirs = zip(*[(ours.spawn(), other.spawn()) for _ in range(runs)], strict=True)
-    seconds = statistics.median(mine), statistics.median(theirs)
+    seconds = medians([ours, other], runs)
     row(job, seconds[0], other.label, seconds[1], at_most, peak, megabytes)
 
 
@@ -138,8 +150,16 @@ def row(
     missed = (at_most and ours / other > at_most) or (megabytes and peak and peak > megabytes)
     verdict = ", ".join(goals) + (" MISSED" if missed else "")
     memory = f"{peak:.0f} MB" if peak else ""
-    cells = [job, f"{ours * 1e3:.1f} ms", memory, other_label, f"{other * 1e3:.1f} ms"]
-    print("|", " | ".join([*cells, spell(ours / other), verdict]), "|", flush=True)
+    against = [other_label, milliseconds(other), spell(ours / other)]
+    cells(job, milliseconds(ours), memory, *against, verdict)
+
+
+def cells(*texts: str) -> None:
+    print("|", " | ".join(texts), "|", flush=True)
+
+
+def milliseconds(seconds: float) -> str:
+    return f"{seconds * 1e3:.1f} ms" if seconds < 0.1 else f"{seconds * 1e3:,.0f} ms"
 
 
 def spell(ratio: float) -> str:

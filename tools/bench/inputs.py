@@ -1,16 +1,63 @@
 """The repositories that benchmarks run on. They are fetched once and never committed."""
 
+import itertools
+import json
 import os
 import shutil
 import subprocess
 import sys
 import tarfile
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
-from harness import prepared, run
+from harness import PCL, prepared, run
 
 # A folder of local clones, for machines that cannot reach GitHub.
 MIRROR = os.environ.get("PCL_BENCH_CLONES")
+edits = itertools.count()
+
+
+@dataclass
+class Source:
+    """A repository, and something to search for, edit and hand off in it."""
+
+    name: str
+    fetch: Callable[[], Path]
+    terms: list[str]
+    edited: list[str]
+    task: str
+
+    def clean(self) -> Path:
+        return reset(self.fetch())
+
+
+# 237 files and 2,287 commits.
+RIPGREP = Source(
+    "ripgrep",
+    lambda: clone("BurntSushi/ripgrep", "3fce3b5bb0236da2df6d99672afb8a719642eca7"),
+    ["build_many"],
+    ["crates/globset/src/glob.rs", "crates/ignore/src/walk.rs", "crates/core/main.rs"],
+    "A glob with nested alternates should match",
+)
+DJANGO = Source(
+    "Django",
+    lambda: django(),
+    ["get_queryset", "self"],
+    ["django/db/models/query.py", "django/http/request.py", "django/utils/text.py"],
+    "QuerySet.bulk_create should keep primary keys when update_conflicts is set",
+)
+# 13,139 files and 72,172 commits, in PHP, on which nothing was tuned.
+SYMFONY = Source(
+    "Symfony",
+    lambda: clone("symfony/symfony", "5feb7493c372384d78b4931bb76f73c83f49f50e"),
+    ["getContainer", "this"],
+    [
+        f"src/Symfony/Component/{name}.php"
+        for name in ("HttpFoundation/Request", "Console/Application", "Yaml/Inline")
+    ],
+    "Request::getClientIps should ignore a malformed Forwarded header",
+)
 
 
 def clone(repository: str, commit: str) -> Path:
@@ -22,11 +69,6 @@ def clone(repository: str, commit: str) -> Path:
         run(folder, "git", "checkout", "-q", "--detach", commit)
 
     return prepared(f"clone-{name}", build)
-
-
-def ripgrep() -> Path:
-    """237 files and 2,287 commits."""
-    return clone("BurntSushi/ripgrep", "3fce3b5bb0236da2df6d99672afb8a719642eca7")
 
 
 def django(copies: int = 1) -> Path:
@@ -85,3 +127,14 @@ def reset(folder: Path) -> Path:
     run(folder, "git", "checkout", "-q", ".")
     run(folder, "git", "clean", "-qfdx")
     return folder
+
+
+def edit(tree: Path, paths: list[str]) -> None:
+    """Changes the first `return` of each file, differently each time."""
+    for path in paths:
+        before, found, after = (tree / path).read_bytes().partition(b"    return ")
+        (tree / path).write_bytes(before + found + b"edit_%d or " % next(edits) + after)
+
+
+def indexed_bytes(tree: Path) -> int:
+    return int(json.loads(run(tree, PCL, "--json", "index", "status"))["index"]["indexed_bytes"])

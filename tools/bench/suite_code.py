@@ -1,6 +1,5 @@
-"""The index, search, impact and hand-off, beside their floors and codegraph."""
+"""The index, search, impact, hand-off and proof, beside their floors and their peers."""
 
-import itertools
 import shutil
 import statistics
 from collections.abc import Callable
@@ -8,97 +7,115 @@ from functools import partial
 from pathlib import Path
 
 import inputs
-from harness import PCL, WORK, Command, compare, from_npm, row, run
+from harness import PCL, WORK, Command, cells, compare, from_npm, header, python_pcl, row, run
+from inputs import DJANGO, RIPGREP, SYMFONY, Source, edit
 
-EDITED = ["django/db/models/query.py", "django/http/request.py", "django/utils/text.py"]
-TASK = "QuerySet.bulk_create should keep primary keys when update_conflicts is set"
-counter = itertools.count()
+LOG = "git log -z --name-status -M -l200 --min-parents=1 --max-parents=1 -n3000"
 
 
 def main() -> None:
-    django = inputs.reset(inputs.django())
-    on_django(django)
-    on_history()
-    at_ten_times(django, inputs.reset(inputs.django(10)))
-    beside_codegraph(inputs.reset(django))
+    header()
+    for source in (DJANGO, SYMFONY):
+        beside_floors(source)
+    beside_python(RIPGREP)
+    beside_codegraph(DJANGO)
+    first_history("ripgrep", RIPGREP.clean())
+    first_history("Symfony", SYMFONY.clean())
+    first_history("50,000 commits", inputs.reset(inputs.long_history(50_000)))
+    at_ten_times(DJANGO.clean(), inputs.reset(inputs.django(10)))
 
 
-def on_django(tree: Path) -> None:
+def beside_floors(source: Source) -> None:
+    tree = source.clean()
     status = Command("git status", ["git", "status"], tree)
-    ctags = Command("ctags -R", ["ctags", "-R", "-f", WORK / "tags"], tree)
-    compare("Cold index, Django", cold_index(tree), ctags, at_most=1, megabytes=200, runs=7)
-    cache = sum(file.stat().st_size for file in tree.glob(".project-loop/cache/*/*"))
-    print(f"| Index cache, Django | {cache / 1e6:.1f} MB on disk | | | | | |")
-    compare("Unchanged index, Django", pcl(tree, "index", "build"), status, at_most=1.5)
-    for term in ["get_queryset", "self"]:
+
+    def time(
+        job: str, ours: Command, floor: Command, at_most: float | None, runs: int = 11
+    ) -> None:
+        compare(f"{job}, {source.name}", ours, floor, at_most=at_most, runs=runs)
+
+    ctags = Command("ctags -R", ["ctags", "-R", "--quiet", "-f", WORK / "tags"], tree)
+    time("Cold index", cold_index(tree), ctags, 1, runs=5)
+    cache = sum(file.stat().st_size for file in tree.glob(".project-loop/cache/*/*")) / 1e6
+    text = inputs.indexed_bytes(tree) / 1e6
+    sizes = [f"{cache:.1f} MB", "", "its source", f"{text:.1f} MB", f"{cache / text:.2f}x"]
+    cells(f"Index cache, {source.name}", *sizes, "1.00x" + (" MISSED" if cache > text else ""))
+    time("Unchanged index", pcl(tree, "index", "build"), status, 1.5)
+    time("`index status`", pcl(tree, "index", "status"), status, 1.5)
+    for term in source.terms:
         search = Command("rg -c", ["rg", "-c", term, "."], tree)
-        compare(f"`code search {term}`", pcl(tree, "code", "search", term), search, at_most=1)
-    run(tree, PCL, "handoff", "--new", TASK)
-    compare("`handoff`, clean tree", pcl(tree, "handoff", "T-0001"), status, at_most=5)
-    compare("Three-file edit, then `impact`", impact(tree, EDITED), status, at_most=3)
-    handoff = pcl(tree, "handoff", "T-0001", before=partial(edit, tree, EDITED))
-    compare("Three-file edit, then `handoff`", handoff, status, at_most=5)
+        time(f"`code search {term}`", pcl(tree, "code", "search", term), search, 1)
+    (tree / "pcl.yaml").write_text('commands:\n  test: "true"\n')
+    run(tree, PCL, "handoff", "--new", source.task)
+    time("`handoff`", pcl(tree, "handoff", "T-0001"), status, 5)
+    time("Edit, then `impact`", impact(tree, source.edited), status, 3)
+    handoff = pcl(tree, "handoff", "T-0001", before=partial(edit, tree, source.edited))
+    time("Edit, then `handoff`", handoff, status, 5)
+    finish = pcl(tree, "finish", "--task", "T-0001", "--emit-packet")
+    time("`finish --emit-packet`", finish, status, None, runs=5)
+    time("`resume` with proof", pcl(tree, "resume"), status, None, runs=5)
 
 
-def on_history() -> None:
+def beside_python(source: Source) -> None:
+    """On a small repository, since the Python tool does not finish indexing Django."""
+    tree = source.clean()
+    run(tree, PCL, "init")
+
+    def time(job: str, ours: Command) -> None:
+        python = Command("Python pcl 0.3.0", [python_pcl(), *ours.argv[1:]], tree, ours.before)
+        compare(f"{job}, {source.name}", ours, python, at_most=1 / 25, runs=3)
+
+    time("Cold index", cold_index(tree))
+    time("`index status`", pcl(tree, "index", "status"))
+    time("`code search`", pcl(tree, "code", "search", source.terms[0]))
+    time("Edit, then `impact`", impact(tree, source.edited))
+    replay = pcl(tree, "eval", "history", "--cases", "20")
+    one = Command("one `impact`", [PCL, "impact", "--diff"], tree)
+    compare(f"`eval history`, 20 cases, {source.name}", replay, one, runs=1)
+
+
+def beside_codegraph(source: Source) -> None:
+    program, tree = from_npm("@colbymchenry/codegraph@1.6.1") / ".bin/codegraph", source.clean()
+
+    def time(job: str, ours: Command, *args: str) -> None:
+        peer = Command(f"codegraph {args[0]}", [program, *args], tree, ours.before)
+        compare(f"{job}, {source.name}", ours, peer, at_most=1 / 2, runs=3)
+
+    cold = cold_index(tree)
+    peak, init = cold.peak_megabytes(), Command("codegraph init", [program, "init"], tree)
+    row(f"Cold index, {source.name}", cold.spawn(), init.label, init.spawn(), 1 / 2, peak)
+    time("Unchanged index", pcl(tree, "index", "build"), "sync")
+    time("`code search`", pcl(tree, "code", "search", source.terms[0]), "query", source.terms[0])
+    time("Edit, then `impact`", impact(tree, source.edited), "sync")
+
+
+def first_history(name: str, tree: Path) -> None:
     """The first read is the difference between a run without the history cache and one with it."""
-    log = [
-        "git",
-        "log",
-        "-z",
-        "--name-status",
-        "-M",
-        "-l200",
-        "--min-parents=1",
-        "--max-parents=1",
-        "-n3000",
-    ]
-    for name, tree in [
-        ("ripgrep", inputs.ripgrep()),
-        ("50,000 commits", inputs.long_history(50_000)),
-    ]:
-        run(inputs.reset(tree), PCL, "handoff", "--new", "Change the glob total")
-        cache = next(tree.glob(".project-loop/cache/*/history"))
-        warm = pcl(tree, "impact", "--from-task", "T-0001")
-        cold = pcl(tree, "impact", "--from-task", "T-0001", before=cache.unlink)
-        git = Command("git log", log, tree)
-        times = [(cold.spawn() - warm.spawn(), git.spawn()) for _ in range(9)]
-        added, needed = map(statistics.median, zip(*times, strict=True))
-        row(f"First read of history, {name}", added, "git log", needed, at_most=1.2)
+    run(tree, PCL, "handoff", "--new", "Change the glob total")
+    cache = next(tree.glob(".project-loop/cache/*/history"))
+    warm = pcl(tree, "impact", "--from-task", "T-0001")
+    cold = pcl(tree, "impact", "--from-task", "T-0001", before=cache.unlink)
+    git = Command("git log", LOG.split(), tree)
+    times = [(cold.spawn() - warm.spawn(), git.spawn()) for _ in range(9)]
+    added, needed = map(statistics.median, zip(*times, strict=True))
+    row(f"First read of history, {name}", added, git.label, needed, 1.2, cold.peak_megabytes())
 
 
 def at_ten_times(usual: Path, large: Path) -> None:
-    def scale(job: str, command: Callable[[Path], Command], megabytes: int | None = None) -> None:
+    def scale(job: str, command: Callable[[Path], Command]) -> None:
         small = command(usual)
         small.label = "one Django"
-        compare(
-            f"{job}, ten Djangos", command(large), small, at_most=12, megabytes=megabytes, runs=5
-        )
+        compare(f"{job}, ten Djangos", command(large), small, at_most=12, megabytes=600, runs=5)
 
-    scale("Cold index", cold_index, 600)
+    scale("Cold index", cold_index)
     scale("Unchanged index", lambda tree: pcl(tree, "index", "build"))
-    scale("`code search`", lambda tree: pcl(tree, "code", "search", "get_queryset"))
-    scale("Edit, then `impact`", lambda tree: impact(tree, EDITED))
-    scale("`handoff`", lambda tree: pcl(tree, "handoff", "--new", TASK))
-
+    scale("`code search`", lambda tree: pcl(tree, "code", "search", DJANGO.terms[0]))
+    scale("Edit, then `impact`", lambda tree: impact(tree, DJANGO.edited))
+    scale("`handoff`", lambda tree: pcl(tree, "handoff", "--new", DJANGO.task))
     edit(large, run(large, "git", "ls-files", "copy[12]/*.py").splitlines()[:5000])
     diff = Command("git diff", ["git", "diff"], large)
-    compare("`impact` of a 5,000-file diff", pcl(large, "impact", "--diff"), diff, runs=5)
-
-
-def beside_codegraph(tree: Path) -> None:
-    program = from_npm("@colbymchenry/codegraph@1.6.1") / ".bin/codegraph"
-
-    def peer(*args: str, before: Callable[[], object] = lambda: None) -> Command:
-        return Command(f"codegraph {args[0]}", [program, *args], tree, before)
-
-    cold_index(tree).spawn()
-    row("Cold index, Django", cold_index(tree).spawn(), "codegraph init", peer("init").spawn())
-    compare("Unchanged index, Django", pcl(tree, "index", "build"), peer("sync"), runs=3)
-    search = pcl(tree, "code", "search", "get_queryset")
-    compare("`code search`, Django", search, peer("query", "get_queryset"), runs=3)
-    sync = peer("sync", before=partial(edit, tree, EDITED))
-    compare("Three-file edit, then `impact`", impact(tree, EDITED), sync, runs=3)
+    ours = pcl(large, "impact", "--diff")
+    compare("`impact` of a 5,000-file diff", ours, diff, megabytes=600, runs=5)
 
 
 def pcl(tree: Path, *args: str, before: Callable[[], object] = lambda: None) -> Command:
@@ -112,10 +129,3 @@ def cold_index(tree: Path) -> Command:
 
 def impact(tree: Path, paths: list[str]) -> Command:
     return pcl(tree, "impact", "--diff", before=partial(edit, tree, paths))
-
-
-def edit(tree: Path, paths: list[str]) -> None:
-    """Changes the first `return` of each file, differently each time."""
-    for path in paths:
-        before, found, after = (tree / path).read_bytes().partition(b"    return ")
-        (tree / path).write_bytes(before + found + b"edit_%d or " % next(counter) + after)

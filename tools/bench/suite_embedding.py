@@ -4,13 +4,14 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from harness import CHECKOUT, PCL, Command, compare, fresh, from_pypi, prepared, row, run
+from harness import CHECKOUT, PCL, Command, compare, fresh, from_pypi, header, prepared, row, run
 
 CALLS = 200
 EXAMPLES = CHECKOUT / "examples"
 
 
 def main() -> None:
+    header()
     node, python = node_example(), python_example()
     interpreter = from_pypi((python / "requirements.txt").read_text().strip()) / "python"
 

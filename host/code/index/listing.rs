@@ -43,24 +43,30 @@ fn ask_git(tree: &Path, prefix: &[u8], listed: &mut Vec<Listed>) -> Result<()> {
         &tree.join(prefix.to_path_lossy()),
         flags.into_iter().chain(skipped.iter().map(String::as_str)),
     )?;
-    for record in printed.split_str("\0").filter(|record| record.len() > 2) {
-        // Either `? <path>` or `<tag> <mode> <object> <stage>\t<path>`.
-        let (is_untracked, rest) = (record[0] == b'?', &record[2..]);
-        let name =
-            if is_untracked { rest } else { rest.split_once_str("\t").map_or(rest, |it| it.1) };
-        let mut path = BString::from([prefix, name].concat());
-        let is_submodule = !is_untracked && rest.starts_with(b"160000");
-        if is_submodule {
-            path.push_byte(b'/');
-        }
+    for Listed { path, is_untracked } in parse(&printed) {
+        let path = if prefix.is_empty() { path } else { [prefix, &path].concat().into() };
         if !path.ends_with(b"/") {
             listed.push(Listed { path, is_untracked });
-        } else if is_submodule && tree.join(path.to_path_lossy()).join(".git").exists() {
+        } else if !is_untracked && tree.join(path.to_path_lossy()).join(".git").exists() {
             // An untracked repository, by contrast, is someone else's: often a linked worktree.
             ask_git(tree, &path, listed)?;
         }
     }
     Ok(())
+}
+
+/// Reads `? <path>` and `<tag> <mode> <object> <stage>\t<path>`. A repository's path ends in `/`.
+pub fn parse(printed: &[u8]) -> impl Iterator<Item = Listed> {
+    printed.split_str("\0").filter(|record| record.len() > 2).map(|record| {
+        let (is_untracked, rest) = (record[0] == b'?', &record[2..]);
+        let name =
+            if is_untracked { rest } else { rest.split_once_str("\t").map_or(rest, |it| it.1) };
+        let mut path = BString::from(name);
+        if !is_untracked && rest.starts_with(b"160000") {
+            path.push_byte(b'/');
+        }
+        Listed { path, is_untracked }
+    })
 }
 
 fn walk(tree: &Path) -> Vec<Listed> {

@@ -1,5 +1,7 @@
 //! What became of the checks that receipts suggested.
 
+use std::path::Path;
+
 use clap::Args;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -129,7 +131,7 @@ fn find_suggestion(store: &Store, named: &str) -> Result<(Id, String)> {
         .ok_or_else(|| {
             refuse("verification_feedback_unknown_receipt", format!("{receipt} is not a receipt"))
         })?;
-    let suggested = suggestions(store, &row).map_err(|cause| {
+    let suggested = suggestions(&store.project().root, &row).map_err(|cause| {
         refuse("verification_feedback_unreadable_receipt", cause.message)
             .detail("receipt_path", &row.path)
     })?;
@@ -144,14 +146,14 @@ fn find_suggestion(store: &Store, named: &str) -> Result<(Id, String)> {
 }
 
 /// The id of each suggestion in a receipt. Early receipts gave them none.
-pub fn suggestions(store: &Store, receipt: &Citation) -> Result<Vec<Option<String>>> {
+pub fn suggestions(root: &Path, receipt: &Citation) -> Result<Vec<Option<String>>> {
     #[derive(Deserialize)]
     struct Suggesting {
         #[serde(default)]
         verification_suggestions: Vec<serde_json::Value>,
     }
 
-    let path = store.project().root.join(&receipt.path);
+    let path = root.join(&receipt.path);
     let bytes = files::read_artifact(&path).reading(&path)?;
     let parsed: Suggesting = serde_json::from_str(&files::decode(&bytes)).map_err(|cause| {
         Error::invalid_input(format!("receipt {} is damaged: {cause}", receipt.id))

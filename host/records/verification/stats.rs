@@ -11,6 +11,7 @@ use crate::command::{Invocation, Run};
 use crate::component::wit::drift::{Assessment, Health};
 use crate::error::Result;
 use crate::evidence::health_of;
+use crate::files;
 use crate::id::Id;
 use crate::output::{Page, Report};
 use crate::records::citation::Citation;
@@ -78,8 +79,9 @@ impl Run for Count {
         let store = Store::open(&invocation.project()?)?;
         let receipts = Citation::among(&store, "type", &[RECEIPT_TYPE])?;
         let (mut made, mut warnings) = (Vec::new(), Vec::new());
-        for receipt in &receipts {
-            match suggestions(&store, receipt) {
+        let root = &store.project().root;
+        for read in files::map_each(receipts.iter().collect(), |_| 0, |it| suggestions(root, it)) {
+            match read {
                 Ok(ids) => made.extend(ids),
                 Err(unreadable) => warnings.push(unreadable.message),
             }

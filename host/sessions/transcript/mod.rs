@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 
 use crate::component::wit::sessions::{Provider, Reading};
 
-mod checks;
+pub mod checks;
 mod claude;
 mod codex;
 mod discover;
@@ -19,7 +19,7 @@ mod lines;
 mod log;
 mod model;
 mod prompt;
-mod shell;
+pub mod shell;
 mod skipped;
 
 pub use discover::{Inventory, discover};

@@ -2,14 +2,12 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::sync::Arc;
 
-use clap::Parser;
-use pcl::command::{Invocation, Run};
 use pcl::component::Guest;
 use pcl::component::wit::receipts::VerificationRequest;
 use pcl::files::sha256_file;
 
 use super::*;
-use crate::support::{NOW, Repo};
+use crate::support::Repo;
 
 #[test]
 fn the_committed_component_was_built_from_these_sources() {
@@ -40,12 +38,6 @@ fn export_writes_the_component_and_all_of_its_wit_with_no_project() {
 
 #[test]
 fn reaching_the_memory_cap_is_a_typed_error_and_writes_nothing() {
-    #[derive(Parser)]
-    struct Line {
-        #[command(flatten)]
-        handoff: pcl::handoff::Handoff,
-    }
-
     let repo = Repo::project();
     repo.json(&["task", "create", "--title", "Long", "--description", "round_cents"]);
     let inflate = "UPDATE tasks SET description = description || printf('%.*c', 6000000, ' ')";
@@ -54,8 +46,8 @@ fn reaching_the_memory_cap_is_a_typed_error_and_writes_nothing() {
     let (events, log) = (repo.count("events"), repo.read(".project-loop/events.jsonl"));
 
     let guest = Arc::new(Guest::with_memory_cap(4 << 20));
-    let invocation = Invocation { folder: repo.root.clone(), now: NOW.parse().unwrap(), guest };
-    let outcome = Line::parse_from(["pcl", "T-0002"]).handoff.run(&invocation);
+    let outcome =
+        pcl::run(&["handoff", "T-0002", "--root", repo.root.to_str().unwrap()], guest.clone());
     let error = outcome.err().unwrap();
     assert_eq!((error.code, error.exit as u8), ("component_failed", 4));
     assert!(error.message.contains("memory"), "{error}");
@@ -64,5 +56,5 @@ fn reaching_the_memory_cap_is_a_typed_error_and_writes_nothing() {
     assert_eq!(repo.read(".project-loop/events.jsonl"), log);
     assert!(!repo.path(".project-loop/evidence/context-receipts/e-0001-impact-v0.json").exists());
     // The trapped instance is not used again.
-    assert_eq!(invocation.guest.call(&VerificationRequest { stored: vec![] }).unwrap(), []);
+    assert_eq!(guest.call(&VerificationRequest { stored: vec![] }).unwrap(), []);
 }
