@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use std::path::Path;
 
-use serde::de::IgnoredAny;
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 
 use super::Patterns;
+use super::spelling::near_miss;
+use super::yaml::{self, list, optional_list, or_default};
 use crate::error::{Error, Result};
 use crate::files::{self, Limit};
 
@@ -36,26 +37,6 @@ const SENSITIVE: &[&str] = &[
     ".aws/",
     ".ssh/",
     "secrets/",
-];
-
-/// The sections we read, and the keys in them that protect files.
-const KEYS: [&str; 10] = [
-    "commands",
-    "finish",
-    "code_index",
-    "code_index.exclude",
-    "code_index.sensitive_exclude",
-    "evidence",
-    "evidence.allow_outside_root",
-    "evidence.sensitive_exclude",
-    "permissions",
-    "permissions.agent_may_not_modify",
-];
-
-/// Letters that mark a key as a list of sensitive paths wherever it stands, and its usual place.
-const GUARDS: [(&str, &str); 2] = [
-    ("sensitiveex", "code_index.sensitive_exclude"),
-    ("maynotmodify", "permissions.agent_may_not_modify"),
 ];
 
 const USUAL_CHECKS: [&str; 5] = ["lint", "typecheck", "test", "e2e", "build"];
@@ -93,6 +74,7 @@ enum CommandEntry {
 #[serde(default, deny_unknown_fields)]
 pub struct Finish {
     /// Names under `commands`, in the order they run. When absent, the usual ones that are set.
+    #[serde(deserialize_with = "optional_list")]
     pub checks: Option<Vec<String>>,
     pub timeout_seconds: NonZeroU32,
 }
@@ -107,17 +89,18 @@ impl Default for Finish {
 #[serde(default)]
 pub struct CodeIndex {
     /// When absent, the folders of coding agents.
+    #[serde(deserialize_with = "optional_list")]
     pub exclude: Option<Vec<String>>,
-    #[serde(deserialize_with = "or_default")]
+    #[serde(deserialize_with = "list")]
     pub sensitive_exclude: Vec<String>,
-    #[serde(deserialize_with = "or_default")]
+    #[serde(deserialize_with = "list")]
     pub sensitive_include_override: Vec<String>,
 }
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Permissions {
-    #[serde(deserialize_with = "or_default")]
+    #[serde(deserialize_with = "list")]
     pub agent_may_not_modify: Vec<String>,
 }
 
@@ -126,7 +109,7 @@ pub struct Permissions {
 pub struct Evidence {
     pub copy_max_member_bytes: u64,
     pub allow_outside_root: bool,
-    #[serde(deserialize_with = "or_default")]
+    #[serde(deserialize_with = "list")]
     pub sensitive_exclude: Vec<String>,
 }
 
@@ -159,13 +142,13 @@ impl Config {
         Self::parse(&text).map_err(|error| error.detail("path", path.to_string_lossy()))
     }
 
-    pub fn parse(text: &str) -> Result<Self> {
+    fn parse(text: &str) -> Result<Self> {
         let invalid = |problem: String, hint: &str| {
             Error::invalid_input(format!("pcl.yaml is not valid: {problem}")).hint(hint)
         };
-        let config = serde_saphyr::from_str::<Option<Self>>(text).map_err(|cause| {
+        let config = yaml::parse::<Option<Self>>(text).map_err(|cause| {
             let hint = "fix that line: indent with spaces, start list items with `- `, and quote a pattern that starts with `*`";
-            invalid(cause.without_snippet().to_string(), hint)
+            invalid(cause, hint)
         })?;
         match near_miss(text) {
             None => Ok(config.unwrap_or_default()),
@@ -178,7 +161,8 @@ impl Config {
 
     /// The command configured under `name`, unless it is blank.
     pub fn command(&self, name: &str) -> Option<&str> {
-        match self.commands.get(name)?.as_ref()? {
+        let other_case = || self.commands.iter().find(|(key, _)| key.eq_ignore_ascii_case(name));
+        match self.commands.get(name).or_else(|| Some(other_case()?.1))?.as_ref()? {
             CommandEntry::Shell(text) => Some(text.trim()).filter(|command| !command.is_empty()),
             CommandEntry::Off { .. } => None,
         }
@@ -225,36 +209,4 @@ impl Config {
         let own = self.evidence.sensitive_exclude.iter().map(String::as_str);
         Patterns::new(SENSITIVE.iter().copied().chain(own))
     }
-}
-
-/// Unknown keys are other tools' business, except one of ours that is misspelt or has lost its
-/// indent: ignoring a list of sensitive paths would leak them. Returns it, and the right key.
-fn near_miss(text: &str) -> Option<(String, &'static str)> {
-    #[derive(Deserialize)]
-    #[serde(untagged)]
-    enum Section {
-        Keys(BTreeMap<String, IgnoredAny>),
-        Other(IgnoredAny),
-    }
-    let sections: BTreeMap<String, Section> = serde_saphyr::from_str(text).ok()?;
-    let mut keys = sections.iter().flat_map(|(section, value)| {
-        let inner = if let Section::Keys(keys) = value { Some(keys.keys()) } else { None };
-        let inner = inner.into_iter().flatten().map(move |key| format!("{section}.{key}"));
-        inner.chain([section.clone()])
-    });
-    let letters = |key: &str| key.to_lowercase().replace(['_', '-', ' '], "");
-    keys.find_map(|key| {
-        let written = letters(&key);
-        let misspelt = KEYS.into_iter().find(|known| letters(known) == written);
-        let misplaced = GUARDS.into_iter().find(|(stem, _)| written.contains(stem)).map(|it| it.1);
-        let is_right = KEYS.contains(&key.as_str()) || key.starts_with("commands.");
-        misspelt.or(misplaced).filter(|_| !is_right).map(|meant| (key, meant))
-    })
-}
-
-/// A key with nothing under it means the same as no key.
-fn or_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
-    yaml: D,
-) -> Result<T, D::Error> {
-    Ok(Option::deserialize(yaml)?.unwrap_or_default())
 }

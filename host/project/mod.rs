@@ -7,6 +7,8 @@ use crate::error::{Error, Exit, Result};
 
 mod config;
 mod patterns;
+mod spelling;
+pub mod yaml;
 
 pub use config::Config;
 pub use patterns::Patterns;

@@ -26,7 +26,7 @@ pub fn optional(text: &str) -> Option<String> {
 pub fn json_text<T: DeserializeOwned>(flag: &str, text: &str) -> Result<T> {
     let refuse = |cause: &serde_json::Error| {
         Error::invalid_input(format!("--{flag} is not the JSON expected: {cause}"))
-            .hint("put the JSON in single quotes; `--help` shows an example")
+            .hint("give plain JSON, in single quotes on a command line; `--help` shows an example")
             .detail("field", flag)
     };
     let value: Value = serde_json::from_str(text)

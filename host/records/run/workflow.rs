@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use crate::error::{Error, Result};
 use crate::files::{self, Limit};
-use crate::project::{Project, STATE_FOLDER};
+use crate::project::{Project, STATE_FOLDER, yaml};
 
 /// The workflows that need no file, as id and YAML.
 pub const BUILT_IN_WORKFLOWS: &[(&str, &str)] = &[
@@ -61,7 +61,9 @@ pub struct Assignment<'a> {
 impl Workflow {
     pub fn load(project: &Project, id: &str) -> Result<Self> {
         let is_name = id.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
-        let path = format!("{STATE_FOLDER}/workflows/{id}.yaml");
+        let paths = ["yaml", "yml"].map(|ending| format!("{STATE_FOLDER}/workflows/{id}.{ending}"));
+        let path =
+            paths.iter().find(|it| project.root.join(it).exists()).unwrap_or(&paths[0]).clone();
         let file = project.root.join(&path);
         let (yaml, path) = match BUILT_IN_WORKFLOWS.iter().find(|(name, _)| *name == id) {
             _ if is_name && file.exists() => {
@@ -79,12 +81,11 @@ impl Workflow {
                     .detail("path", file.to_string_lossy()));
             }
         };
-        let workflow: Self =
-            serde_saphyr::from_str(&yaml).map_err(|cause| invalid(id, cause.without_snippet()))?;
-        if workflow.id != id {
+        let workflow: Self = yaml::parse(&yaml).map_err(|cause| invalid(id, cause))?;
+        if !workflow.id.eq_ignore_ascii_case(id) {
             return Err(invalid(id, format!("its id is `{}`, not its file name", workflow.id)));
         }
-        Ok(Self { path, ..workflow })
+        Ok(Self { id: id.into(), path, ..workflow })
     }
 
     pub fn assignments(&self) -> impl Iterator<Item = Result<Assignment<'_>>> {
@@ -103,6 +104,6 @@ impl Workflow {
 
 fn invalid(id: &str, cause: impl std::fmt::Display) -> Error {
     Error::invalid_input(format!("workflow {id} is not valid: {cause}"))
-        .hint(format!("fix {STATE_FOLDER}/workflows/{id}.yaml"))
+        .hint(format!("fix its file in {STATE_FOLDER}/workflows/"))
         .detail("workflow_id", id)
 }

@@ -6,6 +6,7 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use rustc_hash::FxHashSet;
 
 use crate::component::wit::sessions::{Provider, Reading};
@@ -95,8 +96,8 @@ impl Transcript {
         self.path.extension().is_some_and(|extension| extension == "zst")
     }
 
-    /// The bytes from `start` to the frozen end. A compressed file can only start at 0.
-    fn open(&self, start: u64) -> io::Result<Box<dyn Read>> {
+    /// The text from `start` to the frozen end. A compressed or UTF-16 file reads well only from 0.
+    fn open(&self, start: u64) -> io::Result<impl Read + use<>> {
         let mut file = File::open(&self.path)?;
         if file.metadata()?.len() < self.length {
             return Err(io::ErrorKind::UnexpectedEof.into());
@@ -105,11 +106,11 @@ impl Transcript {
             file.seek(SeekFrom::Start(start))?;
         }
         let frozen = file.take(self.length - start);
-        Ok(if self.is_compressed() {
-            Box::new(zstd::Decoder::new(frozen)?)
-        } else {
-            Box::new(frozen)
-        })
+        let unpacked: Box<dyn Read> = match self.is_compressed() {
+            true => Box::new(zstd::Decoder::new(frozen)?),
+            false => Box::new(frozen),
+        };
+        Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(unpacked))
     }
 }
 

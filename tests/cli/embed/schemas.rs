@@ -122,3 +122,16 @@ fn every_output_schema_is_named_for_a_real_command() {
     }
     repo.error(&["schema", "no", "such"], 2, "invalid_input");
 }
+
+#[test]
+fn every_command_has_a_schema_under_its_own_name() {
+    let repo = Repo::folder();
+    let (manual, outputs) = (repo.text(&["manual"]), names(&repo, "output"));
+    let headings = manual.lines().filter(|line| line.starts_with("###"));
+    let commands: Vec<_> = headings.filter_map(|line| Some(line.split_once(" pcl ")?.1)).collect();
+    let is_group = |name: &str| commands.iter().any(|it| it.starts_with(&format!("{name} ")));
+    for name in commands.iter().filter(|name| !is_group(name)) {
+        assert!(outputs.iter().any(|it| it == name), "{name}");
+    }
+    assert!(commands.contains(&"goal close"));
+}

@@ -41,6 +41,14 @@ fn the_projects_own_file_wins_however_it_was_saved() {
 }
 
 #[test]
+fn a_workflow_may_end_in_yml_and_spell_its_id_in_capitals() {
+    let records = Records::new();
+    let yaml = OWN.replace("defect_repair", "Review").replace("  ", "\u{A0}\u{A0}");
+    records.0.write(".project-loop/workflows/review.yml", yaml);
+    assert_eq!(records.ok("loop run review")["jobs"][0]["role"], "solo");
+}
+
+#[test]
 fn a_broken_workflow_names_its_fault_and_leaves_no_prompt() {
     let records = Records::new();
     for (yaml, fault) in [

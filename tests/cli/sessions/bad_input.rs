@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use super::transcripts::*;
-use crate::support::Repo;
+use crate::support::{Repo, utf16};
 
 #[test]
 fn bad_lines_are_counted_and_the_rest_of_the_file_is_read() {
@@ -97,4 +97,14 @@ fn an_excluded_id_that_matches_nothing_is_pointed_out() {
     save_many(&repo, 1);
     let text = repo.text(&["sessions", "bundle", "--exclude-session-id", "mistyped"]);
     assert!(text.contains("the named session is not among these"), "{text}");
+}
+
+#[test]
+fn a_transcript_copied_by_powershell_gives_the_same_counts() {
+    let repo = Repo::folder();
+    let script = Script::new(&repo, "a").ask(&"Go on. ".repeat(3000)).edit().run("pytest", false);
+    script.save_claude(&repo);
+    let plain = bundle(&repo, &[]);
+    save(&repo, ".claude/projects/any-slug/a.jsonl", utf16(&script.text().replace('\n', "\r\n")));
+    assert_eq!(bundle(&repo, &[]), plain);
 }

@@ -12,11 +12,15 @@ fn project() -> Repo {
 fn a_guard_holds_however_the_file_was_saved() {
     let repo = project();
     let plain = "evidence:\n  sensitive_exclude:\n    - private/\n";
-    let spellings: [Vec<u8>; 7] = [
+    let spellings: [Vec<u8>; 11] = [
         plain.into(),
         format!("\u{FEFF}{plain}").into(),
         plain.replace('\n', "\r\n").into(),
         utf16(plain),
+        plain.replace(' ', "\u{A0}").into(),
+        "evidence:\n  sensitive_exclude: private/\n".into(),
+        "evidence:\n  sensitive_exclude: [2024, private/]\ncode_index:\n  exclude:\n".into(),
+        format!("{plain}  copy_max_member_bytes: \"5000\"\n").into(),
         plain.replace("/\n", "/  # note\n").into(),
         "evidence: {sensitive_exclude: ['Private/']}".into(),
         format!("other_tool: [1]\ncommands:\n  e2e: {{disabled: true}}\n  lint:\n{plain}").into(),
@@ -38,7 +42,8 @@ fn settings_that_cannot_be_honoured_stop_the_command_and_fail_validation() {
         ("Evidence:\n  sensitive_exclude: [private/]\n", "`Evidence.sensitive_exclude`"),
         ("Commands:\n  test: make\n", "`Commands`"),
         ("commands:\n  test: [make, test]\n", "a command in quotes"),
-        ("evidence:\n  sensitive_exclude: private/\n", "line 2"),
+        ("evidence:\n  sensitive_exclude: private/, keys/\n", "a list"),
+        ("Loop:\n  lease_ttl_seconds: 5\n", "`Loop.lease_ttl_seconds`"),
         ("evidence:\n  sensitive_exclude:\n    - *.txt\n", "line 3"),
         ("evidence:\n  sensitive_exclude: [private/]\nevidence: {}\n", "line 3"),
         ("evidence:\n  sensitive_exclude: ['{private']\n", "pattern"),
@@ -51,4 +56,12 @@ fn settings_that_cannot_be_honoured_stop_the_command_and_fail_validation() {
         assert_eq!(validated.json()["findings"][0]["code"], "config_invalid");
     }
     assert_eq!(repo.count("evidence"), 0);
+}
+
+#[test]
+fn a_check_is_found_in_any_letter_case() {
+    let repo = project();
+    repo.write("pcl.yaml", "commands:\n  Test: make\n");
+    let planned = repo.json(&["finish", "--task", "T-1", "--dry-run"]);
+    assert_eq!(planned["finish"]["check_plan"][0]["command"], "make");
 }
