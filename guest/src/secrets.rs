@@ -63,8 +63,8 @@ const DOUBTFUL_NAMES: &[&str] =
 /// A 16,384-bit key in PEM takes about this many lines.
 const LONGEST_KEY: usize = 200;
 
-/// How far past a name its value is looked for, which keeps a huge line from taking forever.
-const LONGEST_VALUE: usize = 4096;
+/// An unquoted value ends at its eighth `=`, so that `key=key=…` is not read again for each name.
+const MOST_SIGNS: usize = 8;
 
 /// `text` with every secret value replaced by `[REDACTED_SECRET]`. Lines keep their numbers.
 pub fn mask(text: &str) -> String {
@@ -115,8 +115,7 @@ fn first_secret(line: &str) -> Option<Range<usize>> {
     while let Some(gap) = line[start..].find(is_word) {
         start += gap;
         let end = start + run(&line[start..], is_word);
-        let (word, after) =
-            (&line[start..end], &line[end..line.floor_char_boundary(end + LONGEST_VALUE)]);
+        let (word, after) = (&line[start..end], &line[end..]);
         if is_issued(word) {
             return Some(start..end);
         }
@@ -178,16 +177,13 @@ fn assigned_secret(name: &str, after: &str) -> Option<Range<usize>> {
             (offset + length, &inside[..run(inside, |c| c != quote && c != '\n')], true)
         }
         None => {
-            let value = &rest[..run(rest, |c| !c.is_whitespace() && !"\"',;&}".contains(c))];
-            if value.contains(['(', ')', '[', '{', '<', ':']) {
-                return None;
-            }
+            let value = unquoted_value(rest)?;
             // Unquoted, it is a variable or a type unless it is set as a shell would set it.
             let is_shell =
                 offset == 1 && !name.contains(char::is_lowercase) || name.starts_with("--");
             let is_name = value.contains(['_', '.'])
                 || value.chars().all(|c| c.is_ascii_alphabetic() || c == '*')
-                || (after.contains('=') && value.starts_with("password"));
+                || (after[..offset].contains('=') && value.starts_with("password"));
             (offset, value, is_shell || (!is_name && value.len() >= 6))
         }
     };
@@ -207,6 +203,24 @@ fn assigned_value<'a>(name: &str, after: &'a str) -> Option<&'a str> {
     let annotation = run(value, |c| c.is_ascii_alphabetic() || " &'".contains(c));
     let typed = value[annotation..].strip_prefix("= ").filter(|_| rest.starts_with(':'));
     Some(typed.unwrap_or(value).trim_start()).filter(|_| !value.starts_with(['=', ':']))
+}
+
+/// The word that `text` begins with, unless it is an expression.
+fn unquoted_value(text: &str) -> Option<&str> {
+    let mut signs = 0;
+    for (end, c) in text.char_indices() {
+        signs += usize::from(c == '=');
+        if matches!(c, '(' | ')' | '[' | '{' | '<' | ':') {
+            return None;
+        }
+        if c.is_whitespace()
+            || matches!(c, '"' | '\'' | ',' | ';' | '&' | '}')
+            || signs == MOST_SIGNS
+        {
+            return Some(&text[..end]);
+        }
+    }
+    Some(text)
 }
 
 /// The length of an opening quote with its prefix, as in `b"`, and the mark that closes it.
@@ -311,6 +325,12 @@ mod tests {
         assert_eq!(mask(&whole), format!("a\n{}b\n", format!("{MASK}\n").repeat(4)));
         let cut = format!("{}\n{body}\nthe rest", edge("BEGIN"));
         assert_eq!(mask(&cut), format!("{MASK}\n{MASK}\nthe rest"));
+    }
+
+    #[test]
+    fn a_long_value_is_masked_to_its_end() {
+        let value = "q7Zr4".repeat(2000);
+        assert_eq!(mask(&format!("API_KEY={value}== next")), format!("API_KEY={MASK} next"));
     }
 
     #[test]

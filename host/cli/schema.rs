@@ -22,7 +22,7 @@ const ARTIFACTS: &[(&str, Describe)] = &[
     ("completion-proof/v1", proof::Packet::json_schema),
     (dashboard::Data::CONTRACT, dashboard::Data::json_schema),
     ("session-bundle/v1", component::wit::sessions::Bundle::json_schema),
-    (Recording::CONTRACT, Recording::json_schema),
+    (Recording::CONTRACT, <Recording>::json_schema),
 ];
 
 #[derive(clap::Args)]

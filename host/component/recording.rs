@@ -9,24 +9,24 @@ use crate::error::Result;
 
 /// `guest-calls/v1`.
 #[derive(Serialize, Deserialize, JsonSchema)]
-pub struct Recording {
+pub struct Recording<Json = Value> {
     pub contract_version: String,
     /// What a fixture shows.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
     /// The time of the run. A call that depends on it has it in its own input.
     pub now: String,
-    pub calls: Vec<RecordedCall>,
+    pub calls: Vec<RecordedCall<Json>>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
-pub struct RecordedCall {
+pub struct RecordedCall<Json = Value> {
     /// Such as `pack.build`.
     pub function: String,
-    pub input: Value,
+    pub input: Json,
     /// What came back, or in a fixture the fields that must. Absent if the component trapped.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub output: Option<Value>,
+    pub output: Option<Json>,
 }
 
 impl Recording {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 use walkdir::WalkDir;
 
 use super::difference::{self, Difference, Kind};
@@ -12,7 +13,7 @@ use crate::command::{Invocation, Run};
 use crate::component::{self, Guest, RecordedCall, Recording};
 use crate::error::{Error, Exit, IoContext, Result};
 use crate::files::{self, Limit};
-use crate::output::{Page, Report};
+use crate::output::{Page, Report, json};
 
 /// Differences printed for one call; `--json` has them all.
 const SHOWN: usize = 10;
@@ -40,7 +41,8 @@ pub struct ReplayedCall {
     pub function: String,
     /// The whole answer now.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub output: Option<Value>,
+    #[schemars(with = "Option<Value>")]
+    pub output: Option<Box<RawValue>>,
     pub differences: Vec<Difference>,
 }
 
@@ -54,8 +56,15 @@ impl Run for Replay {
         for path in recordings(&given)? {
             let file =
                 path.strip_prefix(base).unwrap_or(&path).to_string_lossy().replace('\\', "/");
-            for (index, call) in read(&path)?.calls.into_iter().enumerate() {
-                let (output, differences) = repeat(&invocation.guest, &call);
+            let text = files::read_text(&path, Limit::BULK)?;
+            for (index, call) in parse(&text, &path)?.calls.into_iter().enumerate() {
+                let (output, differences) = match repeat(&invocation.guest, &call) {
+                    Ok((output, differences)) => (Some(output), differences),
+                    Err(Error { message, .. }) => (
+                        None,
+                        vec![Difference { path: "output".into(), kind: Kind::Failed, message }],
+                    ),
+                };
                 calls.push(ReplayedCall {
                     file: file.clone(),
                     index,
@@ -89,35 +98,34 @@ fn recordings(given: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-fn read(path: &Path) -> Result<Recording> {
+/// Each call stays text until its turn: parsed, it takes ten times the memory.
+fn parse<'a>(text: &'a str, path: &Path) -> Result<Recording<&'a RawValue>> {
     let unusable = |cause: String| {
         Error::invalid_input(format!("{} is not a recording: {cause}", path.display()))
             .hint("recordings are written by --record-calls; see `pcl schema guest-calls/v1`")
             .detail("path", path.to_string_lossy())
     };
-    let recording: Recording = serde_json::from_str(&files::read_text(path, Limit::BULK)?)
-        .map_err(|cause| unusable(cause.to_string()))?;
+    let recording: Recording<_> =
+        serde_json::from_str(text).map_err(|cause| unusable(cause.to_string()))?;
     if recording.contract_version != Recording::CONTRACT {
         return Err(unusable(format!("its contract is `{}`", recording.contract_version)));
     }
     Ok(recording)
 }
 
-fn repeat(guest: &Guest, call: &RecordedCall) -> (Option<Value>, Vec<Difference>) {
-    let function = component::functions().find(|function| function.name == call.function);
-    let function =
-        function.ok_or_else(|| Error::invalid_input("the component has no such function"));
-    match function.and_then(|function| (function.call)(guest, &call.input)) {
-        Ok(output) => {
-            let expected = call.output.iter();
-            let differences = expected.flat_map(|it| difference::between(it, &output)).collect();
-            (Some(output), differences)
-        }
-        Err(cause) => (
-            None,
-            vec![Difference { path: "output".into(), kind: Kind::Failed, message: cause.message }],
-        ),
-    }
+fn repeat(
+    guest: &Guest,
+    call: &RecordedCall<&RawValue>,
+) -> Result<(Box<RawValue>, Vec<Difference>)> {
+    let function = component::functions()
+        .find(|function| function.name == call.function)
+        .ok_or_else(|| Error::invalid_input("the component has no such function"))?;
+    let output = (function.call)(guest, call.input)?;
+    let differences = match call.output {
+        Some(expected) => difference::between(&serde_json::from_str(expected.get())?, &output),
+        None => vec![],
+    };
+    Ok((RawValue::from_string(json::line(&output)?)?, differences))
 }
 
 impl Report for Replayed {

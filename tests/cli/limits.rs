@@ -53,6 +53,13 @@ fn deep_nesting_and_alias_bombs_are_refused() {
 }
 
 #[test]
+fn too_many_patterns_are_refused() {
+    let repo = Repo::project();
+    repo.write("pcl.yaml", format!("code_index:\n  exclude:\n{}", "  - a\n".repeat(5001)));
+    refused(&repo, "index build", "more than 5000 path patterns");
+}
+
+#[test]
 fn a_change_of_too_many_files_is_refused() {
     let repo = Repo::project();
     repo.write("list", "M\ta\n".repeat(200_001));

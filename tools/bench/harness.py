@@ -36,6 +36,7 @@ class Command:
     cwd: Path
     before: Callable[[], object] = lambda: None
     env: Mapping[str, str] = field(default_factory=dict)
+    statuses: Sequence[int] = (0,)
 
     def spawn(self, prefix: Sequence[str] = ()) -> float:
         self.before()
@@ -49,14 +50,18 @@ class Command:
             start = time.perf_counter()
             _, status = os.waitpid(os.posix_spawnp(argv[0], argv, env, file_actions=actions), 0)
             elapsed = time.perf_counter() - start
-        if status != 0:
+        if os.waitstatus_to_exitcode(status) not in self.statuses:
             sys.exit(f"`{' '.join(argv)}` failed in {self.cwd}")
         return elapsed
 
-    def peak_megabytes(self) -> float:
+    def measure(self) -> tuple[float, float]:
+        """The seconds and the peak megabytes of one run, whose children count too."""
         report = WORK / "rss"
-        self.spawn(["/usr/bin/time", "-f", "%M", "-o", str(report)])
-        return int(report.read_text().split()[-1]) / 1024
+        seconds = self.spawn(["/usr/bin/time", "-f", "%M", "-o", str(report)])
+        return seconds, int(report.read_text().split()[-1]) / 1024
+
+    def peak_megabytes(self) -> float:
+        return self.measure()[1]
 
 
 def run(cwd: Path, *argv: str | Path) -> str:

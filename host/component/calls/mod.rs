@@ -3,6 +3,7 @@
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
+use serde_json::value::RawValue;
 use wasmtime::component::{Lift, Lower};
 
 use super::Guest;
@@ -26,7 +27,7 @@ pub trait Call: Lower + Serialize + DeserializeOwned + JsonSchema + Sync {
 pub struct Function {
     /// Such as `pack.build`.
     pub name: &'static str,
-    pub call: fn(&Guest, &Value) -> Result<Value>,
+    pub call: fn(&Guest, &RawValue) -> Result<Value>,
     /// The schema of an object with its `input` and `output`.
     pub schema: fn(&mut SchemaGenerator) -> Schema,
 }
@@ -38,7 +39,7 @@ pub fn functions() -> impl Iterator<Item = &'static Function> {
         .flatten()
 }
 
-fn call_with_json<C: Call>(guest: &Guest, input: &Value) -> Result<Value> {
+fn call_with_json<C: Call>(guest: &Guest, input: &RawValue) -> Result<Value> {
     let request = C::deserialize(input).map_err(|cause| {
         Error::invalid_input(format!("the input does not fit the function: {cause}"))
     })?;

@@ -5,6 +5,9 @@ use std::iter::Peekable;
 use std::mem::take;
 use std::str::Chars;
 
+/// A script is read as far as this many commands. No model writes as many in one call.
+const MOST_STEPS: usize = 10_000;
+
 /// One simple command. It has no words where it stands for the end of a group.
 #[derive(Default)]
 pub struct Step {
@@ -32,7 +35,7 @@ pub fn steps(script: &str) -> Vec<Step> {
     let mut rest = script.chars().peekable();
     let (mut steps, mut step) = (Vec::new(), Step::default());
     let mut here_document_ends = Vec::new();
-    while let Some(&first) = rest.peek() {
+    while let Some(&first) = rest.peek().filter(|_| steps.len() < MOST_STEPS) {
         if !is_special(first) && first != '#' {
             let word = word(&mut rest);
             if word == "2" && rest.peek() == Some(&'>') {

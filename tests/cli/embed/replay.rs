@@ -38,6 +38,17 @@ fn a_recorded_handoff_replays_with_no_project_or_git() {
 }
 
 #[test]
+fn a_recorded_fraction_is_read_to_its_last_digit() {
+    let repo = Repo::folder();
+    let weight = "0.11711573600769043";
+    let mut fixture = fixture();
+    fixture["calls"][0]["output"] = "WEIGHT".into();
+    repo.write("case.json", fixture.to_string().replace("\"WEIGHT\"", weight));
+    let ran = repo.run(&["replay", "case.json"]);
+    assert!(ran.stdout.contains(&format!("expected {weight},")), "{ran:?}");
+}
+
+#[test]
 fn a_command_that_fails_is_recorded_too() {
     let repo = Repo::project();
     let args = [
