@@ -46,6 +46,8 @@ pub mod files;
 
 mod git;
 
+mod threads;
+
 mod id;
 
 mod clock;

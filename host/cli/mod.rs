@@ -116,3 +116,28 @@ fn explain(refusal: clap::Error) -> clap::Error {
         _ => refusal,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn every_example_in_the_manual_is_a_valid_command_line() {
+        let checkout = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
+        let pages = fs::read_dir(checkout.join("docs")).unwrap().map(|it| it.unwrap().path());
+        let pages = pages.chain([checkout.join("README.md")]);
+        let pages = pages.filter(|path| path.extension().is_some_and(|it| it == "md"));
+        let text = String::from_iter(pages.map(|path| fs::read_to_string(path).unwrap()));
+        let text = text.replace("\r\n", "\n").replace("\\\n", "");
+        let examples = text.lines().map(|line| line.trim_start_matches([' ', '$']));
+        let examples = Vec::from_iter(examples.filter(|line| line.starts_with("pcl ")));
+        assert!(examples.len() > 150);
+        for line in examples {
+            let words = shlex::split(line).unwrap();
+            let words = words.iter().take_while(|word| !["|", ">"].contains(&word.as_str()));
+            Cli::try_parse_from(words).unwrap_or_else(|refusal| panic!("{line}\n{refusal}"));
+        }
+    }
+}

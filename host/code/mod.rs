@@ -48,12 +48,3 @@ commands! {
         History(eval::History),
     }
 }
-
-/// Runs `other` on a thread of its own while `main` runs here. It is for waiting on git, which
-/// would idle one of rayon's workers.
-fn beside<A, B: Send>(main: impl FnOnce() -> A, other: impl FnOnce() -> B + Send) -> (A, B) {
-    std::thread::scope(|threads| {
-        let other = threads.spawn(other);
-        (main(), other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    })
-}

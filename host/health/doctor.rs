@@ -5,7 +5,8 @@ use super::{Finding, Severity, Validation, orphans, rules};
 use crate::command::{Invocation, Run};
 use crate::error::Result;
 use crate::setup::how_to_add_checks;
-use crate::store::{Store, log};
+use crate::store::Store;
+use crate::threads::beside;
 
 #[derive(Default, clap::Args)]
 pub struct Doctor {
@@ -20,9 +21,17 @@ impl Run for Doctor {
     fn run(self, invocation: &Invocation) -> Result<Validation> {
         let (mut findings, store) = plain(invocation)?;
         let Some(store) = store else { return Ok(findings.into()) };
-        findings.extend(rules::database(&store).unwrap_or_else(|error| vec![error.into()]));
-        findings.extend(advice(&store));
-        let mut deeper = thorough(invocation, &store);
+        let project = store.project();
+        let ((mut deeper, behind), apart) = beside(
+            || thorough(invocation, &store),
+            || Store::open(project).map(|own| (rules::database(&own), leftovers(&own))),
+        );
+        let (damage, leftovers) = apart?;
+        findings.extend(damage.unwrap_or_else(|error| vec![error.into()]));
+        // Advice is on what is not wrong with the state, but will get in the way. A probe that
+        // cannot run is silent, since the checks proper report its cause.
+        let advice = [no_checks(&store), read_only(&store), log_behind(behind), leftovers];
+        findings.extend(advice.into_iter().flatten());
         if self.strict {
             findings.iter_mut().for_each(|finding| finding.severity = Severity::Error);
         } else {
@@ -31,12 +40,6 @@ impl Run for Doctor {
         findings.extend(deeper);
         Ok(findings.into())
     }
-}
-
-/// What is not wrong with the state, but will get in the way. A probe that cannot run is silent,
-/// since the checks proper report its cause.
-fn advice(store: &Store) -> Vec<Finding> {
-    [no_checks, read_only, log_behind, leftovers].iter().filter_map(|probe| probe(store)).collect()
 }
 
 fn no_checks(store: &Store) -> Option<Finding> {
@@ -51,8 +54,7 @@ fn read_only(store: &Store) -> Option<Finding> {
     Some(Finding { hint, ..Finding::warning("state_read_only", message) })
 }
 
-fn log_behind(store: &Store) -> Option<Finding> {
-    let behind = log::compare(store).ok()?.behind();
+fn log_behind(behind: u64) -> Option<Finding> {
     (behind > 0).then(|| {
         Finding::warning("event_log_behind", format!("events not yet in events.jsonl: {behind}"))
             .hint("the next write adds them, as does `pcl audit flush`")

@@ -37,7 +37,7 @@ pub fn validate(invocation: &Invocation, strict: bool) -> Result<Validation> {
     let (mut findings, store) = plain(invocation)?;
     if strict {
         findings.iter_mut().for_each(|finding| finding.severity = Severity::Error);
-        findings.extend(store.iter().flat_map(|store| thorough(invocation, store)));
+        findings.extend(store.iter().flat_map(|store| thorough(invocation, store).0));
     }
     Ok(findings.into())
 }
@@ -62,17 +62,19 @@ pub(super) fn plain(invocation: &Invocation) -> Result<(Vec<Finding>, Option<Sto
 }
 
 /// The checks that read the whole log and every stored file. One that fails does not stop the rest.
-pub(super) fn thorough(invocation: &Invocation, store: &Store) -> Vec<Finding> {
+/// Also how many events the log has yet to get.
+pub(super) fn thorough(invocation: &Invocation, store: &Store) -> (Vec<Finding>, u64) {
+    let log = log::compare(store);
+    let behind = log.as_ref().map_or(0, log::Comparison::behind);
     let results = [
-        log::compare(store).map(|log| rules::log_damage(&log).into_iter().collect()),
+        log.map(|log| rules::log_damage(&log).into_iter().collect()),
         store.snapshot(|| rules::references(store)),
         rules::records(store, invocation.now, checks::strict),
         rules::evidence(invocation, store, rules::Wanted::Everything),
     ];
-    results
-        .into_iter()
-        .flat_map(|it| it.unwrap_or_else(|error| vec![could_not_check(error)]))
-        .collect()
+    let found =
+        results.into_iter().flat_map(|it| it.unwrap_or_else(|error| vec![could_not_check(error)]));
+    (found.collect(), behind)
 }
 
 /// Other commands send people here, so this is where that advice must end.

@@ -39,6 +39,9 @@ const SENSITIVE: &[&str] = &[
     "secrets/",
 ];
 
+/// Half as many again take seconds to compile, and then pass the regex library's own limit.
+const MOST_PATTERNS: usize = 10_000;
+
 const USUAL_CHECKS: [&str; 5] = ["lint", "typecheck", "test", "e2e", "build"];
 
 #[derive(Default, Deserialize)]
@@ -150,13 +153,18 @@ impl Config {
             let hint = "fix that line: indent with spaces, start list items with `- `, and quote a pattern that starts with `*`";
             invalid(cause, hint)
         })?;
-        match near_miss(text) {
-            None => Ok(config.unwrap_or_default()),
-            Some((written, meant)) => Err(invalid(
+        if let Some((written, meant)) = near_miss(text) {
+            return Err(invalid(
                 format!("`{written}` is not a setting, and would have no effect"),
                 &format!("check its spelling and indent; the setting is `{meant}`"),
-            )),
+            ));
         }
+        let config = config.unwrap_or_default();
+        if config.written_patterns().count() > MOST_PATTERNS {
+            let problem = format!("it has more than {MOST_PATTERNS} path patterns");
+            return Err(invalid(problem, "name their folders, or use `*`"));
+        }
+        Ok(config)
     }
 
     /// The command configured under `name`, unless it is blank.
@@ -185,6 +193,10 @@ impl Config {
 
     /// Compiles the patterns that the project wrote, which commands do only when they need them.
     pub fn check_patterns(&self) -> Result<()> {
+        Patterns::new(self.written_patterns()).map(drop)
+    }
+
+    fn written_patterns(&self) -> impl Iterator<Item = &str> {
         let index = &self.code_index;
         let lists = [
             &index.sensitive_exclude,
@@ -192,8 +204,7 @@ impl Config {
             &self.permissions.agent_may_not_modify,
             &self.evidence.sensitive_exclude,
         ];
-        let written = lists.into_iter().chain(&index.exclude).flatten();
-        Patterns::new(written.map(String::as_str)).map(drop)
+        lists.into_iter().chain(&index.exclude).flatten().map(String::as_str)
     }
 
     /// Paths whose contents are never indexed or quoted.

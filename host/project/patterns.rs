@@ -6,9 +6,6 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::error::{Error, Result};
 
-/// A list this long takes about a second to compile, which every command that uses it pays.
-const MOST_PATTERNS: usize = 5000;
-
 pub struct Patterns {
     listed: Gitignore,
     excepted: Gitignore,
@@ -40,11 +37,6 @@ fn matching<'a>(patterns: &'a Gitignore, path: &Path) -> Option<&'a str> {
 }
 
 fn compile<'a>(patterns: impl IntoIterator<Item = &'a str>) -> Result<Gitignore> {
-    let patterns = Vec::from_iter(patterns);
-    if patterns.len() > MOST_PATTERNS {
-        let problem = format!("pcl.yaml has more than {MOST_PATTERNS} path patterns");
-        return Err(Error::invalid_input(problem).hint("name their folders, or use `*`"));
-    }
     let build = || {
         let mut builder = GitignoreBuilder::new("");
         builder.case_insensitive(true)?;

@@ -55,8 +55,8 @@ fn deep_nesting_and_alias_bombs_are_refused() {
 #[test]
 fn too_many_patterns_are_refused() {
     let repo = Repo::project();
-    repo.write("pcl.yaml", format!("code_index:\n  exclude:\n{}", "  - a\n".repeat(5001)));
-    refused(&repo, "index build", "more than 5000 path patterns");
+    repo.write("pcl.yaml", format!("code_index:\n  exclude:\n{}", "  - a\n".repeat(10_001)));
+    refused(&repo, "index build", "more than 10000 path patterns");
 }
 
 #[test]

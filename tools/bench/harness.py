@@ -44,14 +44,13 @@ class Command:
         env = {**ENV, **self.env}
         os.chdir(self.cwd)
         # Not /dev/null: ripgrep and others notice it and stop early.
-        flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
-        with open(os.open(WORK / "stdout", flags), "wb") as sink:
-            actions = [(os.POSIX_SPAWN_DUP2, sink.fileno(), 1)]
+        with (WORK / "stdout").open("wb") as out, (WORK / "stderr").open("wb") as errors:
+            actions = [(os.POSIX_SPAWN_DUP2, it.fileno(), n) for n, it in [(1, out), (2, errors)]]
             start = time.perf_counter()
             _, status = os.waitpid(os.posix_spawnp(argv[0], argv, env, file_actions=actions), 0)
             elapsed = time.perf_counter() - start
         if os.waitstatus_to_exitcode(status) not in self.statuses:
-            sys.exit(f"`{' '.join(argv)}` failed in {self.cwd}")
+            sys.exit(f"`{' '.join(argv)}` failed in {self.cwd}\n{(WORK / 'stderr').read_text()}")
         return elapsed
 
     def measure(self) -> tuple[float, float]:

@@ -14,6 +14,8 @@ from harness import PCL, Command, cells, medians, milliseconds, python_pcl, run
 FASTER, GROWTH = 25, 12
 # These need code or transcripts, or are a server, so the other suites time them.
 ELSEWHERE = ("handoff", "impact", "code ", "index ", "eval ", "sessions ", "mcp")
+# It fails there with "Expression tree is too large".
+TOO_LARGE_FOR_PYTHON = ("report goal",)
 TABLES = {
     "A": "agents",
     "D": "defects",
@@ -60,6 +62,8 @@ def main() -> None:
     for line in lines:
         on_small, on_large, on_tenth = map(line.on, ours)
         peers = [[line.on(it, python_pcl())] if line.is_in_python else [] for it in theirs]
+        if line.name in TOO_LARGE_FOR_PYTHON:
+            peers[1] = []
         peak = on_large.peak_megabytes()
         small_time, *small_peer = medians([on_small, *peers[0]], runs=9)
         large_time, tenth_time, *large_peer = medians([on_large, on_tenth, *peers[1]], runs=3)

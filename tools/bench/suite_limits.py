@@ -43,7 +43,7 @@ def main() -> None:
 
 
 def cases() -> Iterator[Case]:
-    for count, statuses in [(4_900, DONE), (50_000, REFUSED), (100_000, REFUSED)]:
+    for count, statuses in [(10_000, DONE), (50_000, REFUSED), (100_000, REFUSED)]:
         patterns = "".join(f"    - d{n}/*.txt\n" for n in range(count))
         files = {"pcl.yaml": f"code_index:\n  sensitive_exclude:\n{patterns}"}
         yield Case(f"`pcl.yaml`, {count:,} patterns", files, "index build", statuses)

@@ -23,14 +23,17 @@ PROVIDERS = {"claude": "Claude Code", "codex": "Codex"}
 def main() -> None:
     header()
     given = os.environ.get("PCL_BENCH_TRANSCRIPTS")
-    home = Path(given).resolve() if given else prepared("transcripts", write_corpus)
+    made_up = prepared("transcripts", write_corpus)
+    home = Path(given).resolve() if given else made_up
     ccusage = from_npm("@ccusage/ccusage-linux-x64@20.0.24") / "@ccusage/ccusage-linux-x64"
     (ccusage / "bin/ccusage").chmod(0o755)
 
     daily = [str(ccusage / "bin/ccusage"), "claude", "daily", "--offline", "--json"]
-    peer = Command("ccusage claude daily", daily, home, env=folders(home))
-    job = f"`sessions bundle`, {size(home / '.claude')} of Claude Code"
-    compare(job, bundle(home, "claude"), peer, at_most=0.5, megabytes=MEMORY_MEGABYTES)
+    for corpus in dict.fromkeys([home, made_up]):
+        peer = Command("ccusage claude daily", daily, corpus, env=folders(corpus))
+        kind = "made-up " if corpus == made_up else ""
+        job = f"`sessions bundle`, {size(corpus / '.claude')} of {kind}Claude Code"
+        compare(job, bundle(corpus, "claude"), peer, at_most=0.5, megabytes=MEMORY_MEGABYTES)
 
     floor = Command("rg -c", ["rg", "-c", "token_count", "sessions"], home / ".codex")
     job = f"`sessions bundle`, {size(home / '.codex')} of Codex"

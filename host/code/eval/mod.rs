@@ -18,6 +18,7 @@ use crate::component::wit::impact::{StudyRequest, StudyResult};
 use crate::error::{Error, IoContext, Result};
 use crate::output::{Page, Report, json};
 use crate::project::Project;
+use crate::threads::beside;
 use crate::{files, git};
 
 mod cases;
@@ -204,7 +205,7 @@ impl Stage {
             changed = Diff::from_git(project, &Mode::default())?.files;
             changed.retain(|file| file.path == case.shown);
         }
-        let (index, history) = super::beside(
+        let (index, history) = beside(
             || Index::refresh(project, scope, invocation.now),
             || history::History::read(project),
         );

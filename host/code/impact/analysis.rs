@@ -4,7 +4,6 @@ use std::path::Path;
 
 use super::facts::{self, TaskText};
 use super::inspect;
-use crate::code::beside;
 use crate::code::diff::{Diff, FileChange, Mode};
 use crate::code::history::History;
 use crate::code::index::{Index, IndexRun, Scope, Term, mark};
@@ -12,6 +11,7 @@ use crate::command::Invocation;
 use crate::component::wit::impact::{ChangedPath, ExplainRequest, Explained, Lead};
 use crate::error::Result;
 use crate::project::Project;
+use crate::threads::beside;
 
 pub enum DiffChoice<'a> {
     None,

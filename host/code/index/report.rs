@@ -18,6 +18,7 @@ use crate::git;
 use crate::output::{Page, Report};
 use crate::project::Project;
 use crate::store::Store;
+use crate::threads::beside;
 
 const CONTRACT: &str = "code-index/v0";
 const MOST_NAMED_PATHS: usize = 5;
@@ -115,7 +116,7 @@ impl Run for Build {
         let project = Project::find_or_place(&invocation.folder);
         let scope = Scope::new(project.config()?);
         let store = Store::open_or_create(&project, invocation.now)?;
-        let (index, git_head) = crate::code::beside(
+        let (index, git_head) = beside(
             || Index::refresh(&project, &scope, invocation.now),
             || git::resolve(&project.tree, "HEAD"),
         );
@@ -146,7 +147,7 @@ impl Run for Status {
         let project = invocation.project()?;
         Store::open(&project)?;
         let (scope, cache) = (Scope::new(project.config()?), Cache::of(&project));
-        let (survey, current_git_head) = crate::code::beside(
+        let (survey, current_git_head) = beside(
             || Survey::take(&project, &scope, &cache),
             || git::resolve(&project.tree, "HEAD"),
         );

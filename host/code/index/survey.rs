@@ -10,6 +10,7 @@ use super::segment::Segment;
 use super::{Cache, MANIFEST, Scope, listing, locate};
 use crate::error::Result;
 use crate::project::Project;
+use crate::threads::beside;
 
 pub struct Survey {
     /// The stored manifest, less the entries that are gone or pending.
@@ -58,8 +59,7 @@ impl Survey {
                 .collect();
             (manifest, stamps)
         };
-        let ((mut manifest, stamps), listed) =
-            crate::code::beside(check_known, || listing::list(project));
+        let ((mut manifest, stamps), listed) = beside(check_known, || listing::list(project));
         let listed = listed?;
         let open = |name: &String, stamp| {
             let path = cache.folder.join(name);
