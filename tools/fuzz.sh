@@ -19,5 +19,6 @@ LC_ALL=C grep -rhoE '"([ !#-[^-~]|]){2,40}"' host guest/src --include='*.rs' | L
 
 for target in "$@"; do
   cargo fuzz run --sanitizer none --codegen-units 16 "$target" -- \
-    -max_total_time="$seconds" -timeout=10 -rss_limit_mb=1024 -dict="$TMPDIR/words" -close_fd_mask=2
+    -max_total_time="$seconds" -timeout=10 -rss_limit_mb=1024 -len_control=20 \
+    -dict="$TMPDIR/words" -close_fd_mask=2
 done

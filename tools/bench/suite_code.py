@@ -7,7 +7,19 @@ from functools import partial
 from pathlib import Path
 
 import inputs
-from harness import PCL, WORK, Command, cells, compare, from_npm, header, python_pcl, row, run
+from harness import (
+    PCL,
+    WORK,
+    Command,
+    cells,
+    compare,
+    from_npm,
+    from_pypi,
+    header,
+    python_pcl,
+    row,
+    run,
+)
 from inputs import DJANGO, RIPGREP, SYMFONY, Source, edit
 
 LOG = "git log -z --name-status -M -l200 --min-parents=1 --max-parents=1 -n3000"
@@ -18,7 +30,10 @@ def main() -> None:
     for source in (DJANGO, SYMFONY):
         beside_floors(source)
     beside_python(RIPGREP)
-    beside_codegraph(DJANGO)
+    codegraph = from_npm("@colbymchenry/codegraph@1.6.1") / ".bin/codegraph"
+    beside_graph(DJANGO, codegraph, build="init", update="sync", search="query")
+    review_graph = from_pypi("code-review-graph==2.3.9") / "code-review-graph"
+    beside_graph(DJANGO, review_graph, build="build", update="update", search="search")
     first_history("ripgrep", RIPGREP.clean())
     first_history("Symfony", SYMFONY.clean())
     first_history("50,000 commits", inputs.reset(inputs.long_history(50_000)))
@@ -74,19 +89,20 @@ def beside_python(source: Source) -> None:
     compare(f"`eval history`, 20 cases, {source.name}", replay, one, runs=1)
 
 
-def beside_codegraph(source: Source) -> None:
-    program, tree = from_npm("@colbymchenry/codegraph@1.6.1") / ".bin/codegraph", source.clean()
+def beside_graph(source: Source, program: Path, *, build: str, update: str, search: str) -> None:
+    """After an edit the peer only brings its graph up to date, and ranks nothing."""
+    tree, term = source.clean(), source.terms[0]
 
     def time(job: str, ours: Command, *args: str) -> None:
-        peer = Command(f"codegraph {args[0]}", [program, *args], tree, ours.before)
+        peer = Command(f"{program.name} {args[0]}", [program, *args], tree, ours.before)
         compare(f"{job}, {source.name}", ours, peer, at_most=1 / 2, runs=3)
 
-    cold = cold_index(tree)
-    peak, init = cold.peak_megabytes(), Command("codegraph init", [program, "init"], tree)
-    row(f"Cold index, {source.name}", cold.spawn(), init.label, init.spawn(), 1 / 2, peak)
-    time("Unchanged index", pcl(tree, "index", "build"), "sync")
-    time("`code search`", pcl(tree, "code", "search", source.terms[0]), "query", source.terms[0])
-    time("Edit, then `impact`", impact(tree, source.edited), "sync")
+    cold, first = cold_index(tree), Command(f"{program.name} {build}", [program, build], tree)
+    peak = cold.peak_megabytes()
+    row(f"Cold index, {source.name}", cold.spawn(), first.label, first.spawn(), 1 / 2, peak)
+    time("Unchanged index", pcl(tree, "index", "build"), update)
+    time("`code search`", pcl(tree, "code", "search", term), search, term)
+    time("Edit, then `impact`", impact(tree, source.edited), update)
 
 
 def first_history(name: str, tree: Path) -> None:

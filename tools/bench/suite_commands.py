@@ -3,13 +3,14 @@ project a tenth the size of the large one."""
 
 import re
 import shlex
+import shutil
 import sys
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 import projects
-from harness import PCL, Command, cells, medians, milliseconds, python_pcl, run
+from harness import PCL, Command, cells, compare, header, medians, milliseconds, python_pcl, run
 
 FASTER, GROWTH = 25, 12
 # These need code or transcripts, or are a server, so the other suites time them.
@@ -77,6 +78,10 @@ def main() -> None:
             f"{growth:.1f}x" + (" MISSED" if growth > GROWTH else ""),
             f"{peak:.0f} MB",
         )
+    if beads := shutil.which("bd"):
+        header()
+        tasks = Command("pcl", [PCL, "--json", "task", "list"], small)
+        compare("`task list`, small", tasks, Command("beads `--help`", [beads, "--help"], small))
 
 
 def beside(ours: float, peers: list[float]) -> str:

@@ -28,13 +28,16 @@ def main() -> None:
     ccusage = from_npm("@ccusage/ccusage-linux-x64@20.0.24") / "@ccusage/ccusage-linux-x64"
     (ccusage / "bin/ccusage").chmod(0o755)
 
-    daily = [str(ccusage / "bin/ccusage"), "claude", "daily", "--offline", "--json"]
-    for corpus in dict.fromkeys([home, made_up]):
-        peer = Command("ccusage claude daily", daily, corpus, env=folders(corpus))
-        kind = "made-up " if corpus == made_up else ""
-        job = f"`sessions bundle`, {size(corpus / '.claude')} of {kind}Claude Code"
-        compare(job, bundle(corpus, "claude"), peer, at_most=0.5, megabytes=MEMORY_MEGABYTES)
+    def beside_ccusage(corpus: Path, provider: str, at_most: float | None) -> None:
+        daily = [str(ccusage / "bin/ccusage"), provider, "daily", "--offline", "--json"]
+        peer = Command(f"ccusage {provider} daily", daily, corpus, env=folders(corpus))
+        kind = ("made-up " if corpus == made_up else "") + PROVIDERS[provider]
+        job = f"`sessions bundle`, {size(corpus / f'.{provider}')} of {kind}"
+        compare(job, bundle(corpus, provider), peer, at_most=at_most, megabytes=MEMORY_MEGABYTES)
 
+    for corpus in dict.fromkeys([home, made_up]):
+        beside_ccusage(corpus, "claude", 0.5)
+    beside_ccusage(home, "codex", None)
     floor = Command("rg -c", ["rg", "-c", "token_count", "sessions"], home / ".codex")
     job = f"`sessions bundle`, {size(home / '.codex')} of Codex"
     compare(job, bundle(home, "codex"), floor, at_most=6, megabytes=MEMORY_MEGABYTES)
