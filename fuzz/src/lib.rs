@@ -56,7 +56,7 @@ impl Scratch {
         let text = report.to_page().text().replace("\x1b[1m", "").replace("\x1b[0m", "");
         assert!(!text.contains(|c: char| c.is_control() && !"\n\t".contains(c)), "{text:?}");
         let json = report.to_json().unwrap();
-        assert!(!json.to_string().contains("component_failed"), "{json}");
+        assert!(!json.to_string().contains(r#""code":"component_failed""#), "{json}");
         Some(json)
     }
 

@@ -78,7 +78,6 @@ commands! {
         Health(health::Command),
         Sessions(sessions::Command),
         Setup(setup::Command),
-
         Embed(embed::Command),
     }
 }
