@@ -1,8 +1,7 @@
 """Session bundles: against ccusage and ripgrep, at ten times the size, and on one huge transcript.
 
 The corpus is made up here, unless PCL_BENCH_TRANSCRIPTS names a scratch home that holds
-`.claude/` and `.codex/`. Never point it at a real home. The targets were set on copies of public
-transcripts; ccusage reads the made-up ones about twice as fast as those.
+`.claude/` and `.codex/`. Never point it at a real home.
 """
 
 import json
