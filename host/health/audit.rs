@@ -7,15 +7,15 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
+use super::upkeep::Upkeep;
 use super::{Finding, orphans, rules};
 use crate::clock::Now;
 use crate::command::{Invocation, Run};
-use crate::error::{Error, IoContext, Result};
+use crate::error::{IoContext, Result};
 use crate::files;
 use crate::output::{Page, Report};
 use crate::project::STATE_FOLDER;
 use crate::store::{Store, log};
-use crate::threads::beside;
 
 /// The Python tool's exit status for anomalies.
 const ANOMALIES_FOUND: u8 = 6;
@@ -110,22 +110,16 @@ impl Run for Repair {
 }
 
 fn audit(invocation: &Invocation, store: &Store) -> Result<Audit> {
-    let project = store.project();
-    let (here, apart) = beside(
-        || {
-            Ok::<_, Error>((
-                log::compare(store)?,
-                rules::evidence(invocation, store, rules::Wanted::Losses)?,
-            ))
-        },
-        || Store::open(project).and_then(|own| Ok((orphans::find(&own)?, rules::database(&own)?))),
-    );
-    let ((log, losses), (orphans, mut human_review)) = (here?, apart?);
-    let orphans = orphans.into_iter().map(|path| {
+    let ((log, losses), upkeep) = Upkeep::during(store.project(), || {
+        (log::compare(store), rules::evidence(invocation, store, rules::Wanted::Losses))
+    })?;
+    let (log, losses) = (log?, losses?);
+    let orphans = upkeep.orphans?.into_iter().map(|path| {
         let path = path.to_string_lossy();
         Finding::warning("orphaned_file", format!("{path} belongs to no evidence")).path(path)
     });
     let repairable: Vec<Finding> = rules::log_damage(&log).into_iter().chain(orphans).collect();
+    let mut human_review = upkeep.damage?;
     human_review.extend(rules::references(store)?);
     human_review.extend(losses);
     let counts = Counts {

@@ -1,12 +1,12 @@
 //! `pcl doctor`: every check that `validate` has, and advice on the set-up.
 
+use super::upkeep::Upkeep;
 use super::validate::{plain, thorough};
-use super::{Finding, Severity, Validation, orphans, rules};
+use super::{Finding, Severity, Validation};
 use crate::command::{Invocation, Run};
 use crate::error::Result;
 use crate::setup::how_to_add_checks;
 use crate::store::Store;
-use crate::threads::beside;
 
 #[derive(Default, clap::Args)]
 pub struct Doctor {
@@ -21,15 +21,12 @@ impl Run for Doctor {
     fn run(self, invocation: &Invocation) -> Result<Validation> {
         let (mut findings, store) = plain(invocation)?;
         let Some(store) = store else { return Ok(findings.into()) };
-        let project = store.project();
-        let ((mut deeper, behind), apart) = beside(
-            || thorough(invocation, &store),
-            || Store::open(project).map(|own| (rules::database(&own), leftovers(&own))),
-        );
-        let (damage, leftovers) = apart?;
+        let ((mut deeper, behind), Upkeep { damage, orphans }) =
+            Upkeep::during(store.project(), || thorough(invocation, &store))?;
         findings.extend(damage.unwrap_or_else(|error| vec![error.into()]));
         // Advice is on what is not wrong with the state, but will get in the way. A probe that
         // cannot run is silent, since the checks proper report its cause.
+        let leftovers = orphans.ok().and_then(|found| leftovers(found.len()));
         let advice = [no_checks(&store), read_only(&store), log_behind(behind), leftovers];
         findings.extend(advice.into_iter().flatten());
         if self.strict {
@@ -61,8 +58,7 @@ fn log_behind(behind: u64) -> Option<Finding> {
     })
 }
 
-fn leftovers(store: &Store) -> Option<Finding> {
-    let count = orphans::find(store).ok()?.len();
+fn leftovers(count: usize) -> Option<Finding> {
     (count > 0).then(|| {
         Finding::warning("orphaned_files", format!("files left by interrupted commands: {count}"))
             .hint("run `pcl audit repair --apply` to set them aside")

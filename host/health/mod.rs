@@ -9,6 +9,7 @@ mod finding;
 mod orphans;
 pub mod report;
 mod rules;
+mod upkeep;
 pub mod validate;
 
 pub use finding::{Finding, Severity};

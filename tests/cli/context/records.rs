@@ -81,6 +81,19 @@ fn a_job_pack_shows_its_run_and_follows_the_readers_role() {
     assert!(!markdown(&pack).contains("Unrelated?"));
 }
 
+fn link_the_code(repo: &Repo) {
+    repo.json(&[
+        "evidence",
+        "add",
+        "--file",
+        "src/calc.py",
+        "--summary",
+        "Code",
+        "--task",
+        "T-0001",
+    ]);
+}
+
 #[test]
 fn linked_evidence_is_listed_by_reference_also_before_links_had_a_table() {
     let repo = Repo::project();
@@ -96,16 +109,7 @@ fn linked_evidence_is_listed_by_reference_also_before_links_had_a_table() {
         "--task",
         "T-0001",
     ]);
-    repo.json(&[
-        "evidence",
-        "add",
-        "--file",
-        "src/calc.py",
-        "--summary",
-        "Code",
-        "--task",
-        "T-0001",
-    ]);
+    link_the_code(&repo);
     let linked = pack(&repo, "--task T-0001");
     let first = json!({
         "id": "E-0001", "type": "adhoc_artifact", "summary": "Ran", "created_at": crate::support::NOW,
@@ -129,16 +133,7 @@ fn linked_evidence_is_listed_by_reference_also_before_links_had_a_table() {
 fn linked_evidence_that_was_replaced_says_so() {
     let repo = Repo::project();
     for _ in 0..2 {
-        repo.json(&[
-            "evidence",
-            "add",
-            "--file",
-            "src/calc.py",
-            "--summary",
-            "Code",
-            "--task",
-            "T-0001",
-        ]);
+        link_the_code(&repo);
     }
     repo.json(&["evidence", "supersede", "E-0001", "--with", "E-0002", "--summary", "Newer"]);
     assert!(
