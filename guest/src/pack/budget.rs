@@ -1,6 +1,9 @@
 //! Which sections fit. The title, the required sections and the head of the target always do.
 
-use super::{Profile, markdown, tokens};
+use std::cmp::Reverse;
+
+use super::cost::{self, Cost};
+use super::{Profile, markdown};
 use crate::wit::pack::{SectionCost, Shortfall};
 
 const TRUNCATION_NOTE: &str = "_Cut to fit the token budget; raise `--max-tokens` for the rest._\n";
@@ -36,8 +39,8 @@ pub struct Body {
 pub struct Layout {
     title: String,
     sections: Vec<Section>,
-    /// Tokens not yet spent.
-    pub room: u32,
+    /// What is not yet spent.
+    pub room: Cost,
     pub is_truncated: bool,
 }
 
@@ -47,30 +50,34 @@ impl Layout {
         title: String,
         mut sections: Vec<Section>,
         profile: Profile,
-        max_tokens: u32,
+        budget: Cost,
         source_follows: bool,
     ) -> Result<Self, Shortfall> {
-        let title_cost = tokens::estimate(&title);
-        let mut wanted: u32 = sections.iter().map(Section::further_cost).sum();
-        let fixed = title_cost + sections.iter().map(Section::fixed_cost).sum::<u32>();
-        let is_truncated = fixed + wanted > max_tokens;
-        let reserve = fixed + if is_truncated { cost_of_cutting(&sections) } else { 0 };
-        let Some(mut room) = max_tokens.checked_sub(reserve) else {
-            return Err(shortfall(&sections, title_cost, reserve.min(fixed + wanted)));
-        };
+        let title_cost = Cost::of(&title);
+        let fixed = title_cost + sections.iter().map(Section::fixed_cost).sum();
+        let mut wanted: Cost = sections.iter().map(Section::further_cost).sum();
+        let whole = fixed + wanted;
+        let is_truncated = !whole.fits_in(budget);
+        let reserve = if is_truncated { fixed + cost_of_cutting(&sections) } else { fixed };
+        if reserve.tokens > budget.tokens {
+            return Err(shortfall(&sections, title_cost.tokens, reserve.min(whole).tokens));
+        }
+        let mut room = budget.saturating_sub(reserve);
 
-        let mut waiting: Vec<&mut Section> = sections.iter_mut().collect();
-        while let Some(section) = take_highest(&mut waiting, profile) {
+        // The sort is stable, so a tie goes to the section that is shown first.
+        let mut by_priority: Vec<&mut Section> = sections.iter_mut().collect();
+        by_priority.sort_by_key(|section| Reverse(profile.priority(section.name)));
+        for section in by_priority {
             let cost = section.further_cost();
             wanted -= cost;
-            if cost <= room {
+            if cost.fits_in(room) {
                 room -= cost;
                 section.show_whole();
             } else if let Rule::Target(body) = &section.rule {
                 let share = room / SHARE_LEFT_BY_DESCRIPTION;
-                let kept =
-                    body.within(room - if source_follows { share } else { share.min(wanted) });
-                room -= tokens::estimate(&kept);
+                let left_for_others = if source_follows { share } else { share.min(wanted) };
+                let kept = body.within(room - left_for_others);
+                room -= Cost::of(&kept);
                 section.text += &(kept + &body.shortened_note());
                 section.is_shortened = true;
             }
@@ -80,8 +87,9 @@ impl Layout {
 
     /// Adds a last section, if it fits.
     pub fn append(&mut self, mut section: Section) {
-        if let Some(room) = self.room.checked_sub(section.further_cost()) {
-            self.room = room;
+        let cost = section.further_cost();
+        if cost.fits_in(self.room) {
+            self.room -= cost;
             section.show_whole();
         }
         self.sections.push(section);
@@ -92,42 +100,47 @@ impl Layout {
     }
 
     pub fn markdown(&self) -> String {
-        let shown = self.sections.iter().filter(|it| it.is_shown).map(|it| it.text.as_str());
-        let note = self.is_truncated.then_some(TRUNCATION_NOTE);
-        let text: String = [self.title.as_str()].into_iter().chain(shown).chain(note).collect();
+        let mut text = self.title.clone();
+        for section in &self.sections {
+            if section.is_shown {
+                text += &section.text;
+            }
+        }
+        if self.is_truncated {
+            text += TRUNCATION_NOTE;
+        }
         format!("{}\n", text.trim_end())
     }
 }
 
-/// Ties go to the section that is shown first.
-fn take_highest<'a>(
-    waiting: &mut Vec<&'a mut Section>,
-    profile: Profile,
-) -> Option<&'a mut Section> {
-    let highest = (0..waiting.len()).rev().max_by_key(|&at| profile.priority(waiting[at].name))?;
-    Some(waiting.remove(highest))
-}
-
-/// The notes that say a pack was cut.
-fn cost_of_cutting(sections: &[Section]) -> u32 {
-    let notes = sections.iter().filter_map(|section| match &section.rule {
-        Rule::Target(body) => Some(tokens::estimate(&body.shortened_note())),
-        _ => None,
-    });
-    tokens::estimate(TRUNCATION_NOTE) + notes.sum::<u32>()
+/// The cost of the notes that say a pack was cut.
+fn cost_of_cutting(sections: &[Section]) -> Cost {
+    let mut cost = Cost::of(TRUNCATION_NOTE);
+    for section in sections {
+        if let Rule::Target(body) = &section.rule {
+            cost += Cost::of(&body.shortened_note());
+        }
+    }
+    cost
 }
 
 fn shortfall(sections: &[Section], title_token_count: u32, least: u32) -> Shortfall {
-    let required = sections.iter().filter(|section| section.is_required());
-    let others = sections.iter().filter(|section| !section.is_required());
+    let mut required_sections = Vec::new();
+    let mut target_token_count = 0;
+    for section in sections {
+        let tokens = section.fixed_cost().tokens;
+        if section.is_required() {
+            required_sections.push(SectionCost { name: section.name.into(), tokens });
+        } else {
+            target_token_count += tokens;
+        }
+    }
     Shortfall {
         estimated_min_max_tokens: least,
-        required_sections: required
-            .map(|section| SectionCost { name: section.name.into(), tokens: section.fixed_cost() })
-            .collect(),
+        required_sections,
         title_token_count,
-        target_token_count: others.map(Section::fixed_cost).sum(),
-        truncation_note_token_count: cost_of_cutting(sections),
+        target_token_count,
+        truncation_note_token_count: cost_of_cutting(sections).tokens,
     }
 }
 
@@ -150,16 +163,16 @@ impl Section {
     }
 
     /// The cost of what is shown whatever the budget.
-    fn fixed_cost(&self) -> u32 {
-        if matches!(self.rule, Rule::Optional) { 0 } else { tokens::estimate(&self.text) }
+    fn fixed_cost(&self) -> Cost {
+        if matches!(self.rule, Rule::Optional) { Cost::ZERO } else { Cost::of(&self.text) }
     }
 
     /// The cost of showing the rest.
-    pub fn further_cost(&self) -> u32 {
+    pub fn further_cost(&self) -> Cost {
         match &self.rule {
-            Rule::Required => 0,
-            Rule::Optional => tokens::estimate(&self.text),
-            Rule::Target(body) => tokens::estimate(&body.whole()),
+            Rule::Required => Cost::ZERO,
+            Rule::Optional => Cost::of(&self.text),
+            Rule::Target(body) => Cost::of(&body.whole()),
         }
     }
 
@@ -177,18 +190,21 @@ impl Body {
     }
 
     /// The notes if they are cheap, and the start of the description.
-    fn within(&self, room: u32) -> String {
-        let notes = Some(paragraph(&self.notes)).filter(|it| tokens::estimate(it) <= room / 2);
-        let notes = notes.unwrap_or_default();
-        let room = room - tokens::estimate(&notes);
+    fn within(&self, room: Cost) -> String {
+        let mut notes = paragraph(&self.notes);
+        if !Cost::of(&notes).fits_in(room / 2) {
+            notes.clear();
+        }
+        let room = room - Cost::of(&notes);
         // Cleaning the text and fencing it add to its cost, by an amount known only afterwards.
         let mut allowed = room;
         loop {
-            let start = quoted(tokens::prefix(&self.description, allowed));
-            match tokens::estimate(&start).saturating_sub(room) {
-                0 => return notes + &start,
-                excess => allowed = allowed.saturating_sub(excess.min(allowed.div_ceil(2))),
+            let start = quoted(cost::prefix(&self.description, allowed));
+            let excess = Cost::of(&start).saturating_sub(room);
+            if excess == Cost::ZERO {
+                return notes + &start;
             }
+            allowed -= excess.min(allowed.half_rounded_up());
         }
     }
 

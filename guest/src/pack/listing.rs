@@ -3,9 +3,10 @@
 use std::cell::Cell;
 use std::collections::BTreeSet;
 
+use super::cost::Cost;
 use super::excerpts::Excerpt;
+use super::markdown;
 use super::text::{Text, span};
-use super::{markdown, tokens};
 use crate::secrets;
 use crate::wit::receipts::LineRange;
 
@@ -16,7 +17,7 @@ pub struct Listing<'a> {
     pub text: Text<'a>,
     private_keys: BTreeSet<usize>,
     /// The cost of each line, worked out on first use.
-    costs: Vec<Cell<u32>>,
+    costs: Vec<Cell<Cost>>,
     taken: Vec<bool>,
 }
 
@@ -25,18 +26,18 @@ impl<'a> Listing<'a> {
         let lines: Vec<&str> = source.lines().collect();
         Self {
             private_keys: secrets::private_key_lines(source),
-            costs: vec![Cell::new(0); lines.len()],
+            costs: vec![Cell::new(Cost::ZERO); lines.len()],
             taken: vec![false; lines.len()],
             text: Text { lines },
         }
     }
 
     /// What taking `excerpt` would add, or 0 if all of it is already taken.
-    pub fn further_cost(&self, excerpt: &Excerpt) -> u32 {
+    pub fn further_cost(&self, excerpt: &Excerpt) -> Cost {
         let of_span = |span: &LineRange| {
             let new = (span.start..=span.end).filter(|&number| !self.taken[number as usize - 1]);
-            let cost: u32 = new.map(|number| self.line_cost(number)).sum();
-            if cost == 0 { 0 } else { cost + tokens::estimate(GAP) }
+            let cost: Cost = new.map(|number| self.line_cost(number)).sum();
+            if cost == Cost::ZERO { cost } else { cost + Cost::of(GAP) }
         };
         excerpt.spans.iter().map(of_span).sum()
     }
@@ -96,10 +97,10 @@ impl<'a> Listing<'a> {
         format!("{}\n", line.trim_end())
     }
 
-    fn line_cost(&self, number: u32) -> u32 {
+    fn line_cost(&self, number: u32) -> Cost {
         let cost = &self.costs[number as usize - 1];
-        if cost.get() == 0 {
-            cost.set(tokens::estimate(&self.numbered(number)));
+        if cost.get() == Cost::ZERO {
+            cost.set(Cost::of(&self.numbered(number)));
         }
         cost.get()
     }

@@ -9,8 +9,8 @@ use crate::wit::receipts::{Target, TargetType};
 
 mod budget;
 mod code;
+mod cost;
 mod excerpts;
-
 mod listing;
 mod markdown;
 mod profile;
@@ -24,6 +24,7 @@ mod topic;
 mod tests;
 
 use budget::{Layout, Section};
+use cost::Cost;
 use profile::Profile;
 
 const CHARS_PER_TOKEN: u32 = 4;
@@ -50,7 +51,8 @@ impl Guest for crate::Component {
         sections.extend(summary.iter().flat_map(|summary| code::sections(summary, &target)));
         sections.extend(records::sections(subject, events));
         let title = format!("# Context Pack: {}\n\n", markdown::inline(&target.id));
-        let mut layout = Layout::fit(title, sections, profile, *max_tokens, source_facts.is_some())
+        let budget = Cost { tokens: *max_tokens, bytes: u32::MAX };
+        let mut layout = Layout::fit(title, sections, profile, budget, source_facts.is_some())
             .map_err(PackFailure::BudgetTooSmall)?;
         let source = selection.zip(source_facts).map(|(selection, facts)| {
             source::quote(&selection, facts, &records::wording(subject), &mut layout)

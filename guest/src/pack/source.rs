@@ -1,6 +1,7 @@
 //! Spends what is left of the budget on code, taking the best value per token first.
 
 use super::budget::{Layout, Section};
+use super::cost::Cost;
 use super::excerpts::{Excerpt, File};
 use super::listing::Listing;
 use super::markdown::{code, inline};
@@ -38,7 +39,7 @@ struct Quote<'a> {
 
     offers: Vec<Excerpt>,
     /// The further cost of each offer.
-    costs: Vec<u32>,
+    costs: Vec<Cost>,
     is_test: bool,
     is_open: bool,
 }
@@ -114,16 +115,17 @@ pub fn quote(
 
 /// Takes offers greedily. Value grows with the square root of size: twice the lines tell more,
 /// but not twice as much.
-fn choose(quotes: &mut [&mut Quote], mut room: u32) {
+fn choose(quotes: &mut [&mut Quote], mut room: Cost) {
     loop {
-        let mut best: Option<(f64, usize, usize, u32)> = None;
+        let mut best: Option<(f64, usize, usize, Cost)> = None;
         for (file, quote) in quotes.iter().enumerate() {
             let frame = quote.frame_cost();
             for (offer, &cost) in quote.costs.iter().enumerate() {
                 let total = cost + frame;
                 let density =
-                    quote.offers[offer].worth / f64::from(total + COST_OF_ATTENTION).sqrt();
-                if cost > 0 && total <= room && best.is_none_or(|(most, ..)| density > most) {
+                    quote.offers[offer].worth / f64::from(total.tokens + COST_OF_ATTENTION).sqrt();
+                let is_possible = cost != Cost::ZERO && total.fits_in(room);
+                if is_possible && best.is_none_or(|(most, ..)| density > most) {
                     best = Some((density, file, offer, total));
                 }
             }
@@ -135,8 +137,8 @@ fn choose(quotes: &mut [&mut Quote], mut room: u32) {
 }
 
 impl Quote<'_> {
-    fn frame_cost(&self) -> u32 {
-        if self.is_open { 0 } else { tokens::estimate(&self.framed("")) }
+    fn frame_cost(&self) -> Cost {
+        if self.is_open { Cost::ZERO } else { Cost::of(&self.framed("")) }
     }
 
     fn take(&mut self, offer: usize) {
