@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use pcl::component::Guest;
+use pcl_component::Guest;
 use serde_json::Value;
 
 static GUEST: LazyLock<Arc<Guest>> = LazyLock::new(Arc::default);

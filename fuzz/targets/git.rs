@@ -1,7 +1,8 @@
 //! What `git log` and `git ls-files` print.
 #![no_main]
 
-use pcl::parsers::{History, listing};
+use pcl_code::history::History;
+use pcl_code::index::listing::parse as listing;
 
 const SEEDS: [&str; 2] = [
     "\x01a1 Move the parser\0\nR100\0old.py\0new.py\0M\0b.py\0\x01b2 Round cents\0\nA\0old.py\0",

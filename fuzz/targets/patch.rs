@@ -9,7 +9,7 @@ const SEEDS: [&str; 4] = [
 ];
 
 libfuzzer_sys::fuzz_target!(init: pcl_fuzz::seed("patch", SEEDS), |bytes: &[u8]| {
-    for file in pcl::parsers::patch(bytes).into_iter().flatten() {
+    for file in pcl_code::diff::supplied::parse(bytes).into_iter().flatten() {
         assert!(file.ranges.iter().all(|(start, end)| start <= end));
         assert_eq!(file.added.iter().count(), file.added.count);
     }

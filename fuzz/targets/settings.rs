@@ -21,7 +21,7 @@ const FILES: [(&str, &str, &[&str]); 11] = [
     ),
     (
         WORKFLOW,
-        include_str!("../../host/records/run/workflows/defect_repair.yaml"),
+        include_str!("../../host/cli/records/run/workflows/defect_repair.yaml"),
         &["loop run defect_repair"],
     ),
     (

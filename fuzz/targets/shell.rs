@@ -1,7 +1,7 @@
 //! The shell commands in transcripts, and what a check printed.
 #![no_main]
 
-use pcl::parsers::{checks, shell};
+use pcl_transcripts::{checks, shell};
 
 const SEEDS: [&str; 4] = [
     "set -eo pipefail; cd web && CI=1 npx -y tsc --noEmit 2>&1 | tail -3 || echo 'no' > out.txt",

@@ -1,9 +1,10 @@
 //! The line scanner and the outlines. The first three bytes pick a language, a rank and a line.
 #![no_main]
 
-use pcl::component::wit::impact::FileKind;
-use pcl::component::wit::receipts::Candidate;
-use pcl::parsers::{definitions, scan};
+use pcl_code::outline::definitions;
+use pcl_code::scan;
+use pcl_component::wit::impact::FileKind;
+use pcl_component::wit::receipts::Candidate;
 use serde_json::json;
 
 const SEEDS: [(&str, &str); 8] = [

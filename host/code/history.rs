@@ -4,13 +4,14 @@
 use std::path::Path;
 
 use bstr::{BString, ByteSlice};
+use pcl_base::git;
+use pcl_base::project::Project;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::index::{Cache, Term};
-use super::scan::{self, words::Splitter};
-use crate::git;
-use crate::project::Project;
+use super::scan::words::Splitter;
+use super::scan::{self};
 
 const CACHE_NAME: &str = "history";
 /// Past this many, most of the cached paths belong to commits that have dropped out.

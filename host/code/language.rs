@@ -1,6 +1,6 @@
 //! What a file's extension says it holds.
 
-use crate::component::wit::impact::FileKind;
+use pcl_component::wit::impact::FileKind;
 
 pub struct Language {
     pub name: &'static str,

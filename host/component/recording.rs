@@ -1,11 +1,11 @@
 //! Guest calls as data: the format of `--record-calls`, `pcl replay` and the fixtures.
 
+use pcl_base::error::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Call;
-use crate::error::Result;
 
 /// `guest-calls/v1`.
 #[derive(Serialize, Deserialize, JsonSchema)]

@@ -3,7 +3,8 @@
 use wasmtime::component::{HasData, Instance, Linker, ResourceTable};
 use wasmtime::{Store, StoreLimits, StoreLimitsBuilder, format_err};
 use wasmtime_wasi::cli::{WasiCli, WasiCliView};
-use wasmtime_wasi::p2::bindings::{cli, sync::io};
+use wasmtime_wasi::p2::bindings::cli;
+use wasmtime_wasi::p2::bindings::sync::io;
 use wasmtime_wasi::p2::pipe::MemoryOutputPipe;
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 

@@ -8,7 +8,6 @@ mod dashboard;
 mod embed;
 mod evidence;
 mod health;
-mod layers;
 mod limits;
 mod mcp;
 mod proof;

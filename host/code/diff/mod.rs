@@ -3,13 +3,11 @@
 use std::path::Path;
 
 use bstr::{BString, ByteSlice};
-use clap::Args;
+use pcl_base::error::{Error, Result};
+use pcl_base::git;
+use pcl_base::project::Project;
 use schemars::JsonSchema;
 use serde::Serialize;
-
-use crate::error::{Error, Result};
-use crate::git;
-use crate::project::Project;
 
 pub mod patch;
 pub mod supplied;
@@ -35,22 +33,17 @@ const PLAIN_PATCH: [&str; 10] = [
 ];
 
 /// Which of git's diffs to take. With none of these, it is the work tree against `HEAD`.
-#[derive(Args, Default)]
+#[derive(Default)]
 pub struct Mode {
     /// Compare with REF in place of HEAD; `auto` finds the default branch
-    #[arg(long, value_name = "REF", allow_hyphen_values = true)]
     pub base: Option<String>,
     /// Take only staged changes
-    #[arg(long)]
     pub staged: bool,
     /// Take only changes that are not staged
-    #[arg(long)]
     pub unstaged: bool,
     /// Count untracked files as added
-    #[arg(long)]
     pub include_untracked: bool,
     /// Take staged, unstaged and untracked changes
-    #[arg(long)]
     pub all_changes: bool,
 }
 

@@ -5,12 +5,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use bstr::{BString, ByteSlice};
+use pcl_base::error::{Error, IoContext, Result};
+use pcl_base::files::{self, Limit};
+use pcl_base::git;
+use pcl_base::project::Project;
 
 use super::{Diff, FileChange, Provenance, distinct, patch};
-use crate::error::{Error, IoContext, Result};
-use crate::files::{self, Limit};
-use crate::git;
-use crate::project::Project;
 
 impl Diff {
     /// Reads a patch from a file, or from stdin for `-`.

@@ -3,11 +3,11 @@
 use std::fs;
 use std::path::PathBuf;
 
-use serde::{Serialize, de::DeserializeOwned};
+use pcl_base::files;
+use pcl_base::project::Project;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
-
-use crate::files;
-use crate::project::Project;
 
 /// Raise this when a stored layout or the scanner changes, so that old caches are rebuilt.
 const FORMAT: u64 = 1;

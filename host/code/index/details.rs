@@ -3,17 +3,17 @@
 use std::fs;
 use std::path::Path;
 
+use pcl_base::error::Result;
+use pcl_component::Guest;
+use pcl_component::wit::impact::{ClassifyRequest, Usage};
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::manifest::{Entry, Manifest, Stamp};
 use super::{as_text, locate};
-use crate::code::language::Language;
-use crate::code::scan;
-use crate::component::Guest;
-use crate::component::wit::impact::{ClassifyRequest, Usage};
-use crate::error::Result;
+use crate::language::Language;
+use crate::scan;
 
 #[derive(Serialize, JsonSchema)]
 pub struct Details {

@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use bstr::{BString, ByteSlice, ByteVec};
+use pcl_base::error::Result;
+use pcl_base::git;
+use pcl_base::project::Project;
 
 use super::scope::ALWAYS_SKIPPED;
-use crate::error::Result;
-use crate::git;
-use crate::project::Project;
 
 pub struct Listed {
     pub path: BString,

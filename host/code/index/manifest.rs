@@ -5,9 +5,8 @@ use std::fs::{self, Metadata};
 use std::path::Path;
 
 use bstr::ByteSlice;
+use pcl_component::wit::impact::FileKind;
 use serde::{Deserialize, Serialize};
-
-use crate::component::wit::impact::FileKind;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Manifest {

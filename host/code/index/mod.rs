@@ -5,39 +5,35 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use bstr::{BString, ByteSlice};
-
-use crate::clock::Now;
-use crate::error::Result;
-use crate::files;
-use crate::project::Project;
+use pcl_base::clock::Now;
+use pcl_base::error::Result;
+use pcl_base::files;
+use pcl_base::project::Project;
 
 mod cache;
-mod details;
+pub mod details;
 pub mod listing;
-mod manifest;
-mod report;
+pub mod manifest;
 mod scope;
 mod segment;
-mod survey;
-mod update;
+pub mod survey;
+pub mod update;
 
-pub(super) use cache::Cache;
-pub(super) use manifest::Entry;
-pub use report::{Build, IndexRun, Status};
-pub(super) use scope::{Scope, is_sensitive};
-pub(super) use segment::{Posting, Term, mark};
-
+pub use cache::Cache;
+pub use manifest::Entry;
 use manifest::Manifest;
+pub use scope::{Scope, is_sensitive};
 use segment::Segment;
+pub use segment::{Posting, Term, mark};
 use survey::Survey;
 
-const MANIFEST: &str = "manifest";
+pub const MANIFEST: &str = "manifest";
 /// Larger files are data, not code that anyone reads.
 pub const LARGEST_FILE: u64 = 1_000_000;
 
-pub(super) struct Index {
+pub struct Index {
     tree: PathBuf,
-    manifest: Manifest,
+    pub manifest: Manifest,
     segments: Vec<Segment>,
     /// For each segment and slot, the file's position in the manifest, unless it has changed since.
     live: Vec<Vec<Option<u32>>>,
@@ -49,7 +45,7 @@ impl Index {
     /// The index of the project's tree as it is now.
     pub fn refresh(project: &Project, scope: &Scope, now: Now) -> Result<Self> {
         if scope.has_overrides() {
-            crate::output::warn(
+            pcl_base::terminal::warn(
                 "code_index.sensitive_include_override lets sensitive paths be read",
             );
         }
@@ -115,7 +111,7 @@ impl Index {
 }
 
 impl Manifest {
-    fn sensitive_count(&self) -> usize {
+    pub fn sensitive_count(&self) -> usize {
         self.entries
             .iter()
             .filter_map(Entry::skip_reason)

@@ -3,10 +3,9 @@
 use std::sync::OnceLock;
 
 use bstr::ByteSlice;
+use pcl_base::error::Result;
+use pcl_base::project::{Config, Patterns};
 use xxhash_rust::xxh3::xxh3_64;
-
-use crate::error::Result;
-use crate::project::{Config, Patterns};
 
 /// Skipped at any depth, whatever the ignore files say.
 pub const ALWAYS_SKIPPED: [&str; 8] = [

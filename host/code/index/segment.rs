@@ -8,11 +8,11 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use memmap2::Mmap;
+use pcl_component::wit::impact::{FileKind, Usage};
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::code::scan::{self, words};
-use crate::component::wit::impact::{FileKind, Usage};
+use crate::scan::{self, words};
 
 pub const MOST_FILES: usize = 1 << 12;
 const HASH_SHIFT: u32 = 28;

@@ -3,14 +3,14 @@
 use std::path::Path;
 
 use bstr::BString;
+use pcl_base::error::Result;
+use pcl_base::project::Project;
+use pcl_base::threads::beside;
 use rayon::prelude::*;
 
 use super::manifest::{Content, Entry, Manifest, Stamp};
 use super::segment::Segment;
 use super::{Cache, MANIFEST, Scope, listing, locate};
-use crate::error::Result;
-use crate::project::Project;
-use crate::threads::beside;
 
 pub struct Survey {
     /// The stored manifest, less the entries that are gone or pending.

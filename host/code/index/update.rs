@@ -6,6 +6,9 @@
 use std::fs;
 use std::path::Path;
 
+use pcl_base::clock::Now;
+use pcl_base::error::Result;
+use pcl_component::wit::impact::FileKind;
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
@@ -13,11 +16,8 @@ use super::manifest::{Content, Entry, Manifest, SegmentFile, Stamp, Text, Unusab
 use super::segment::{self, Builder, Segment};
 use super::survey::{Pending, Survey};
 use super::{Cache, LARGEST_FILE, MANIFEST, as_text, locate};
-use crate::clock::Now;
-use crate::code::language::Language;
-use crate::code::progress::Progress;
-use crate::component::wit::impact::FileKind;
-use crate::error::Result;
+use crate::language::Language;
+use crate::progress::Progress;
 
 const SEGMENT_SUFFIX: &str = ".segment";
 /// The most source in one segment, which bounds the memory of each thread.

@@ -3,7 +3,7 @@
 //! There is no parser: tree-sitter is far too slow for a whole tree, and a wrong
 //! guess only weakens one signal of the ranking.
 
-use crate::component::wit::impact::{FileKind, Usage};
+use pcl_component::wit::impact::{FileKind, Usage};
 
 pub mod words;
 

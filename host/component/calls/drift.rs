@@ -1,6 +1,6 @@
 //! The functions of the `drift` interface.
 
-use crate::component::wit::drift::{AssessRequest, Assessment};
+use crate::wit::drift::{AssessRequest, Assessment};
 
 super::calls! {
     "drift" { "assess": AssessRequest => Vec<Assessment> }

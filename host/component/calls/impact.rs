@@ -1,6 +1,6 @@
 //! The functions of the `impact` interface.
 
-use crate::component::wit::impact::*;
+use crate::wit::impact::*;
 
 super::calls! {
     "impact" {

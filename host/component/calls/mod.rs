@@ -1,13 +1,14 @@
 //! Ties each request record to the exported function that answers it.
 
+use pcl_base::error::{Error, Result};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
-use serde::{Serialize, de::DeserializeOwned};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_json::value::RawValue;
 use wasmtime::component::{Lift, Lower};
 
 use super::Guest;
-use crate::error::{Error, Result};
 
 mod drift;
 mod impact;

@@ -1,6 +1,6 @@
 //! The functions of the `pack` interface.
 
-use crate::component::wit::pack::{Built, PackFailure, PackRequest};
+use crate::wit::pack::{Built, PackFailure, PackRequest};
 
 super::calls! {
     "pack" {

@@ -1,8 +1,6 @@
 //! The functions of the `proof` interface.
 
-use crate::component::wit::proof::{
-    LogRequest, ProofState, StandingRequest, Verdict, VerdictRequest,
-};
+use crate::wit::proof::{LogRequest, ProofState, StandingRequest, Verdict, VerdictRequest};
 
 super::calls! {
     "proof" {

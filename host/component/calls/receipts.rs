@@ -1,6 +1,6 @@
 //! The functions of the `receipts` interface.
 
-use crate::component::wit::receipts::{
+use crate::wit::receipts::{
     CheckRequest, Choice, Fault, Readiness, Refusal, SelectionRequest, Summary, SummaryRequest,
     VerificationRequest,
 };

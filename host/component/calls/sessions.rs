@@ -1,6 +1,6 @@
 //! The functions of the `sessions` interface.
 
-use crate::component::wit::sessions::*;
+use crate::wit::sessions::*;
 
 super::calls! {
     "sessions" {

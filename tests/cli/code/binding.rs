@@ -83,7 +83,7 @@ fn a_receipt_holds_ranges_and_digests_but_no_code() {
     let text = repo.read(impact(&repo, &[])["receipt_path"].as_str().unwrap());
     let changed = &serde_json::from_str::<Value>(&text).unwrap()["included_candidate_context"][0];
     assert_eq!(changed["ranges"], json!([{"start": 2, "end": 2}]));
-    assert_eq!(changed["sha256"], pcl::files::sha256(super::EDITED_CALC.as_bytes()));
+    assert_eq!(changed["sha256"], pcl_base::files::sha256(super::EDITED_CALC.as_bytes()));
     assert!(!text.contains("0.0001"));
 }
 

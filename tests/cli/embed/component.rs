@@ -2,9 +2,9 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::sync::Arc;
 
-use pcl::component::Guest;
-use pcl::component::wit::receipts::VerificationRequest;
-use pcl::files::sha256_file;
+use pcl_base::files::sha256_file;
+use pcl_component::Guest;
+use pcl_component::wit::receipts::VerificationRequest;
 
 use super::*;
 use crate::support::Repo;

@@ -19,7 +19,7 @@ fn the_row_column_link_and_event_are_written_together() {
     let manifest: serde_json::Value = serde_json::from_str(&repo.read(MANIFEST)).unwrap();
     let member = json!({
         "path": "out.txt", "path_scope": "in_project", "size_bytes": 9,
-        "sha256": pcl::files::sha256(b"3 passed\n"), "storage_mode": "copied", "stored_path": COPY,
+        "sha256": pcl_base::files::sha256(b"3 passed\n"), "storage_mode": "copied", "stored_path": COPY,
     });
     assert_eq!(manifest["members"], json!([member]));
     repo.json(&["validate", "--strict"]);

@@ -73,7 +73,8 @@ fn a_file_recorded_by_reference_is_checked_in_place() {
 #[test]
 fn a_manifest_edited_to_match_a_forged_copy_is_an_error() {
     let repo = with_copy();
-    let [real, forged] = ["3 passed\n", "9 passed\n"].map(|it| pcl::files::sha256(it.as_bytes()));
+    let [real, forged] =
+        ["3 passed\n", "9 passed\n"].map(|it| pcl_base::files::sha256(it.as_bytes()));
     [COPY, "out.txt"].iter().for_each(|path| repo.write(path, "9 passed\n"));
     repo.write(MANIFEST, repo.read(MANIFEST).replace(&real, &forged));
     expect(&repo, "error", &[("manifest_hash_mismatch", "")]);

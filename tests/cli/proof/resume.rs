@@ -119,7 +119,7 @@ fn it_does_not_advise_closing_a_goal_on_stale_proof() {
 fn a_sensitive_file_counts_for_the_tree_but_its_own_digest_is_not_shown() {
     let repo = checked_by("exit 0");
     repo.write(".env", "PIN=1234");
-    assert!(!finish(&repo, &[], 0).to_string().contains(&pcl::files::sha256(b"PIN=1234")));
+    assert!(!finish(&repo, &[], 0).to_string().contains(&pcl_base::files::sha256(b"PIN=1234")));
     repo.write(".env", "PIN=4321");
     assert_eq!(resumed(&repo)["proof"]["state"], "stale");
 }

@@ -1,7 +1,7 @@
 use std::fs;
 
-use pcl::component::Guest;
-use pcl::component::wit::sessions::{BindingStatus, VerifyRequest};
+use pcl_component::Guest;
+use pcl_component::wit::sessions::{BindingStatus, VerifyRequest};
 use serde_json::{Value, json};
 
 use super::transcripts::*;

@@ -1,0 +1,145 @@
+//! The edge of the program: arguments and the clock come in, one report and a status go out.
+
+use std::mem::ManuallyDrop;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser};
+use pcl_base::clock::Now;
+use pcl_base::error::{Error, Result};
+use pcl_base::files;
+use pcl_component::Guest;
+
+use crate::command::{Dispatch, Invocation, commands};
+use crate::output::{self, Format, Printable};
+use crate::{
+    code, context, dashboard, embed, evidence, handoff, health, mcp, next, proof, records,
+    sessions, setup,
+};
+
+mod help;
+mod manual;
+mod schema;
+
+/// Hand work to coding agents with the right code, and prove what came back.
+#[derive(Parser)]
+#[command(name = "pcl", version, infer_long_args = true)]
+pub struct Cli {
+    /// Run as if started in DIR
+    #[arg(long, global = true, value_name = "DIR", help_heading = "Global options")]
+    root: Option<PathBuf>,
+    /// Print one line of JSON
+    #[arg(long, global = true, help_heading = "Global options")]
+    json: bool,
+    /// Use this RFC 3339 time in place of the clock
+    #[arg(
+        long,
+        global = true,
+        env = "PCL_NOW",
+        hide_env_values = true,
+        value_name = "TIME",
+        help_heading = "Global options"
+    )]
+    now: Option<Now>,
+    /// Save the calls to the component in FILE, for `pcl replay`
+    #[arg(long, global = true, value_name = "FILE", help_heading = "Global options")]
+    record_calls: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+commands! {
+    pub enum Command {
+        /// Print a task's pack: the task, the files it is likely to touch, and their code
+        Handoff(handoff::Handoff),
+        /// Show the one step to take now
+        Next(next::Next),
+        /// Write the dashboard: one HTML file that needs no server
+        #[command(after_help = "Example:\n  pcl render --open")]
+        Render(dashboard::Render),
+        /// Serve hand-offs, search, tasks and evidence to an agent over MCP on stdio
+        #[command(after_help = "Example:\n  pcl mcp --read-only")]
+        Mcp(mcp::Serve),
+        /// Print a completion script for a shell
+        #[command(after_help = "Example:\n  pcl completions fish > ~/.config/fish/completions/pcl.fish")]
+        Completions(manual::Completions),
+        /// Print the reference of every command, or write man pages
+        #[command(after_help = "Example:\n  pcl manual --man ~/.local/share/man/man1")]
+        Manual(manual::Manual),
+        /// Print the JSON Schema of a command's output, an artifact or a component function
+        #[command(after_help = "Example:\n  pcl schema\n  pcl schema context pack")]
+        Schema(schema::PrintSchema),
+    }
+    flatten {
+        Code(code::Command),
+        Context(context::Command),
+        Proof(proof::Command),
+        Records(records::Command),
+        Evidence(evidence::Command),
+        Health(health::Command),
+        Sessions(sessions::Command),
+        Setup(setup::Command),
+        Embed(embed::Command),
+    }
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::try_parse().unwrap_or_else(|refusal| explain(refusal).exit());
+    let format = if cli.json { Format::Json } else { Format::Text };
+    // The process is about to end, which frees the component sooner than unmapping it does.
+    let guest = ManuallyDrop::new(Arc::default());
+    output::print(cli.run(Arc::clone(&guest)), format)
+}
+
+/// Runs a command line in this process, and prints nothing but warnings.
+pub fn run(args: &[&str], guest: Arc<Guest>) -> Result<Box<dyn Printable>> {
+    let cli = Cli::try_parse_from(["pcl"].iter().chain(args));
+    cli.map_err(|refusal| Error::invalid_input(refusal.to_string()))?.run(guest)
+}
+
+impl Cli {
+    fn run(self, guest: Arc<Guest>) -> Result<Box<dyn Printable>> {
+        let folder = files::absolute(&self.root.unwrap_or_else(|| ".".into()))?;
+        let invocation =
+            Invocation { folder, now: self.now.unwrap_or_else(Now::from_clock), guest };
+        let run = || self.command.dispatch(&invocation);
+        embed::recorded(self.record_calls.as_deref(), &invocation, run)
+    }
+}
+
+/// Lays out the grouped help only once some help has been asked for, by parsing again with it.
+fn explain(refusal: clap::Error) -> clap::Error {
+    match refusal.kind() {
+        ErrorKind::DisplayHelp | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
+            help::with_overview(Cli::command()).try_get_matches().err().unwrap_or(refusal)
+        }
+        _ => refusal,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn every_example_in_the_manual_is_a_valid_command_line() {
+        let checkout = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
+        let pages = fs::read_dir(checkout.join("docs")).unwrap().map(|it| it.unwrap().path());
+        let pages = pages.chain([checkout.join("README.md")]);
+        let pages = pages.filter(|path| path.extension().is_some_and(|it| it == "md"));
+        let text = String::from_iter(pages.map(|path| fs::read_to_string(path).unwrap()));
+        let text = text.replace("\r\n", "\n").replace("\\\n", "");
+        let examples = text.lines().map(|line| line.trim_start_matches([' ', '$']));
+        let examples = Vec::from_iter(examples.filter(|line| line.starts_with("pcl ")));
+        assert!(examples.len() > 150);
+        for line in examples {
+            let words = shlex::split(line).unwrap();
+            let words = words.iter().take_while(|word| !["|", ">"].contains(&word.as_str()));
+            Cli::try_parse_from(words).unwrap_or_else(|refusal| panic!("{line}\n{refusal}"));
+        }
+    }
+}

@@ -1,0 +1,237 @@
+//! `pcl impact`: rank files from a diff, a task or both, and record a receipt.
+
+use std::path::PathBuf;
+
+use clap::{ArgGroup, Args};
+use pcl_base::error::{Error, Result};
+use pcl_base::project::Project;
+use pcl_code::diff::Mode;
+use pcl_component::wit::impact::TestsStatus;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::command::{Invocation, Run};
+use crate::id::{Id, Kind};
+use crate::output::{Page, Report};
+use crate::store::Store;
+
+mod analysis;
+mod diff_args;
+pub(super) mod facts;
+mod inspect;
+mod receipt;
+mod terms;
+
+pub use analysis::{Analysis, DiffChoice};
+pub use diff_args::DiffArgs;
+pub use facts::TaskText;
+pub use receipt::{Binding, ImpactResult, Receipt};
+
+#[derive(Args, Default)]
+#[command(
+    group = ArgGroup::new("start").args(["diff", "from_task"]).required(true).multiple(true),
+    after_help = "Examples:\n  pcl impact --diff --for-task T-0001\n  pcl impact --from-task T-0001\n  git show | pcl impact --diff -"
+)]
+pub struct Impact {
+    /// Rank from git's diff, or from the patch in FILE (`-` for stdin)
+    #[arg(long, value_name = "FILE")]
+    pub diff: Option<Option<PathBuf>>,
+    #[command(flatten)]
+    pub mode: DiffArgs,
+    /// Rank from this task's title and description, and bind the receipt to it
+    #[arg(long, value_name = "TASK")]
+    pub from_task: Option<String>,
+    /// Bind the receipt to this task
+    #[arg(long, value_name = "TASK")]
+    pub for_task: Option<String>,
+    /// Bind the receipt to this job
+    #[arg(long, value_name = "JOB")]
+    pub for_job: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ImpactReport {
+    pub impact: ImpactResult,
+}
+
+impl Run for Impact {
+    type Report = ImpactReport;
+
+    fn run(self, invocation: &Invocation) -> Result<ImpactReport> {
+        let mode = Mode::from(self.mode.clone());
+        mode.check(matches!(self.diff, Some(None)))?;
+        let target = self.target()?;
+        // A target can exist only in a project that does.
+        let project = if target.is_some() {
+            invocation.project()?
+        } else {
+            Project::find_or_place(&invocation.folder)
+        };
+        let store = Store::open_or_create(&project, invocation.now)?;
+        if let Some((id, field)) = target
+            && !store.contains(id)?
+        {
+            return Err(Error::usage(
+                "impact_target_not_found",
+                format!("{} {id} does not exist", id.kind.noun()),
+            )
+            .hint(format!("run `{}`", id.kind.list_command()))
+            .detail("field", field)
+            .detail("target_id", id));
+        }
+        let target = target.map(|(id, _)| id);
+        let task = target
+            .filter(|_| self.from_task.is_some())
+            .map(|id| TaskText::of(&store, id))
+            .transpose()?;
+
+        let choice = match &self.diff {
+            None => DiffChoice::None,
+            Some(None) => DiffChoice::Git(&mode),
+            Some(Some(file)) => DiffChoice::Provided(file),
+        };
+        let analysis = Analysis::run(invocation, &project, choice, task.as_ref())?;
+        if analysis.is_empty() {
+            let mut impact = analysis.result();
+            impact.empty_diff_guidance =
+                Some(self.guidance(&analysis, target, &impact.shared.diff_source));
+            return Ok(ImpactReport { impact });
+        }
+        let binding = target.map(|id| Binding::new(id, "impact_flag"));
+        let command =
+            if self.diff.is_some() { "pcl impact --diff" } else { "pcl impact --from-task" };
+        let impact =
+            store.change(invocation.now, |change| analysis.record(change, binding, command))?;
+        Ok(ImpactReport { impact })
+    }
+}
+
+impl Impact {
+    /// The one target that the flags name, and the field that names it.
+    fn target(&self) -> Result<Option<(Id, &'static str)>> {
+        let flags = [
+            ("from_task", Kind::Task, &self.from_task),
+            ("for_task", Kind::Task, &self.for_task),
+            ("for_job", Kind::Job, &self.for_job),
+        ];
+        let given: Vec<_> = flags
+            .into_iter()
+            .filter_map(|(field, kind, text)| Some((field, kind, text.as_ref()?)))
+            .collect();
+        if given
+            .windows(2)
+            .any(|pair| pair[0].1 != pair[1].1 || Id::parse(pair[0].2) != Id::parse(pair[1].2))
+        {
+            let error = Error::usage(
+                "impact_target_mutually_exclusive",
+                "a receipt is bound to one target only",
+            )
+            .hint("keep one of --from-task, --for-task and --for-job");
+            return Err(given
+                .iter()
+                .fold(error, |error, (field, _, text)| error.detail(field, text)));
+        }
+        let parsed = given.first().map(|&(field, kind, text)| match kind.parse(text) {
+            Ok(id) => Ok((id, field)),
+            Err(error) => Err(Error { code: "impact_target_invalid", ..error }
+                .detail("field", field)
+                .detail("target_id", text)
+                .detail("expected_prefix", format!("{}-", kind.prefix()))),
+        });
+        parsed.transpose()
+    }
+
+    fn guidance(&self, analysis: &Analysis, target: Option<Id>, source: &str) -> receipt::Guidance {
+        let asks_git = matches!(self.diff, Some(None));
+        let has_untracked = analysis
+            .index
+            .untracked
+            .iter()
+            .any(|path| !facts::is_own_file(path) && analysis.index.text(path).is_some());
+        let subject = target.map_or("--new \"what to do\"".into(), |id| id.to_string());
+        let steps = [
+            Some(format!("For work not yet started, run `pcl handoff {subject}`.")),
+            self.mode.staged.then(|| "Stage the changes with `git add`, or drop --staged.".into()),
+            (asks_git && has_untracked)
+                .then(|| "Add --include-untracked to count the untracked files.".into()),
+            (asks_git && self.mode.base.is_none())
+                .then(|| "If the work is committed, add `--base auto`.".into()),
+        ];
+        receipt::Guidance {
+            message: format!("Nothing changed in {source}, so no receipt was written."),
+            next_steps: steps.into_iter().flatten().collect(),
+        }
+    }
+}
+
+impl TaskText {
+    /// The first line is the title, as in a commit message.
+    pub fn from_message(message: &str) -> Self {
+        let (title, description) = message.trim().split_once('\n').unwrap_or((message, ""));
+        Self { title: title.trim().into(), description: description.trim().into() }
+    }
+
+    /// A task's title and description; for a job, its goal's title and its own summary.
+    pub fn of(store: &Store, target: Id) -> Result<Self> {
+        let sql = match target.kind {
+            Kind::Job => {
+                "SELECT ifnull(goals.title, ''), ifnull(job.summary, '') FROM agent_jobs AS job
+                 JOIN workflow_runs AS run ON run.id = job.workflow_run_id
+                 LEFT JOIN goals ON goals.id = run.goal_id WHERE job.id = ?"
+            }
+            _ => "SELECT title, ifnull(description, '') FROM tasks WHERE id = ?",
+        };
+        Ok(store.query_row(sql, [target], |row| {
+            Ok(Self { title: row.get(0)?, description: row.get(1)? })
+        })?)
+    }
+}
+
+impl Report for ImpactReport {
+    fn render(&self, page: &mut Page) {
+        let (impact, shared) = (&self.impact, &self.impact.shared);
+        if let Some(guidance) = &impact.empty_diff_guidance {
+            return [&guidance.message]
+                .into_iter()
+                .chain(&guidance.next_steps)
+                .for_each(|line| page.line(line));
+        }
+        let bound = shared
+            .target_binding
+            .as_ref()
+            .map_or(String::new(), |it| format!(", bound to {}", it.target_id));
+        shared
+            .evidence_id
+            .inspect(|id| page.line(format!("Receipt {id} from {}{bound}", shared.diff_source)));
+        if !shared.changed_files.is_empty() || !shared.excluded_changed_files.is_empty() {
+            page.heading("Changed");
+            shared
+                .changed_files
+                .iter()
+                .for_each(|file| page.line(format!("{} {}", file.status, file.path)));
+            for file in &shared.excluded_changed_files {
+                page.line(format!("{} {} (left out: {})", file.status, file.path, file.reason));
+            }
+        }
+        page.heading("Likely impacted");
+        match &impact.likely_impacted[..] {
+            [] => page.line("No other file is related."),
+            files => page.table(
+                ["SHARE", "PATH", "WHY"],
+                files.iter().map(|it| {
+                    [format!("{:>4.0}%", it.confidence * 100.0), it.path.clone(), it.reason.clone()]
+                }),
+            ),
+        }
+        page.heading("Tests");
+        match shared.tests_status {
+            TestsStatus::Found if impact.verification_suggestions.is_empty() => {
+                page.line("Related tests are listed above; set commands.test in pcl.yaml to say how they run.");
+            }
+            TestsStatus::Found => {}
+            TestsStatus::NoTestsFound => page.line("No related tests were found."),
+            TestsStatus::NotIndexed => page.line("Unknown: no changed file is in the index."),
+        }
+        impact.verification_suggestions.iter().for_each(|command| page.line(command));
+    }
+}

@@ -1,0 +1,233 @@
+//! The names and words of a change or a task, and where else they occur.
+
+use bstr::{BString, ByteSlice};
+use pcl_code::diff::FileChange;
+use pcl_code::diff::patch::Lines;
+use pcl_code::history::Traced;
+use pcl_code::index::{Index, Term, mark};
+use pcl_code::language::Language;
+use pcl_code::scan::{self, words};
+use pcl_component::wit::impact::{self as wit, FileKind, Usage};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::TaskText;
+
+/// Per list of names. More only slows the ranking, as a name's weight falls with its company.
+const MOST_NAMES: usize = 1500;
+
+/// Numbers each distinct name and word in order of appearance.
+#[derive(Default)]
+pub struct Terms {
+    names: Numbering,
+    words: Numbering,
+    /// For each name, its words; `None` while it has only been seen around a change.
+    name_words: Vec<Option<Vec<u32>>>,
+    splitter: words::Splitter,
+}
+
+#[derive(Default)]
+struct Numbering {
+    ids: FxHashMap<BString, u32>,
+    texts: Vec<BString>,
+}
+
+impl Numbering {
+    fn id(&mut self, text: &[u8]) -> u32 {
+        self.ids.get(text.as_bstr()).copied().unwrap_or_else(|| {
+            self.ids.insert(text.into(), self.texts.len() as u32);
+            self.texts.push(text.into());
+            self.texts.len() as u32 - 1
+        })
+    }
+}
+
+impl Terms {
+    fn name(&mut self, text: &[u8]) -> u32 {
+        let id = self.names.id(text);
+        self.name_words.resize(self.names.texts.len(), None);
+        id
+    }
+
+    /// A name whose words are searched for too.
+    fn central_name(&mut self, text: &[u8]) -> u32 {
+        let id = self.name(text);
+        if self.name_words[id as usize].is_none() {
+            let mut ids = Vec::new();
+            self.splitter.words(text, |word| ids.push(self.words.id(word)));
+            self.name_words[id as usize] = Some(ids);
+        }
+        id
+    }
+
+    fn central_names(&mut self, text: &[u8]) -> Vec<u32> {
+        scan::names(text)
+            .filter(|name| is_telling(name))
+            .take(MOST_NAMES)
+            .map(|name| self.central_name(name))
+            .collect()
+    }
+
+    pub fn change(&mut self, change: &FileChange, file: u32, index: &Index) -> wit::Change {
+        let kind = Language::of(&change.path).kind;
+        let (mut mentions, mut defines, mut imports) = (Vec::new(), Vec::new(), Vec::new());
+        let text = index.read(file).unwrap_or_default();
+        scan::text(&text, kind, |_, name, usage| match usage {
+            Usage::Defines => defines.push(name),
+            Usage::Imports => imports.push(name),
+            _ => mentions.push(name),
+        });
+        let (enclosing, outer) = definitions_around(&text, kind, &change.ranges);
+        let paths = [Some(&change.path), change.old_path.as_ref()].into_iter().flatten();
+        let path_names = paths
+            .flat_map(|path| self.central_names(path.rsplit_once_str(".").map_or(path, |it| it.0)));
+        wit::Change {
+            path_names: path_names.collect(),
+            file,
+            old_path: change.old_path.as_ref().map(ToString::to_string),
+            deleted: change.status == 'D',
+            added: self.changed_lines(&change.added, kind),
+            removed: self.changed_lines(&change.removed, kind),
+            enclosing: enclosing.iter().map(|name| self.central_name(name)).collect(),
+            outer: self.distinct(outer),
+            context: self.distinct(change.context.iter().flat_map(scan::names)),
+            mentions: self.distinct(imports.iter().copied().chain(mentions)),
+            defines: self.distinct(defines),
+            imports: self.distinct(imports),
+        }
+    }
+
+    fn changed_lines(&mut self, lines: &Lines, kind: FileKind) -> Vec<wit::ChangedLine> {
+        let limit = self.names.texts.len() + MOST_NAMES;
+        let scanned = lines.iter().map(|line| {
+            let mut found = wit::ChangedLine { names: vec![], defines: vec![] };
+            scan::line(line, kind, |name, usage| {
+                if is_telling(name) && self.names.texts.len() < limit && found.names.len() < 100 {
+                    let id = self.central_name(name);
+                    found.names.push(id);
+                    found.defines.extend((usage == Usage::Defines).then_some(id));
+                }
+            });
+            found
+        });
+        scanned.collect()
+    }
+
+    fn distinct<'a>(&mut self, names: impl IntoIterator<Item = &'a [u8]>) -> Vec<u32> {
+        let mut seen = rustc_hash::FxHashSet::default();
+        let fresh = names.into_iter().filter(|name| is_telling(name) && seen.insert(*name));
+        fresh.take(MOST_NAMES).map(|name| self.name(name)).collect()
+    }
+
+    pub fn task(&mut self, task: &TaskText) -> wit::Task {
+        let title_names = self.central_names(task.title.as_bytes());
+        let description_names = self.central_names(prose(&task.description).as_bytes());
+        let words_of = |id: &u32| self.name_words[*id as usize].clone().unwrap_or_default();
+        let sequence: Vec<_> =
+            title_names.iter().chain(&description_names).flat_map(words_of).collect();
+        let mut pair = Vec::new();
+        let pairs = sequence.windows(2).map(|ids| {
+            words::pair(
+                &self.words.texts[ids[0] as usize],
+                &self.words.texts[ids[1] as usize],
+                &mut pair,
+            );
+            self.words.id(&pair)
+        });
+        let (title, description) = (task.title.clone(), task.description.clone());
+        wit::Task { pairs: pairs.collect(), title, description, title_names, description_names }
+    }
+
+    pub fn name_facts(&self, index: &Index) -> Vec<wit::Name> {
+        let names = self.names.texts.par_iter().zip(&self.name_words).with_min_len(64);
+        let facts = names.map(|(text, words)| {
+            let postings = index.postings(Term::of(text));
+            let with = |mark| {
+                postings.iter().filter(|(_, it)| it.has(mark)).map(|(file, _)| *file).collect()
+            };
+            wit::Name {
+                text: text.to_string(),
+                words: words.clone().unwrap_or_default(),
+                used_in: with(mark::NAME),
+                defined_in: with(mark::DEFINED),
+                imported_in: with(mark::IMPORTED),
+            }
+        });
+        facts.collect()
+    }
+
+    pub fn word_facts(&self, index: &Index, commits: &[Traced]) -> Vec<wit::Word> {
+        let mut in_subjects: FxHashMap<_, _> =
+            self.words.texts.iter().map(|text| (Term::of(text), vec![])).collect();
+        for (age, commit) in (0..).zip(commits).filter(|(_, commit)| !commit.files.is_empty()) {
+            for term in commit.subject {
+                in_subjects.entry(*term).and_modify(|ages| ages.push(age));
+            }
+        }
+        let facts = self.words.texts.par_iter().with_min_len(64).map(|text| {
+            let term = Term::of(text);
+            let postings = index.postings(term);
+            let with = |mark| postings.iter().filter(move |(_, it)| it.has(mark));
+            let files = |mark| with(mark).map(|(file, _)| *file).collect();
+            wit::Word {
+                text: text.to_string(),
+                used_in: files(mark::WORD),
+                counts: with(mark::WORD).map(|(_, posting)| posting.count()).collect(),
+                defined_in: files(mark::WORD_OF_DEFINED),
+                in_file_name: files(mark::WORD_OF_FILE_NAME),
+                in_folder_name: files(mark::WORD_OF_FOLDER),
+                in_subjects: in_subjects[&term].clone(),
+            }
+        });
+        facts.collect()
+    }
+}
+
+/// Single letters and small numbers match everywhere by chance.
+fn is_telling(name: &[u8]) -> bool {
+    name.len() > if name[0].is_ascii_digit() { 2 } else { 1 }
+}
+
+/// A description without its links and sign-offs, whose words are about something else.
+fn prose(description: &str) -> String {
+    let is_sign_off = |line: &str| {
+        line.split_once(": ").is_some_and(|(key, _)| key.to_lowercase().ends_with("-by"))
+    };
+    let pieces =
+        description.lines().filter(|line| !is_sign_off(line)).flat_map(str::split_whitespace);
+    pieces.filter(|piece| !piece.contains("://")).collect::<Vec<_>>().join(" ")
+}
+
+/// The innermost definition around each changed line, then those further out, by indentation.
+fn definitions_around<'a>(
+    text: &'a [u8],
+    kind: FileKind,
+    ranges: &[(u32, u32)],
+) -> (Vec<&'a [u8]>, Vec<&'a [u8]>) {
+    let (mut enclosing, mut outer) = (Vec::new(), Vec::new());
+    let mut open: Vec<(usize, &[u8])> = Vec::new();
+    let mut ranges = ranges.iter().peekable();
+    for (number, line) in (1..).zip(scan::lines(text)) {
+        while ranges.next_if(|(_, end)| *end < number).is_some() {}
+        let Some((start, _)) = ranges.peek() else { break };
+        let code = line.trim_ascii_start();
+        let indent = line.len() - code.len();
+        // Braces, labels, directives and the tail of a signature sit at the definition's own depth.
+        if code.first().is_some_and(u8::is_ascii_alphabetic)
+            && !(indent == 0 && code.ends_with(b":") && !code.contains(&b' '))
+        {
+            open.retain(|(depth, _)| *depth < indent);
+        }
+        scan::line(line, kind, |name, usage| {
+            open.extend((usage == Usage::Defines).then_some((indent, name)))
+        });
+        if let Some(((_, innermost), rest)) = open.split_last().filter(|_| *start <= number)
+            && enclosing.last() != Some(innermost)
+            && enclosing.len() < MOST_NAMES
+        {
+            enclosing.push(*innermost);
+            outer.extend(rest.iter().map(|(_, name)| *name));
+        }
+    }
+    (enclosing, outer)
+}

@@ -1,0 +1,93 @@
+//! `pcl evidence supersede`: retires evidence without deleting it.
+
+use pcl_base::error::{Error, Result};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::json;
+
+use super::{Evidence, assess, require_summary};
+use crate::command::{Invocation, Run};
+use crate::id::Id;
+use crate::output::{Page, Report};
+use crate::store::Store;
+
+#[derive(clap::Args)]
+pub struct Supersede {
+    /// The evidence to retire
+    pub id: String,
+    /// The evidence that takes its place, and supports what it supported
+    #[arg(long = "with", value_name = "ID")]
+    pub replacement: String,
+    /// Why it is replaced
+    #[arg(long)]
+    pub summary: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Superseded {
+    pub evidence_id: Id,
+    pub superseded_by: Id,
+    pub summary: String,
+    pub changed: bool,
+    pub event_id: Option<String>,
+}
+
+impl Run for Supersede {
+    type Report = Superseded;
+
+    fn run(self, invocation: &Invocation) -> Result<Superseded> {
+        let store = Store::open(&invocation.project()?)?;
+        let summary = require_summary(&self.summary)?;
+        let old = Evidence::find(&store, &self.id)?.id;
+        let replacement = [Evidence::find(&store, &self.replacement)?];
+        let new = replacement[0].id;
+        if old == new {
+            return Err(Error::invalid_input(format!("{old} cannot supersede itself"))
+                .hint("record the new evidence first, with `pcl evidence add`")
+                .detail("evidence_id", old));
+        }
+        let assessment = assess(invocation, &store, &replacement)?.remove(0);
+        let unfit = |why: String| {
+            Error::usage("evidence_supersede_replacement_invalid", why)
+                .hint("record fresh evidence with `pcl evidence add --copy`")
+                .detail("evidence_id", new)
+        };
+        let event_id = store.change(invocation.now, |change| {
+            match Evidence::get(change, old)?.superseded_by {
+                Some(same) if same == new => return Ok(None),
+                Some(other) => {
+                    return Err(Error::invalid_input(format!("{other} already supersedes {old}"))
+                        .hint(format!("supersede {other} instead"))
+                        .detail("superseded_by", other));
+                }
+                None => {}
+            }
+            if let Some(newer) = Evidence::get(change, new)?.superseded_by {
+                return Err(unfit(format!("{new} is itself superseded by {newer}")));
+            }
+            if let Some(finding) = assessment.findings.first() {
+                return Err(unfit(finding.message.clone()).detail("assessment", &assessment));
+            }
+            change.link_evidence(new, old, "supersedes")?;
+            // Otherwise retiring damaged evidence would leave its task resting on nothing.
+            change.execute(
+                "INSERT OR IGNORE INTO evidence_links
+                   (evidence_id, target_type, target_id, link_role, created_at)
+                 SELECT ?, target_type, target_id, link_role, ? FROM evidence_links
+                 WHERE evidence_id = ? AND link_role = 'supporting'",
+                rusqlite::params![new, change.now, old],
+            )?;
+            let payload = json!({"superseded_by": new, "summary": summary});
+            change.event("evidence_superseded", old, &payload).map(Some)
+        })?;
+        let (summary, changed) = (summary.into(), event_id.is_some());
+        Ok(Superseded { evidence_id: old, superseded_by: new, summary, changed, event_id })
+    }
+}
+
+impl Report for Superseded {
+    fn render(&self, page: &mut Page) {
+        let when = if self.changed { "now" } else { "already" };
+        page.line(format_args!("{} {when} supersedes {}.", self.superseded_by, self.evidence_id));
+    }
+}

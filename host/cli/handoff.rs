@@ -1,0 +1,95 @@
+//! `pcl handoff`: the whole hand-off in one command. It ranks, binds a receipt and prints the pack.
+
+use clap::{ArgGroup, Args};
+use pcl_base::error::{Error, Result};
+use pcl_base::project::Project;
+use pcl_code::diff::Mode;
+
+use crate::code::impact::{Analysis, Binding, DiffChoice, TaskText};
+use crate::command::{Invocation, Run};
+use crate::context::{DEFAULT_MAX_TOKENS, Pack, PackReport};
+use crate::id::{Id, Kind};
+use crate::records::task;
+use crate::store::Store;
+
+#[derive(Args)]
+#[command(
+    group = ArgGroup::new("work").args(["target", "new"]).required(true),
+    after_help = "Examples:\n  pcl handoff --new \"Round half cents up in invoices\"\n  pcl handoff T-0001 --max-tokens 6000"
+)]
+pub struct Handoff {
+    /// The task or job to hand off
+    pub target: Option<String>,
+    /// Create the task first. The first line is its title and the rest its description
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub new: Option<String>,
+    /// Count the changes since REF, not only uncommitted ones; `auto` finds the default branch
+    #[arg(long, value_name = "REF", allow_hyphen_values = true)]
+    pub base: Option<String>,
+    /// The reader of a job's pack: implementer, verifier or pm
+    #[arg(long)]
+    pub role: Option<String>,
+    /// The most that the pack may cost, in estimated tokens
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_TOKENS, allow_negative_numbers = true)]
+    pub max_tokens: i64,
+}
+
+impl Run for Handoff {
+    type Report = PackReport;
+
+    fn run(self, invocation: &Invocation) -> Result<PackReport> {
+        Pack::budget(self.max_tokens)?;
+        let (store, existing, text) = match &self.target {
+            Some(target) => {
+                let store = Store::open(&invocation.project()?)?;
+                let is_job = Id::parse(target).is_some_and(|id| id.kind == Kind::Job);
+                let id = store
+                    .require(if is_job { Kind::Job } else { Kind::Task }, target)
+                    .map_err(|error| {
+                        if target.contains(' ') {
+                            error.hint("to hand off new work, put --new before its text")
+                        } else {
+                            error
+                        }
+                    })?;
+                let text = TaskText::of(&store, id)?;
+                (store, Some(id), text)
+            }
+            None => {
+                let text = TaskText::from_message(self.new.as_deref().unwrap_or_default());
+                if text.title.is_empty() {
+                    return Err(Error::invalid_input("the task's text is blank")
+                        .hint("run `pcl handoff --new \"what to do\"`"));
+                }
+                let project = Project::find_or_place(&invocation.folder);
+                (Store::open_or_create(&project, invocation.now)?, None, text)
+            }
+        };
+
+        let mode = Mode { include_untracked: true, base: self.base, ..Mode::default() };
+        let has_diff = store.project().has_git() || mode.base.is_some();
+        let choice = if has_diff { DiffChoice::Git(&mode) } else { DiffChoice::None };
+        let analysis = Analysis::run(invocation, store.project(), choice, Some(&text))?;
+
+        store.change(invocation.now, |change| {
+            let TaskText { title, description } = text;
+            let id = match existing {
+                Some(id) => id,
+                None => {
+                    task::Create { title, description, ..Default::default() }.insert(change)?.id
+                }
+            };
+            analysis.record(change, Some(Binding::new(id, "handoff")), "pcl handoff")?;
+            // Still inside the transaction, so that a budget too small for the pack writes nothing.
+            let (role, max_tokens) = (self.role, self.max_tokens);
+            Pack {
+                role,
+                max_tokens,
+                include_source: true,
+                require_bound_receipt: true,
+                ..Pack::of(id)
+            }
+            .build(invocation, change)
+        })
+    }
+}

@@ -1,0 +1,67 @@
+//! `pcl doctor`: every check that `validate` has, and advice on the set-up.
+
+use pcl_base::error::Result;
+
+use super::upkeep::Upkeep;
+use super::validate::{plain, thorough};
+use super::{Finding, Severity, Validation};
+use crate::command::{Invocation, Run};
+use crate::setup::how_to_add_checks;
+use crate::store::Store;
+
+#[derive(Default, clap::Args)]
+pub struct Doctor {
+    /// Fail on what `validate --strict` fails on, and on advice
+    #[arg(long)]
+    pub strict: bool,
+}
+
+impl Run for Doctor {
+    type Report = Validation;
+
+    fn run(self, invocation: &Invocation) -> Result<Validation> {
+        let (mut findings, store) = plain(invocation)?;
+        let Some(store) = store else { return Ok(findings.into()) };
+        let ((mut deeper, behind), Upkeep { damage, orphans }) =
+            Upkeep::during(store.project(), || thorough(invocation, &store))?;
+        findings.extend(damage.unwrap_or_else(|error| vec![error.into()]));
+        // Advice is on what is not wrong with the state, but will get in the way. A probe that
+        // cannot run is silent, since the checks proper report its cause.
+        let leftovers = orphans.ok().and_then(|found| leftovers(found.len()));
+        let advice = [no_checks(&store), read_only(&store), log_behind(behind), leftovers];
+        findings.extend(advice.into_iter().flatten());
+        if self.strict {
+            findings.iter_mut().for_each(|finding| finding.severity = Severity::Error);
+        } else {
+            deeper.iter_mut().for_each(|finding| finding.severity = Severity::Warning);
+        }
+        findings.extend(deeper);
+        Ok(findings.into())
+    }
+}
+
+fn no_checks(store: &Store) -> Option<Finding> {
+    store.project().config().ok()?.checks().ok()?.is_empty().then(|| {
+        Finding::warning("checks_not_configured", "`pcl finish` has no check to run")
+            .hint(how_to_add_checks(store))
+    })
+}
+
+fn read_only(store: &Store) -> Option<Finding> {
+    let Finding { message, hint, .. } = store.require_writable().err()?.into();
+    Some(Finding { hint, ..Finding::warning("state_read_only", message) })
+}
+
+fn log_behind(behind: u64) -> Option<Finding> {
+    (behind > 0).then(|| {
+        Finding::warning("event_log_behind", format!("events not yet in events.jsonl: {behind}"))
+            .hint("the next write adds them, as does `pcl audit flush`")
+    })
+}
+
+fn leftovers(count: usize) -> Option<Finding> {
+    (count > 0).then(|| {
+        Finding::warning("orphaned_files", format!("files left by interrupted commands: {count}"))
+            .hint("run `pcl audit repair --apply` to set them aside")
+    })
+}

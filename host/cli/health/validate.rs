@@ -1,0 +1,112 @@
+//! `pcl validate`: runs the checks, and passes if none of them finds an error.
+
+use pcl_base::error::{Error, Exit, Result};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Finding, Severity, rules};
+use crate::command::{Invocation, Run};
+use crate::output::{Page, Report};
+use crate::records::checks;
+use crate::store::{Store, log};
+
+#[derive(Default, clap::Args)]
+pub struct Validate {
+    /// Check everything, and fail on any warning but drift
+    #[arg(long)]
+    pub strict: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Validation {
+    pub errors: Vec<String>,
+    pub warnings: Vec<String>,
+    /// The same, as data.
+    pub findings: Vec<Finding>,
+}
+
+impl Run for Validate {
+    type Report = Validation;
+
+    fn run(self, invocation: &Invocation) -> Result<Validation> {
+        validate(invocation, self.strict)
+    }
+}
+
+pub fn validate(invocation: &Invocation, strict: bool) -> Result<Validation> {
+    let (mut findings, store) = plain(invocation)?;
+    if strict {
+        findings.iter_mut().for_each(|finding| finding.severity = Severity::Error);
+        findings.extend(store.iter().flat_map(|store| thorough(invocation, store).0));
+    }
+    Ok(findings.into())
+}
+
+/// The quick checks, and the store if it is sound enough for more.
+pub(super) fn plain(invocation: &Invocation) -> Result<(Vec<Finding>, Option<Store>)> {
+    let check = || -> Result<_> {
+        let store = Store::open_unmigrated(&invocation.project()?)?;
+        let mut findings = rules::schema(&store)?;
+        if findings.iter().any(|finding| finding.severity == Severity::Error) {
+            return Ok((findings, None));
+        }
+        let store = store.into_usable()?;
+        findings.extend(rules::setup(&store)?);
+        findings.extend(rules::records(&store, invocation.now, checks::plain)?);
+        Ok((findings, Some(store)))
+    };
+    check().or_else(|error| match error.code {
+        "schema_version_ahead" => Err(error),
+        _ => Ok((vec![could_not_check(error)], None)),
+    })
+}
+
+/// The checks that read the whole log and every stored file. One that fails does not stop the rest.
+/// Also how many events the log has yet to get.
+pub(super) fn thorough(invocation: &Invocation, store: &Store) -> (Vec<Finding>, u64) {
+    let log = log::compare(store);
+    let behind = log.as_ref().map_or(0, log::Comparison::behind);
+    let results = [
+        log.map(|log| rules::log_damage(&log).into_iter().collect()),
+        store.snapshot(|| rules::references(store)),
+        rules::records(store, invocation.now, checks::strict),
+        rules::evidence(invocation, store, rules::Wanted::Everything),
+    ];
+    let found =
+        results.into_iter().flat_map(|it| it.unwrap_or_else(|error| vec![could_not_check(error)]));
+    (found.collect(), behind)
+}
+
+/// Other commands send people here, so this is where that advice must end.
+fn could_not_check(error: Error) -> Finding {
+    let finding = Finding::from(error);
+    let is_circular = finding.hint.as_ref().is_some_and(|hint| hint.contains("pcl doctor"));
+    if is_circular { finding.hint(rules::RESTORE) } else { finding }
+}
+
+impl From<Vec<Finding>> for Validation {
+    fn from(findings: Vec<Finding>) -> Self {
+        let messages = |severity| {
+            let matching = findings.iter().filter(|finding| finding.severity == severity);
+            matching.map(|finding| finding.message.clone()).collect()
+        };
+        Self { errors: messages(Severity::Error), warnings: messages(Severity::Warning), findings }
+    }
+}
+
+impl Report for Validation {
+    fn render(&self, page: &mut Page) {
+        self.findings.iter().for_each(|finding| finding.render(page));
+        match (self.errors.len(), self.warnings.len()) {
+            (0, 0) => page.line("OK"),
+            (0, warnings) => page.line(format_args!("OK (warnings: {warnings})")),
+            (errors, warnings) => {
+                page.line(format_args!("FAILED (errors: {errors}, warnings: {warnings})"));
+            }
+        }
+    }
+
+    fn exit_status(&self) -> u8 {
+        if self.errors.is_empty() { 0 } else { Exit::Failed as u8 }
+    }
+}

@@ -1,0 +1,22 @@
+//! The commands of `pcl`. Each gathers facts, asks the component to decide, commits and prints.
+
+mod app;
+mod code;
+mod command;
+mod context;
+mod dashboard;
+mod embed;
+mod evidence;
+mod handoff;
+mod health;
+mod id;
+mod mcp;
+mod next;
+mod output;
+mod proof;
+mod records;
+mod sessions;
+mod setup;
+mod store;
+
+pub use app::{main, run};

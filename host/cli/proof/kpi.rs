@@ -1,0 +1,210 @@
+//! `pcl report kpi`: how much of the work has context and proof, each share with its denominator.
+
+use std::collections::BTreeSet;
+
+use pcl_base::clock::Now;
+use pcl_base::clock::typed::{self, Edge};
+use pcl_base::error::{Error, Result};
+use pcl_base::files;
+use pcl_component::wit::drift::FindingCode;
+use pcl_component::wit::proof::ProofState;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::proof_of;
+use crate::command::{Invocation, Run};
+use crate::context::{Pack, verify_receipts};
+use crate::evidence::{self, Evidence, manifest};
+use crate::id::Id;
+use crate::output::{Page, Report};
+use crate::store::Store;
+
+/// Packs are not stored, so those of the newest tasks are built again to be measured.
+const MEASURED_PACKS: usize = 100;
+
+#[derive(Default, clap::Args)]
+pub struct Kpi {
+    /// Only tasks and evidence created on or after this UTC day: 2026-08-01, 1 Aug 2026, 7d
+    #[arg(long, value_name = "DAY")]
+    pub since: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct KpiReport {
+    pub contract_version: &'static str,
+    pub since: Option<String>,
+    pub sections: Sections,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Sections {
+    pub context_pack: ContextFigures,
+    pub evidence: EvidenceFigures,
+    pub finish: ProofFigures,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ContextFigures {
+    pub bound_receipt_coverage: Ratio,
+    pub average_context_pack_tokens: Ratio,
+    pub median_context_pack_tokens: Option<u64>,
+    pub largest_context_pack_tokens: Option<u64>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct EvidenceFigures {
+    pub source_drift_rate: Ratio,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct ProofFigures {
+    /// Proof of the tree as it is now.
+    pub current_proof_rate: Ratio,
+    /// Intact, passing proof of this tree or an earlier one.
+    pub passing_proof_rate: Ratio,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Ratio {
+    /// `null` when there is nothing to divide by.
+    pub value: Option<f64>,
+    pub numerator: u64,
+    pub denominator: u64,
+    /// What the denominator counts.
+    pub data_source: &'static str,
+}
+
+impl Run for Kpi {
+    type Report = KpiReport;
+
+    fn run(self, invocation: &Invocation) -> Result<KpiReport> {
+        let since =
+            self.since.as_deref().map(|text| parse_day(text, invocation.now)).transpose()?;
+        let store = Store::open(&invocation.project()?)?;
+        // Stored times begin with the day, so they compare as text.
+        let from = since.as_deref().unwrap_or("");
+        let tasks = |statuses: &str| {
+            let sql = format!(
+                "SELECT id FROM tasks WHERE status IN ({statuses}) AND created_at >= ?
+                 ORDER BY length(id) DESC, id DESC"
+            );
+            store.all(&sql, [from], |row| row.get(0))
+        };
+        let sections = Sections {
+            context_pack: context(invocation, &store, &tasks("'in_progress', 'done'")?)?,
+            evidence: drift(invocation, &store, from)?,
+            finish: proof(invocation, &store, &tasks("'done'")?)?,
+        };
+        Ok(KpiReport { contract_version: "kpi-report/v1", since, sections })
+    }
+}
+
+fn parse_day(text: &str, now: Now) -> Result<String> {
+    let start = typed::moment(text, Edge::Start, now.timestamp()).ok_or_else(|| {
+        Error::invalid_input(format!("`{text}` is not a day that can be read in only one way"))
+            .hint(typed::SPELLINGS)
+            .detail("since", text)
+    })?;
+    Ok(start.strftime("%Y-%m-%d").to_string())
+}
+
+fn context(invocation: &Invocation, store: &Store, begun: &[Id]) -> Result<ContextFigures> {
+    let faults = verify_receipts(invocation, store)?.into_iter();
+    let damaged: BTreeSet<Id> =
+        faults.filter_map(|it| Id::parse(&it.receipt_ref.evidence_id?)).collect();
+    let mut covered = vec![];
+    store.snapshot(|| {
+        for task in begun {
+            let receipt = store.bound_receipt(*task)?;
+            covered.extend(receipt.filter(|receipt| !damaged.contains(receipt)).map(|_| *task));
+        }
+        Ok(())
+    })?;
+    let measure = |task: &Id| {
+        let built = Pack { include_source: true, ..Pack::of(*task) }.run(invocation)?;
+        Ok(u64::from(built.context_pack.pack.estimated_token_count))
+    };
+    let mut sizes: Vec<u64> =
+        covered.iter().take(MEASURED_PACKS).map(measure).collect::<Result<_>>()?;
+    sizes.sort();
+    Ok(ContextFigures {
+        bound_receipt_coverage: Ratio::of(covered.len(), begun.len(), "tasks in progress or done"),
+        average_context_pack_tokens: Ratio::of(
+            sizes.iter().sum::<u64>() as usize,
+            sizes.len(),
+            "packs of the newest covered tasks, as built now",
+        ),
+        median_context_pack_tokens: sizes.get(sizes.len() / 2).copied(),
+        largest_context_pack_tokens: sizes.last().copied(),
+    })
+}
+
+fn drift(invocation: &Invocation, store: &Store, from: &str) -> Result<EvidenceFigures> {
+    let mut rows = Evidence::all(store)?;
+    rows.retain(|it| {
+        it.has_manifest() && it.superseded_by.is_none() && it.created_at.as_str() >= from
+    });
+    let root = &store.project().root;
+    let copies_in = |row: &Evidence| {
+        let members = manifest::members(&root.join(&row.path)).unwrap_or_default();
+        members.iter().filter(|member| member.stored_path.is_some()).count()
+    };
+    let counts = files::map_each(rows.iter().collect(), |_| 0, copies_in);
+    let copies = counts.iter().sum();
+    // Only the source of a copy can drift.
+    let rows = Vec::from_iter(rows.into_iter().zip(counts).filter(|it| it.1 > 0).map(|it| it.0));
+    let findings =
+        evidence::assess(invocation, store, &rows)?.into_iter().flat_map(|it| it.findings);
+    let drifted = findings.filter(|finding| finding.code == FindingCode::SourceDrifted).count();
+    Ok(EvidenceFigures {
+        source_drift_rate: Ratio::of(drifted, copies, "files copied as evidence"),
+    })
+}
+
+fn proof(invocation: &Invocation, store: &Store, done: &[Id]) -> Result<ProofFigures> {
+    let proofs = proof_of(invocation, store, done)?;
+    let share = |states: &[ProofState]| {
+        let count = proofs.iter().filter(|proof| states.contains(&proof.state)).count();
+        Ratio::of(count, done.len(), "tasks done")
+    };
+    Ok(ProofFigures {
+        current_proof_rate: share(&[ProofState::Current]),
+        passing_proof_rate: share(&[ProofState::Current, ProofState::Stale]),
+    })
+}
+
+impl Ratio {
+    fn of(numerator: usize, denominator: usize, data_source: &'static str) -> Self {
+        let value = (denominator > 0).then(|| numerator as f64 / denominator as f64);
+        Self { value, numerator: numerator as u64, denominator: denominator as u64, data_source }
+    }
+}
+
+impl Report for KpiReport {
+    fn render(&self, page: &mut Page) {
+        let Sections { context_pack: packs, evidence, finish } = &self.sections;
+        let share = |name: &str, it: &Ratio| {
+            let value = it.value.map_or("-".into(), |value| format!("{:.0}%", value * 100.0));
+            [
+                name.into(),
+                value,
+                format!("{} of {} {}", it.numerator, it.denominator, it.data_source),
+            ]
+        };
+        let mean = &packs.average_context_pack_tokens;
+        let size = |name: &str, tokens: Option<u64>| {
+            let value = tokens.map_or("-".into(), |tokens| format!("{tokens} tokens"));
+            [name.into(), value, format!("{} {}", mean.denominator, mean.data_source)]
+        };
+        let rows = [
+            share("Bound-receipt coverage", &packs.bound_receipt_coverage),
+            share("Source drift", &evidence.source_drift_rate),
+            share("Current proof", &finish.current_proof_rate),
+            share("Passing proof, of any tree", &finish.passing_proof_rate),
+            size("Mean pack", mean.value.map(|tokens| tokens.round() as u64)),
+            size("Median pack", packs.median_context_pack_tokens),
+            size("Largest pack", packs.largest_context_pack_tokens),
+        ];
+        page.table(["MEASURE", "VALUE", "BASIS"], rows);
+    }
+}

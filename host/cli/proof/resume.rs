@@ -1,0 +1,274 @@
+//! `pcl resume`: where work stands and whether its proof is current. It changes no state.
+
+use std::cmp::Reverse;
+use std::path::PathBuf;
+
+use pcl_base::error::Result;
+use pcl_base::json::spelled;
+use pcl_base::{files, json};
+use pcl_component::wit::proof::{CheckStatus, ProofState};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::prove_command;
+use super::status::{self, TaskProof};
+use crate::command::{Invocation, Run};
+use crate::id::{Id, Kind};
+use crate::output::{Page, Printable, Report};
+use crate::records::goal::Goal;
+use crate::records::model::Record;
+use crate::records::next;
+use crate::records::task::{Task, TaskStatus};
+use crate::store::{PROOF_ROLE, Store};
+
+/// This is read at the start of every piece of work, so it stays short.
+const MOST_TASKS: usize = 20;
+const SHOWN_PATHS: usize = 8;
+
+#[derive(Default, clap::Args)]
+pub struct Resume {
+    /// A task or goal [default: the tasks in progress, and the one last checked]
+    #[arg(long, value_name = "ID")]
+    pub target: Option<String>,
+    /// The form to print; `json` is the same as --json
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+    /// Also write that form to a file
+    #[arg(long, value_name = "PATH")]
+    pub output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Markdown,
+    Json,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Resumed {
+    pub handoff_packet: Standing,
+    #[serde(skip)]
+    format: Format,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Standing {
+    pub contract_version: &'static str,
+    pub generated_at: String,
+    /// The one named, or else the first of `tasks`.
+    pub target: Option<Target>,
+    /// The target's status, in capitals.
+    pub current_state: String,
+    pub summary: String,
+    pub tasks: Vec<TaskStanding>,
+    /// What waits for a person.
+    pub blockers: Vec<String>,
+    pub next_safe_action: Action,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Target {
+    pub r#type: &'static str,
+    pub id: Id,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct TaskStanding {
+    pub id: Id,
+    pub title: String,
+    pub status: TaskStatus,
+    pub owner: Option<String>,
+    pub goal_id: Option<Id>,
+    pub proof: TaskProof,
+    /// Files that are not as the newest run of the checks saw them.
+    pub changed_since_proof: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Action {
+    pub command: String,
+    pub text: String,
+}
+
+impl Run for Resume {
+    type Report = Resumed;
+
+    fn run(self, invocation: &Invocation) -> Result<Resumed> {
+        let store = Store::open(&invocation.project()?)?;
+        let handoff_packet = Standing::of(invocation, &store, self.target.as_deref())?;
+        let resumed = Resumed { handoff_packet, format: self.format };
+        if let Some(path) = self.output {
+            files::write_atomic(
+                &invocation.folder.join(path),
+                resumed.to_page().text().as_bytes(),
+            )?;
+        }
+        Ok(resumed)
+    }
+}
+
+impl Standing {
+    fn of(invocation: &Invocation, store: &Store, named: Option<&str>) -> Result<Self> {
+        // This also refuses a target that is no task or goal.
+        let step = store.snapshot(|| next::decide(store, invocation.now, named))?;
+        let named = named.and_then(Id::parse);
+        let goal =
+            named.filter(|id| id.kind == Kind::Goal).map(|id| Goal::get(store, id)).transpose()?;
+        let mut rows = match (&goal, named) {
+            (Some(goal), _) => goal.tasks(store)?,
+            (None, Some(task)) => vec![Task::get(store, task)?],
+            (None, None) => recent_work(store)?,
+        };
+        // Open work first, then what was finished last.
+        rows.sort_by_key(|task| {
+            task.status.is_finished().then(|| Reverse(task.updated_at.clone()))
+        });
+        rows.truncate(MOST_TASKS);
+        let tasks = examine(invocation, store, rows)?;
+
+        let first = tasks.first().map(|task| (task.id, task.status.to_string(), task.sentence()));
+        let subject = goal.map(|Goal { id, status, title, .. }| {
+            (id, status.to_string(), format!("{id} is {status}: {title}"))
+        });
+        let (id, state, summary) = subject.or(first).map_or(
+            (None, "idle".into(), "No task is in progress.".into()),
+            |(id, state, summary)| (Some(id), state, summary),
+        );
+        let to_prove_again = lapsed_in_the_way(&tasks, named, &step);
+        Ok(Self {
+            contract_version: "resume/v1",
+            generated_at: invocation.now.to_string(),
+            target: id.map(|id| Target { r#type: id.kind.entity(), id }),
+            current_state: state.to_uppercase(),
+            summary,
+            blockers: Vec::from_iter(step.blocking.then(|| step.reason.clone())),
+            next_safe_action: match to_prove_again {
+                Some(task) => Action { command: prove_command(task.id), text: task.sentence() },
+                None => Action { command: step.command, text: step.reason },
+            },
+            tasks,
+        })
+    }
+}
+
+/// The task that was asked about, or the last one checked of a goal that would now be closed.
+fn lapsed_in_the_way<'a>(
+    tasks: &'a [TaskStanding],
+    named: Option<Id>,
+    step: &next::Step,
+) -> Option<&'a TaskStanding> {
+    let closing = match &step.target {
+        Some(next::Target::Goal(goal)) if step.r#type == "close_goal" => Some(goal.id),
+        _ => None,
+    };
+    let at_stake = |task: &&TaskStanding| {
+        Some(task.id) == named || closing.is_some() && task.goal_id == closing
+    };
+    tasks
+        .iter()
+        .filter(at_stake)
+        .max_by_key(|task| task.proof.evidence_id)
+        .filter(|it| it.has_lapsed())
+}
+
+fn recent_work(store: &Store) -> Result<Vec<Task>> {
+    let begun = "WHERE status = 'in_progress' ORDER BY priority, length(id), id LIMIT ?";
+    let mut tasks = Task::select(store, begun, [MOST_TASKS - 1])?;
+    let last_checked = "WHERE id = (SELECT target_id FROM evidence_links WHERE link_role = ?
+        AND evidence_id = (SELECT id FROM evidence WHERE type = 'completion_proof'
+                           ORDER BY length(id) DESC, id DESC LIMIT 1))";
+    let last = Task::first(store, last_checked, [PROOF_ROLE])?;
+    tasks.extend(last.filter(|last| !Task::ids(&tasks).contains(&last.id)));
+    Ok(tasks)
+}
+
+fn examine(invocation: &Invocation, store: &Store, tasks: Vec<Task>) -> Result<Vec<TaskStanding>> {
+    let (proofs, tree) = status::with_tree(invocation, store, &Task::ids(&tasks))?;
+    let describe = |(task, proof): (Task, TaskProof)| {
+        let is_of_another_tree = matches!(proof.state, ProofState::Stale | ProofState::Failed);
+        let seen = proof.packet.as_ref().zip(tree.as_ref()).filter(|_| is_of_another_tree);
+        let changed =
+            seen.map(|(packet, tree)| status::changed_since(store.project(), tree, packet));
+        let Task { id, title, status, owner, related_goal_id: goal_id, .. } = task;
+        TaskStanding {
+            id,
+            title,
+            status,
+            owner,
+            goal_id,
+            proof,
+            changed_since_proof: changed.unwrap_or_default(),
+        }
+    };
+    Ok(tasks.into_iter().zip(proofs).map(describe).collect())
+}
+
+impl TaskStanding {
+    /// Done, on proof that no longer holds.
+    fn has_lapsed(&self) -> bool {
+        self.status == TaskStatus::Done
+            && !matches!(self.proof.state, ProofState::Current | ProofState::None)
+    }
+
+    fn sentence(&self) -> String {
+        let proof = match self.proof.state {
+            ProofState::None => "it has no proof".into(),
+            ProofState::Failed => "its last checks failed".into(),
+            state => format!("its proof is {}", spelled(state)),
+        };
+        format!("{} is {}, and {proof}.", self.id, self.status)
+    }
+
+    fn render(&self, page: &mut Page) {
+        let owner = self.owner.as_ref().map(|owner| format!(" ({owner})")).unwrap_or_default();
+        page.line(format_args!("## {}: {}{owner}", self.id, self.title));
+        page.line(self.sentence());
+        if let Some((packet, when)) = self.proof.evidence_id.zip(self.proof.checked_at.as_ref()) {
+            page.line(format_args!("- checked at {when}, in {packet}"));
+        }
+        self.proof.problems.iter().for_each(|problem| page.line(format_args!("- {problem}")));
+        let checks = self.proof.packet.iter().flat_map(|packet| &packet.findings.checks);
+        for failed in checks.filter(|check| check.status != CheckStatus::Passed) {
+            page.line(format_args!("- log of {}: {}", failed.name, failed.log_path));
+        }
+        let changed = &self.changed_since_proof;
+        let (shown, rest) = changed.split_at(changed.len().min(SHOWN_PATHS));
+        if !shown.is_empty() {
+            let more =
+                if rest.is_empty() { "".into() } else { format!(" and {} more", rest.len()) };
+            page.line(format_args!("- changed since: {}{more}", shown.join(", ")));
+        }
+        if self.has_lapsed() {
+            page.line(format_args!("- to prove it again: {}", prove_command(self.id)));
+        }
+        page.line("");
+    }
+}
+
+impl Report for Resumed {
+    fn render(&self, page: &mut Page) {
+        if self.format == Format::Json {
+            let line = self.to_json().and_then(|value| json::line(&value)).unwrap_or_default();
+            return page.line(in_ascii(&line));
+        }
+        let Standing { target, summary, tasks, next_safe_action, .. } = &self.handoff_packet;
+        if target.as_ref().is_none_or(|target| target.id.kind == Kind::Goal) {
+            page.block(&format!("{}\n\n", pcl_base::terminal::one_line(summary)));
+        }
+        tasks.iter().for_each(|task| task.render(page));
+        page.line("## Next");
+        page.line(&next_safe_action.text);
+        page.line("");
+        page.line(format_args!("    {}", next_safe_action.command));
+    }
+}
+
+/// JSON's own escapes, which leave a page nothing to escape in its way.
+fn in_ascii(json: &str) -> String {
+    let escape = |unit: u16| match u8::try_from(unit) {
+        Ok(byte @ ..0x7F) => char::from(byte).to_string(),
+        _ => format!("\\u{unit:04x}"),
+    };
+    json.encode_utf16().map(escape).collect()
+}

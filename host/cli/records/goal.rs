@@ -1,0 +1,245 @@
+//! Goals: what tasks and workflow runs are for.
+
+use clap::{Args, Subcommand};
+use pcl_base::clock::Now;
+use pcl_base::error::{Error, Result};
+use pcl_base::json;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use super::model::{
+    BY_NUMBER, Created, Edit, Lifecycle, Many, Moved, Note, Read, Record, Summary, View, Word,
+    filled, json_text, lifecycle, listed, optional, record, reference, warn_of, words,
+};
+use super::run::WorkflowRun;
+use super::task::Task;
+use super::verification::Verification;
+use crate::command::{Invocation, Run, commands};
+use crate::id::{Id, Kind};
+use crate::store::{Change, Store};
+
+commands! {
+    pub enum Command {
+        /// Add a goal
+        Create(Create),
+        /// List goals
+        List(List),
+        /// Show a goal and its tasks
+        #[command(after_help = "Example:\n  pcl goal read G-0001")]
+        Read(Read<GoalView>),
+    }
+    flatten { End(End) }
+}
+
+record! {
+    Goal: Kind::Goal {
+        title: String,
+        status: GoalStatus,
+        completion_json: String,
+        stop_conditions_json: String,
+        budget_json: String,
+        created_at: String,
+        updated_at: String,
+    }
+}
+
+words! {
+    GoalStatus {
+        Open = "open", Active = "active", Blocked = "blocked", Closed = "closed", Cancelled = "cancelled",
+    }
+}
+
+lifecycle! {
+    Goal: GoalStatus, |goal, now| goal.updated_at = now;
+    CLOSE:  Open | Active | Blocked => Closed,    "goal_closed";
+    CANCEL: Open | Active | Blocked => Cancelled, "goal_cancelled";
+}
+
+listed!(Goal, "goal", "goals": id, status, title);
+
+impl Goal {
+    pub fn insert_titled(change: &Change, title: &str) -> Result<Self> {
+        let plain =
+            Create { title: title.into(), completion_json: "{}".into(), budget_json: "{}".into() };
+        Ok(plain.apply(change)?.record)
+    }
+
+    /// The goal that a `--goal` flag gives new work to.
+    pub fn for_new_work(store: &Store, named: Option<String>) -> Result<Option<Self>> {
+        let goal =
+            reference(store, Kind::Goal, named)?.map(|id| Self::get(store, id)).transpose()?;
+        if let Some(ended) = goal.as_ref().filter(|goal| !Self::CLOSE.from.contains(&goal.status)) {
+            warn_of(format_args!("{} is {} but gets new work", ended.id, ended.status));
+        }
+        Ok(goal)
+    }
+
+    pub fn oldest_open(store: &Store) -> Result<Option<Self>> {
+        let clauses = format!("WHERE status IN (SELECT value FROM json_each(?)) {BY_NUMBER}");
+        Self::first(store, &clauses, [json!(Self::CLOSE.from)])
+    }
+
+    pub fn tasks(&self, store: &Store) -> Result<Vec<Task>> {
+        Task::among(store, "related_goal_id", &[self.id])
+    }
+}
+
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  pcl goal create --title \"Exact invoices\" --budget-json '{\"days\": 3}'"
+)]
+pub struct Create {
+    /// What is to be reached, in a line
+    #[arg(long, allow_hyphen_values = true)]
+    pub title: String,
+    /// When it counts as reached, as a JSON object
+    #[arg(long, default_value = "{}")]
+    pub completion_json: String,
+    /// What it may cost, as a JSON object
+    #[arg(long, default_value = "{}")]
+    pub budget_json: String,
+}
+
+impl Edit for Create {
+    type Report = Created<Goal>;
+
+    fn apply(self, change: &Change) -> Result<Self::Report> {
+        let object = |flag, text| json::line(&json_text::<Map<_, _>>(flag, text)?);
+        let goal = Goal {
+            id: change.next_id(Kind::Goal)?,
+            title: filled("title", &self.title)?,
+            status: GoalStatus::Open,
+            completion_json: object("completion-json", &self.completion_json)?,
+            stop_conditions_json: "{}".into(),
+            budget_json: object("budget-json", &self.budget_json)?,
+            created_at: change.now.to_string(),
+            updated_at: change.now.to_string(),
+        };
+        goal.insert(change)?;
+        change.event("goal_created", goal.id, &json!({"title": goal.title}))?;
+        Ok(Created { record: goal, detail: () })
+    }
+}
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum End {
+    /// Close a goal as reached
+    #[command(
+        after_help = "Example:\n  pcl goal close G-0001 --summary Shipped --evidence \"commit 4f2a\""
+    )]
+    Close {
+        #[command(flatten)]
+        said: Summary,
+        /// What shows it; needed unless there is a --verification
+        #[arg(long, default_value_t, hide_default_value = true, allow_hyphen_values = true)]
+        evidence: String,
+        /// An approved verification of one of the goal's runs
+        #[arg(long)]
+        verification: Option<String>,
+    },
+    /// Give up a goal
+    #[command(after_help = "Example:\n  pcl goal cancel G-0001 --summary \"No longer needed\"")]
+    Cancel(Summary),
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Ending {
+    pub goal_id: Id,
+    #[serde(flatten)]
+    pub note: Note,
+    #[serde(flatten)]
+    pub proof: Option<Proof>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Proof {
+    pub evidence: String,
+    pub verification_id: Option<Id>,
+}
+
+impl Edit for End {
+    type Report = Moved<GoalStatus, Ending>;
+
+    fn apply(self, change: &Change) -> Result<Self::Report> {
+        let (transition, (mut goal, note)): (_, (Goal, _)) = match &self {
+            Self::Close { said, .. } => (Goal::CLOSE, said.load(change)?),
+            Self::Cancel(said) => (Goal::CANCEL, said.load(change)?),
+        };
+        let mut ending = Ending { goal_id: goal.id, note, proof: None };
+        if goal.status == transition.to {
+            return Ok(goal.stay(ending));
+        }
+        goal.advance(change, transition, |goal| {
+            require_no_active_run(change, goal.id)?;
+            if let Self::Close { evidence, verification, .. } = self {
+                let proof = prove(change, goal.id, evidence, verification)?;
+                let mut completion: Map<_, _> = serde_json::from_str(&goal.completion_json)?;
+                let mut closure = json!(proof);
+                closure["summary"] = Value::from(ending.note.text());
+                completion.insert("closure".into(), closure);
+                goal.completion_json = json::line(&completion)?;
+                ending.proof = Some(proof);
+            }
+            if let Some(task) = goal.tasks(change)?.iter().find(|task| !task.status.is_finished()) {
+                warn_of(format_args!("{} is still {}", task.id, task.status));
+            }
+            Ok(ending)
+        })
+    }
+}
+
+fn require_no_active_run(store: &Store, goal: Id) -> Result<()> {
+    let mut runs = WorkflowRun::serving(store, goal)?;
+    runs.retain(|run| run.status.is_active());
+    let Some(run) = runs.first().map(|run| run.id) else { return Ok(()) };
+    Err(Error::invalid_input(format!("goal {goal} still has the active run {run}"))
+        .hint(format!("complete it, or run `pcl loop cancel {run} --summary \"...\"`"))
+        .detail("goal_id", goal)
+        .detail("active_workflow_runs", WorkflowRun::ids(&runs)))
+}
+
+fn prove(store: &Store, goal: Id, evidence: String, verification: Option<String>) -> Result<Proof> {
+    let Some(named) = verification.as_deref().and_then(optional) else {
+        return Ok(Proof { evidence: filled("evidence", &evidence)?, verification_id: None });
+    };
+    let approval = Verification::approval_for(store, &named, goal)?;
+    Ok(Proof { evidence, verification_id: Some(approval.id) })
+}
+
+#[derive(Args, Default)]
+#[command(after_help = "Example:\n  pcl goal list --status open")]
+pub struct List {
+    /// Only goals with this status
+    #[arg(long)]
+    pub status: Option<String>,
+}
+
+impl Run for List {
+    type Report = Many<Goal>;
+
+    fn run(self, invocation: &Invocation) -> Result<Many<Goal>> {
+        Many::matching(
+            invocation,
+            &[("status", GoalStatus::filter("status", self.status)?)],
+            BY_NUMBER,
+        )
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct GoalView {
+    #[serde(flatten)]
+    pub goal: Goal,
+    pub tasks: Vec<Task>,
+}
+
+impl View for GoalView {
+    type Record = Goal;
+    const KEYS: (&str, &str) = Goal::KEYS;
+
+    fn of(goal: Goal, store: &Store, _: Now) -> Result<Self> {
+        Ok(Self { tasks: goal.tasks(store)?, goal })
+    }
+}

@@ -1,0 +1,105 @@
+//! `jobs reap`: takes jobs back from agents that went quiet.
+
+use clap::Args;
+use pcl_base::error::Result;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::Job;
+use super::lease::Holder;
+use crate::id::Id;
+use crate::output::{Page, Report};
+use crate::records::agent::Agent;
+use crate::records::defect::Severity;
+use crate::records::escalation::{self, Escalation};
+use crate::records::model::{Edit, Lifecycle, Moved, Record};
+use crate::records::run::Progress;
+use crate::store::Change;
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  pcl jobs reap")]
+pub struct Reap {}
+
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Reaped {
+    pub max_lease_attempts: u32,
+    /// Back in the queue.
+    pub reaped: Vec<Moved<Progress, Lapse>>,
+    pub reaped_job_ids: Vec<Id>,
+    /// Out of attempts; each has an escalation.
+    pub blocked: Vec<Moved<Progress, Lapse>>,
+    pub blocked_job_ids: Vec<Id>,
+    pub escalations: Vec<Raised>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Lapse {
+    #[serde(flatten)]
+    pub holder: Holder,
+    pub agent_name: Option<String>,
+    pub lease_expires_at: Option<String>,
+    pub attempts: u32,
+    pub max_lease_attempts: u32,
+}
+
+/// What `escalation open` prints.
+#[derive(Serialize, JsonSchema)]
+pub struct Raised {
+    #[serde(flatten)]
+    pub escalation: Escalation,
+    pub ok: bool,
+}
+
+impl Edit for Reap {
+    type Report = Reaped;
+
+    fn apply(self, change: &Change) -> Result<Reaped> {
+        let max_lease_attempts = change.project().config()?.work_loop.max_lease_attempts;
+        let mut report = Reaped { max_lease_attempts, ..Reaped::default() };
+        for mut job in Job::expired(change, change.now)? {
+            job.attempts += 1;
+            let agent = job.assigned_agent_id.map(|id| Agent::get(change, id)).transpose()?;
+            let lapse = Lapse {
+                holder: Holder::of(&job),
+                agent_name: agent.map(|agent| agent.name),
+                lease_expires_at: job.lease_expires_at.clone(),
+                attempts: job.attempts,
+                max_lease_attempts,
+            };
+            if job.attempts < max_lease_attempts {
+                report.reaped.push(job.advance(change, Job::EXPIRE, |_| Ok(lapse))?);
+                report.reaped_job_ids.push(job.id);
+            } else {
+                report.blocked.push(job.advance(change, Job::EXHAUST, |_| Ok(lapse))?);
+                report.blocked_job_ids.push(job.id);
+                report.escalations.push(Raised { escalation: escalate(change, &job)?, ok: true });
+            }
+        }
+        Ok(report)
+    }
+}
+
+fn escalate(change: &Change, job: &Job) -> Result<Escalation> {
+    let open = escalation::Open {
+        severity: Severity::High,
+        question: format!(
+            "The lease on {} ran out {} times. Why does its agent stop?",
+            job.id, job.attempts
+        ),
+        recommendation: format!("Look at the agent, then complete, fail or cancel {}.", job.id),
+        run: Some(job.workflow_run_id.to_string()),
+    };
+    Ok(open.apply(change)?.record)
+}
+
+impl Report for Reaped {
+    fn render(&self, page: &mut Page) {
+        if self.reaped.is_empty() && self.blocked.is_empty() {
+            page.line("No lease has run out.");
+        }
+        self.reaped.iter().chain(&self.blocked).for_each(|moved| moved.render(page));
+        for Raised { escalation, .. } in &self.escalations {
+            page.line(format_args!("{}: {}", escalation.id, escalation.question));
+        }
+    }
+}

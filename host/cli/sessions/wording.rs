@@ -1,0 +1,103 @@
+//! The words for a bundle's enums, shared by the terminal and the dashboard.
+
+use pcl_base::json::spelled;
+use pcl_component::wit::sessions::*;
+
+pub fn provider(provider: Provider) -> &'static str {
+    match provider {
+        Provider::Claude => "Claude Code",
+        Provider::Codex => "Codex",
+        Provider::Qoder => "Qoder",
+    }
+}
+
+/// Such as `claude-opus 4.1`.
+pub fn model(model: Model) -> String {
+    let family = spelled(model.family);
+    match (model.major, model.minor) {
+        (0, _) => family,
+        (major, 0) => format!("{family} {major}"),
+        (major, minor) => format!("{family} {major}.{minor}"),
+    }
+}
+
+/// A bundle in one line.
+pub fn headline(bundle: &Bundle) -> String {
+    let sessions = bundle.population.as_ref().map_or(0, |it| it.eligible.count);
+    let (episodes, changed, passed) = bundle.facts.as_ref().map_or((0, 0, 0), |facts| {
+        (facts.work.episodes, facts.work.changes.episodes, facts.work.changes.passed)
+    });
+    let (changed, passed) = (number(changed), number(passed));
+    format!(
+        "{}, {}: {changed} changed code, {passed} ended with a passing check",
+        counted(sessions, "session"),
+        counted(episodes, "Episode")
+    )
+}
+
+pub fn finding(finding: &Finding) -> String {
+    let (noun, rest) = match finding.kind {
+        FindingKind::ChangesLeftFailing => ("change", "ended with a check still failing"),
+        FindingKind::ChangesUnchecked => ("change", "had no check after the last edit"),
+        FindingKind::CheckResultsHidden => ("check", "showed no result, as after `| tail`"),
+        FindingKind::CallsDenied => ("tool call", "met a refusal; review the permission rules"),
+        FindingKind::CallsFailing => ("tool call", "failed"),
+        FindingKind::AgentInterrupted => ("request", "ended with a person stopping the agent"),
+        FindingKind::FailuresRepaired => ("failed check", "led to an edit and then a pass"),
+        FindingKind::ChangesChecked => ("change", "ended with a passing check"),
+    };
+    format!("{} of {} {rest}", number(finding.count), counted(finding.out_of, noun))
+}
+
+pub fn failure(failure: Failure) -> &'static str {
+    use Failure::*;
+    match failure {
+        ContractUnsupported => "a version or a kind is not one that this pcl knows",
+        PopulationBindingMissing => "a population binding is missing",
+        LaneMissing => "a lane is missing",
+        SelectionBindingMissing => "a selection binding is missing",
+        AdmissionBindingMissing => "an admission binding is missing",
+        InvalidSessionPopulation => "the population contradicts its scope or its policy",
+        SessionPopulationBindingMismatch => "a lane used another population",
+        ParentPopulationMismatch => "a selection names another parent population",
+        SelectionStrategyMismatch => "a selection has the wrong strategy or size",
+        SessionSelectionOutsidePopulation => "a selection is not shown to lie in the population",
+        ProjectionPolicyMismatch => "a lane's bindings disagree on how Episodes were cut",
+        TaskEpisodesUnreconciled => "candidates and dropped Episodes do not add up to all Episodes",
+        CandidateEpisodesUnreconciled => {
+            "distinct and repeated requests do not add up to the candidates"
+        }
+        DistinctRequestsUnreconciled => {
+            "shown and unshown requests do not add up to the distinct ones"
+        }
+        ProjectedEpisodesUnreconciled => "the lead's admitted and discarded Episodes do not add up",
+        AdmittedEpisodesUnreconciled => "the lead did not retain the Episodes that it admitted",
+        DisplayedCountsMismatch => "what a lane shows differs from what it counted",
+        CrossLaneEpisodesMismatch => "the lanes count different Episodes in the same sessions",
+        VerdictMismatch => "the saved verdict is not the one that the bundle earns",
+        ChecksumMismatch => "a field changed after the bundle was made",
+        RecomputedScopeMismatch => "it was made with another key or workspace; try --workspace",
+        RecomputedPopulationMismatch => "the transcripts now hold other sessions",
+        RecomputedCountsMismatch => "the transcripts now give other counts",
+    }
+}
+
+pub(super) fn counted(count: u32, noun: &str) -> String {
+    format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
+}
+
+/// With commas between thousands.
+pub(super) fn number(count: impl Into<u64>) -> String {
+    match count.into() {
+        small @ ..1000 => small.to_string(),
+        large => format!("{},{:03}", number(large / 1000), large % 1000),
+    }
+}
+
+pub(super) fn duration(seconds: u64) -> String {
+    match seconds {
+        ..60 => format!("{seconds} s"),
+        60..3600 => format!("{} min", seconds / 60),
+        _ => format!("{} h {} min", number(seconds / 3600), seconds % 3600 / 60),
+    }
+}

@@ -1,0 +1,11 @@
+//! Reads a repository's code: diffs, names, the index, history and outlines.
+//!
+//! It gathers facts for the guest, and knows nothing of tasks, the database or the command line.
+
+pub mod diff;
+pub mod history;
+pub mod index;
+pub mod language;
+pub mod outline;
+pub mod progress;
+pub mod scan;

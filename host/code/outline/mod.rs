@@ -1,0 +1,107 @@
+//! Where a file's definitions begin and end.
+//!
+//! tree-sitter reads a few megabytes a second, too slowly for twenty large files. So indentation
+//! outlines the whole file, and the parser corrects that outline around the lines to be shown.
+
+use pcl_component::wit::pack::Definition;
+use pcl_component::wit::receipts::Candidate;
+
+mod indentation;
+mod syntax;
+
+#[cfg(test)]
+mod tests;
+
+/// Bytes parsed of the first file. The nth gets an nth, so twenty files take 115 KB at most.
+const PARSE_BUDGET: usize = 32_000;
+/// Lines parsed around a range that is in no block.
+const LOOSE_LINES: u32 = 3;
+const LEAD_IN_LINES: usize = 6;
+
+/// The definitions in `text`, outer before inner. `place` is the file's rank, from 0.
+pub fn definitions(candidate: &Candidate, place: usize, text: &str) -> Vec<Definition> {
+    let lines: Vec<&str> = text.lines().collect();
+    let mut definitions = indentation::blocks(&lines);
+    if let Some(language) = syntax::language(&candidate.path) {
+        let regions = regions(candidate, &definitions, &lines, PARSE_BUDGET / (place + 1));
+        let is_parsed =
+            |it: &Definition| regions.iter().any(|&(start, end)| start <= it.head && it.end <= end);
+        let parsed = syntax::definitions(&language, &reduced(&lines, &regions, &definitions));
+        let parsed: Vec<Definition> = parsed.into_iter().filter(is_parsed).collect();
+        // Where the parser made nothing of the text, indentation still stands.
+        let overlaps = |a: &Definition, b: &Definition| a.head <= b.end && b.head <= a.end;
+        definitions
+            .retain(|block| !(is_parsed(block) && parsed.iter().any(|it| overlaps(it, block))));
+        definitions.extend(parsed);
+    }
+    for definition in &mut definitions {
+        definition.start = with_preamble(&lines, definition.start);
+    }
+    definitions.sort_by_key(|it| (it.start, std::cmp::Reverse(it.end)));
+    definitions.dedup_by_key(|it| it.head);
+    definitions
+}
+
+/// The first and last lines of the parts to parse: the whole file if `budget` allows, else the
+/// innermost block around each range, best first.
+fn regions(
+    candidate: &Candidate,
+    blocks: &[Definition],
+    lines: &[&str],
+    mut budget: usize,
+) -> Vec<(u32, u32)> {
+    let size = |(start, end): (u32, u32)| -> usize {
+        lines.iter().take(end as usize).skip(start as usize - 1).map(|line| line.len() + 1).sum()
+    };
+    let whole = (1, lines.len() as u32);
+    if size(whole) <= budget {
+        return vec![whole];
+    }
+    let mut regions = Vec::new();
+    for line in candidate.ranges.iter().flatten().map(|range| range.start) {
+        let block = blocks.iter().rfind(|block| block.start <= line && line <= block.end);
+        let loose = (line.saturating_sub(LOOSE_LINES).max(1), line.saturating_add(LOOSE_LINES));
+        let region = block.map_or(loose, |block| (with_lead_in(lines, block.start), block.end));
+        if !regions.contains(&region) && size(region) <= budget {
+            budget -= size(region);
+            regions.push(region);
+        }
+    }
+    regions
+}
+
+/// The text with every line blanked but the regions and the first and last lines of the blocks
+/// around them, so that a method is still parsed inside its class and at its own line numbers.
+fn reduced(lines: &[&str], regions: &[(u32, u32)], blocks: &[Definition]) -> String {
+    let mut kept = vec![false; lines.len()];
+    for &(start, end) in regions {
+        kept.iter_mut().take(end as usize).skip(start as usize - 1).for_each(|line| *line = true);
+        for outer in blocks.iter().filter(|block| block.head < start && end <= block.end) {
+            let (head, end) = (outer.head as usize - 1, outer.end as usize - 1);
+            let opens = |at: &usize| lines[*at].trim_end().ends_with(['{', ':']);
+            kept[head..=(head..start as usize - 1).find(opens).unwrap_or(head)].fill(true);
+            kept[end] |= lines[end].trim_start().starts_with('}');
+        }
+    }
+    let shown = lines.iter().zip(kept).map(|(line, kept)| if kept { *line } else { "" });
+    shown.flat_map(|line| [line, "\n"]).collect()
+}
+
+/// Moves a first line up over what may be the start of its signature, such as a return type.
+fn with_lead_in(lines: &[&str], start: u32) -> u32 {
+    let above =
+        lines[..start as usize - 1].iter().rev().take(LEAD_IN_LINES).map(|line| line.trim());
+    start
+        - above.take_while(|line| !line.is_empty() && !line.ends_with(['{', '}', ';', ':'])).count()
+            as u32
+}
+
+/// Moves a first line up over the comments and attributes that belong to it.
+fn with_preamble(lines: &[&str], start: u32) -> u32 {
+    let belongs = |line: &&&str| {
+        let line = line.trim_start();
+        ["//", "/*", "* ", "*/", "# ", "#[", "@", "-- "].iter().any(|mark| line.starts_with(mark))
+            || ["*", "#"].contains(&line)
+    };
+    start - lines[..start as usize - 1].iter().rev().take_while(belongs).count() as u32
+}
