@@ -28,6 +28,7 @@ OTHER_ANSWER = 0.25
 
 @dataclass
 class Cases:
+    feature_names: list[str]
     features: Floats  # case, candidate, feature
     is_listed: NDArray[np.bool_]
     is_code: NDArray[np.bool_]
@@ -41,6 +42,7 @@ def main() -> None:
     parser.add_argument("--pcl", type=Path, default=CHECKOUT / "target/release/pcl")
     parser.add_argument("--cases", default="200")
     parser.add_argument("--work", type=Path, default=CHECKOUT / "target/fit")
+    parser.add_argument("--out", type=Path, default=CHECKOUT / "guest/src/impact/weights")
     parser.add_argument("--reuse", action="store_true", help="keep features already in --work")
     args = parser.parse_args()
     for model, flags in {"change": [], "task": ["--from-task"]}.items():
@@ -53,7 +55,7 @@ def main() -> None:
             files.append(file)
         cases = load(files)
         weights = fit(cases)
-        weights.astype("<f4").tofile(CHECKOUT / f"guest/src/impact/weights/{model}.f32")
+        save(args.out / f"{model}.weights", cases.feature_names, weights)
         recall, mrr = judge(weights, cases)
         print(f"{model}: {len(cases.features)} cases, recall@10 {recall:.3f}, MRR {mrr:.3f}")
 
@@ -65,9 +67,13 @@ def load(files: list[Path]) -> Cases:
             row = json.loads(line)
             if row["features"]:
                 rows.append(row | {"features": np.array(row["features"], np.float32)})
+    feature_names = rows[0]["feature_names"]
+    if any(row["feature_names"] != feature_names for row in rows):
+        raise SystemExit("the cases have different features; run again without --reuse")
     shape = (len(rows), SHORTLIST)
     cases = Cases(
-        features=np.zeros((*shape, rows[0]["features"].shape[1]), np.float32),
+        feature_names=feature_names,
+        features=np.zeros((*shape, len(feature_names)), np.float32),
         is_listed=np.zeros(shape, bool),
         is_code=np.zeros(shape, bool),
         is_answer=np.zeros(shape, bool),
@@ -80,6 +86,12 @@ def load(files: list[Path]) -> Cases:
         cases.is_code[listed] = row["is_code"]
         cases.is_answer[listed] = row["is_answer"]
     return cases
+
+
+def save(file: Path, feature_names: list[str], units: Floats) -> None:
+    """Writes the format that guest/src/impact/rank/model.rs reads."""
+    header = " ".join(feature_names) + "\n"
+    file.write_bytes(header.encode() + units.astype("<f4").tobytes())
 
 
 def fit(cases: Cases) -> Floats:
@@ -111,8 +123,8 @@ def train(inputs: Floats, is_listed: NDArray[np.bool_], wanted: Floats, seed: in
         rows = inputs[batch].reshape(-1, width)
         hidden = np.maximum(rows @ units[:, 2:].T + units[:, 1], 0)
         scores = np.where(is_listed[batch], (hidden @ units[:, 0]).reshape(len(batch), -1), -1e9)
-        beliefs = np.exp(scores - scores.max(1, keepdims=True))
-        errors = (beliefs / beliefs.sum(1, keepdims=True) - wanted[batch]).reshape(-1)
+        odds = np.exp(scores - scores.max(1, keepdims=True))
+        errors = (odds / odds.sum(1, keepdims=True) - wanted[batch]).reshape(-1)
         inner = (hidden > 0) * errors[:, None] * units[:, 0]
         gradient = np.column_stack([errors @ hidden, inner.sum(0), inner.T @ rows]) / len(batch)
         momentum += 0.1 * (gradient - momentum)

@@ -1,19 +1,48 @@
-//! The facts that every probe shares, and the text measures built on them.
+//! The facts that every seed shares, and the text measures built on them.
 
 use std::collections::BTreeMap;
 
-use super::column::Column;
-use super::commits::Commits;
-use super::flag;
+use super::history::History;
+use super::model::Features;
+use super::scores::Scores;
+use super::{ids, indicator};
 use crate::impact::paths::{Area, PathParts, spells};
 use crate::wit::impact::{Clue, FileKind, Name, RankRequest, Word};
+
+/// The usual values of Okapi BM25's two parameters.
+const BM25_K1: f32 = 1.2;
+const BM25_B: f32 = 0.75;
+/// The mean length includes one made-up file of this many words, so that it is never 0.
+const WORDS_OF_PRIOR_FILE: f32 = 100.0;
+/// Added to each file's count of names, so that a tiny file does not win on a single match.
+const NAME_COUNT_PADDING: f32 = 20.0;
+/// What even a word that every file has is worth, when it is found in a telling place.
+const LEAST_SPECIFICITY: f32 = 0.3;
+/// A history of this many commits is trusted in full.
+const DEEP_HISTORY: f32 = 300.0;
+/// A file name shorter than this is matched by chance.
+const SHORTEST_FILE_NAME: usize = 3;
+/// Bounds on the work and on the result of [`Corpus::substring_match`].
+const MOST_SUBSTRING_WORDS: usize = 200;
+const HIGHEST_SUBSTRING_MATCH: f32 = 2.0;
+/// A name that no file defines is likely a local variable that two files share by chance.
+const CLUE_WEIGHT_OF_UNDEFINED_NAME: f32 = 0.4;
+
+/// The first stage's weights for what holds of a file whatever the seed.
+mod prior {
+    pub const SHARED_ACTIVITY: f32 = 0.4;
+    pub const RECENCY: f32 = 1.5;
+    pub const IS_CODE: f32 = 2.8;
+    pub const IS_ASIDE: f32 = -0.4;
+}
 
 pub struct Corpus<'a> {
     pub request: &'a RankRequest,
     pub paths: Vec<PathParts<'a>>,
-    pub commits: Commits<'a>,
+    pub history: History<'a>,
+    /// Whether each file may be ranked: it is neither withheld nor changed.
     is_candidate: Vec<bool>,
-    /// How much each file's length discounts a word found in it.
+    /// BM25's discount for each file's length.
     length_norms: Vec<f32>,
     name_ids: BTreeMap<&'a str, u32>,
 }
@@ -21,29 +50,63 @@ pub struct Corpus<'a> {
 /// Words to look for, each with its weight.
 pub type Query<'a> = Vec<(&'a Word, f32)>;
 
+/// Where in a file a name must be to count.
+#[derive(Clone, Copy)]
+pub enum NamePlace {
+    Anywhere,
+    Definition,
+    Import,
+}
+
+/// Where in a file, or in its path, a word must be to count.
+#[derive(Clone, Copy)]
+pub enum WordPlace {
+    Anywhere,
+    Definition,
+    FileName,
+    FolderName,
+}
+
+impl NamePlace {
+    fn files(self, name: &Name) -> &[u32] {
+        match self {
+            Self::Anywhere => &name.used_in,
+            Self::Definition => &name.defined_in,
+            Self::Import => &name.imported_in,
+        }
+    }
+}
+
+impl WordPlace {
+    fn files(self, word: &Word) -> &[u32] {
+        match self {
+            Self::Anywhere => &word.used_in,
+            Self::Definition => &word.defined_in,
+            Self::FileName => &word.in_file_name,
+            Self::FolderName => &word.in_folder_name,
+        }
+    }
+}
+
 impl<'a> Corpus<'a> {
     pub fn new(request: &'a RankRequest) -> Self {
-        let files = &request.files;
-        let paths = PathParts::of_all(&files.paths);
-        let mut is_candidate: Vec<_> =
-            files.kinds.iter().map(|kind| *kind != FileKind::Withheld).collect();
-        request.changed_files.iter().for_each(|&file| is_candidate[file as usize] = false);
-
-        let code =
-            files.kinds.iter().zip(&files.word_counts).filter(|(kind, _)| **kind == FileKind::Code);
-        let (count, words) =
-            code.fold((1.0, 100.0), |(n, sum), (_, &words)| (n + 1.0, sum + words as f32));
-        let norm = |&length: &u32| 1.2 * (0.25 + 0.75 * length as f32 * count / words);
+        let paths = PathParts::of_all(&request.files.paths);
+        let mut is_candidate: Vec<bool> =
+            request.files.kinds.iter().map(|kind| *kind != FileKind::Withheld).collect();
+        for &file in &request.changed_files {
+            is_candidate[file as usize] = false;
+        }
+        let mut name_ids = BTreeMap::new();
+        for (id, name) in (0..).zip(&request.names) {
+            name_ids.insert(name.text.as_str(), id);
+        }
         Self {
             request,
-            commits: Commits::new(request, paths.len()),
+            history: History::new(request, paths.len()),
             paths,
             is_candidate,
-            length_norms: files.word_counts.iter().map(norm).collect(),
-            name_ids: (0..)
-                .zip(&request.names)
-                .map(|(id, name)| (name.text.as_str(), id))
-                .collect(),
+            length_norms: length_norms(request),
+            name_ids,
         }
     }
 
@@ -60,43 +123,44 @@ impl<'a> Corpus<'a> {
         self.kind(file) != FileKind::Generated && self.paths[file].area != Area::Borrowed
     }
 
-    /// What can be said of a file whatever the probe.
-    pub fn features(&self, file: usize) -> [f32; 15] {
-        let (path, heat) = (&self.paths[file], &self.commits.heat);
-        [
-            flag(self.kind(file) == FileKind::Code),
-            flag(self.kind(file) == FileKind::Prose),
-            flag(path.is_test()),
-            flag(path.named_as_test),
-            flag(path.area == Area::Aside),
-            flag(matches!(path.extension, ".h" | ".hpp" | ".hh" | ".pyi")),
-            flag(path.module != path.name.split('.').next().unwrap_or_default()),
-            self.name_count(file).ln(),
-            (self.request.files.word_counts[file] as f32).ln_1p(),
-            heat[0][file],
-            heat[1][file],
-            heat[2][file],
-            self.commits.company[file],
-            self.commits.freshness[file],
-            (self.commits.len() as f32 / 300.0).min(1.0),
-        ]
+    /// Adds the features that hold of a file whatever the seed.
+    pub fn add_features(&self, file: usize, features: &mut Features) {
+        let path = &self.paths[file];
+        let stem = path.name.split('.').next().unwrap_or_default();
+        features.add_flag("is_code", self.kind(file) == FileKind::Code);
+        features.add_flag("is_prose", self.kind(file) == FileKind::Prose);
+        features.add_flag("is_test", path.is_test());
+        features.add_flag("is_named_as_test", path.named_as_test);
+        features.add_flag("is_aside", path.area == Area::Aside);
+        features.add_flag("is_header", matches!(path.extension, ".h" | ".hpp" | ".hh" | ".pyi"));
+        features.add_flag("stands_for_folder", path.module != stem);
+        features.add("log_name_count", self.padded_name_count(file).ln());
+        features.add("log_word_count", (self.request.files.word_counts[file] as f32).ln_1p());
+
+        let history = &self.history;
+        features.add("short_term_activity", history.short_term_activity[file]);
+        features.add("mid_term_activity", history.mid_term_activity[file]);
+        features.add("long_term_activity", history.long_term_activity[file]);
+        features.add("shared_activity", history.shared_activity[file]);
+        features.add("recency", history.recency[file]);
+        features.add("history_depth", (history.commit_count() as f32 / DEEP_HISTORY).min(1.0));
     }
 
-    /// A prior for shortlisting: busy code is likelier than quiet data.
+    /// A file's first-stage score before any seed: busy code is likelier than quiet data.
     pub fn prior(&self, file: usize) -> f32 {
-        0.4 * self.commits.company[file]
-            + 1.5 * self.commits.freshness[file]
-            + 2.8 * flag(self.kind(file) == FileKind::Code)
-            - 0.4 * flag(self.paths[file].area == Area::Aside)
+        prior::SHARED_ACTIVITY * self.history.shared_activity[file]
+            + prior::RECENCY * self.history.recency[file]
+            + prior::IS_CODE * indicator(self.kind(file) == FileKind::Code)
+            + prior::IS_ASIDE * indicator(self.paths[file].area == Area::Aside)
     }
 
-    pub fn column(&self) -> Column {
-        Column::zeros(self.paths.len())
+    pub fn zeros(&self) -> Scores {
+        Scores::zeros(self.paths.len())
     }
 
-    /// Scales a column so that the best candidate with code is 1.
-    pub fn scaled(&self, column: Column) -> Column {
-        column.scaled(|file| {
+    /// Scales the scores so that the best candidate among the project's own code has 1.
+    pub fn normalized(&self, scores: Scores) -> Scores {
+        scores.normalized(|file| {
             self.is_candidate[file] && self.kind(file) == FileKind::Code && self.is_authored(file)
         })
     }
@@ -109,138 +173,174 @@ impl<'a> Corpus<'a> {
         self.name_ids.get(text).copied()
     }
 
-    /// Distinct names, padded so that tiny files do not win on a single match.
-    pub fn name_count(&self, file: usize) -> f32 {
-        self.request.files.name_counts[file] as f32 + 20.0
+    pub fn padded_name_count(&self, file: usize) -> f32 {
+        self.request.files.name_counts[file] as f32 + NAME_COUNT_PADDING
     }
 
-    /// From 0 for something in every file to 1 for something in one.
+    /// Inverse document frequency, from 0 for something in every file to 1 for something in one.
     pub fn rarity(&self, files: &[u32]) -> f32 {
         let all = self.paths.len() as f32 + 1.0;
         (all / files.len().max(1) as f32).ln() / all.ln()
     }
 
-    /// For each file, the rarity of the rarest of `names` that `place` finds in it.
-    pub fn rarest(&self, names: &[u32], place: impl Fn(&Name) -> &[u32]) -> Column {
-        let mut column = self.column();
-        for files in names.iter().map(|&id| place(self.name(id))) {
-            column.raise(files, self.rarity(files));
+    /// For each file, the rarity of the rarest of `names` that it has in `place`.
+    pub fn rarest_name(&self, names: &[u32], place: NamePlace) -> Scores {
+        let mut scores = self.zeros();
+        for &id in names {
+            let files = place.files(self.name(id));
+            scores.raise(files, self.rarity(files));
         }
-        column
+        scores
     }
 
-    /// For each file, the cubed rarities of the `names` that `place` finds in it, summed.
-    pub fn shared(&self, names: &[u32], place: impl Fn(&Name) -> &[u32]) -> Column {
-        let mut column = self.column();
-        for name in names.iter().map(|&id| self.name(id)).filter(|name| !place(name).is_empty()) {
-            column.add(place(name), self.rarity(&name.used_in).powi(3));
+    /// For each file, the sum of the rarities of the `names` that it has in `place`. They are
+    /// cubed, so that one rare name outweighs many common ones.
+    pub fn shared_names(&self, names: &[u32], place: NamePlace) -> Scores {
+        let mut scores = self.zeros();
+        for &id in names {
+            let name = self.name(id);
+            let files = place.files(name);
+            if !files.is_empty() {
+                scores.add(files, self.rarity(&name.used_in).powi(3));
+            }
         }
-        column
+        scores
     }
 
-    /// [`Self::shared`] over all uses, discounted for large files and scaled.
-    pub fn overlap(&self, names: &[u32]) -> Column {
-        let shared = self.shared(names, |name| &name.used_in);
-        self.scaled(shared.map(|file, sum| sum / self.name_count(file).sqrt().sqrt()))
+    /// The names that each file shares anywhere, with a mild discount for large files, normalized.
+    pub fn name_overlap(&self, names: &[u32]) -> Scores {
+        let shared = self.shared_names(names, NamePlace::Anywhere);
+        let discounted =
+            shared.map_with_id(|file, sum| sum / self.padded_name_count(file).sqrt().sqrt());
+        self.normalized(discounted)
     }
 
-    /// The distinct words of weighted groups of names. Repeats count, less and less.
+    /// The distinct words of groups of names, each group with a weight. Repeats count less and less.
     pub fn query(&self, groups: &[(&[u32], f32)]) -> Query<'a> {
         let mut weights = BTreeMap::<u32, f32>::new();
         for &(names, weight) in groups {
-            for word in names.iter().flat_map(|&id| &self.name(id).words) {
-                *weights.entry(*word).or_default() += weight;
+            for &name in names {
+                for &word in &self.name(name).words {
+                    *weights.entry(word).or_default() += weight;
+                }
             }
         }
-        let word = |(id, weight): (u32, f32)| {
-            (&self.request.words[id as usize], weight.min(weight.sqrt()))
-        };
-        weights.into_iter().map(word).collect()
+        let mut query = Query::new();
+        for (word, weight) in weights {
+            query.push((&self.request.words[word as usize], weight.min(weight.sqrt())));
+        }
+        query
     }
 
-    /// The query, with each word weighted by how well it has pointed at what `place` finds.
-    pub fn trusted(&self, query: &Query<'a>, place: impl Fn(&Word) -> &[u32]) -> Query<'a> {
-        let weigh = |&(word, weight): &(&'a Word, f32)| {
-            (word, weight * self.commits.trust(word, place(word)).powi(2))
-        };
-        query.iter().map(weigh).collect()
+    /// The query, with each word weighted by how well finding it in `place` has predicted changes.
+    pub fn weighted_by_precision(&self, query: &Query<'a>, place: WordPlace) -> Query<'a> {
+        let mut weighted = Query::new();
+        for &(word, weight) in query {
+            let precision = self.history.precision(word, place.files(word));
+            weighted.push((word, weight * precision.powi(2)));
+        }
+        weighted
     }
 
     /// How much of the query is inside one run-together name, as "proxy" is in `reverseproxy`,
     /// or is shortened to it, as "authentication" is to `auth`.
-    pub fn inside(&self, query: &Query, name: &str) -> f32 {
-        let shortens = |word: &Word| name.len() >= 3 && word.text.starts_with(name);
-        let found =
-            query.iter().take(200).filter(|(word, _)| spells(name, &word.text) || shortens(word));
-        found
-            .map(|(word, weight)| weight * (0.3 + self.rarity(&word.used_in)))
-            .sum::<f32>()
-            .min(2.0)
-    }
-
-    /// Okapi BM25 of the query against file contents, scaled.
-    pub fn bm25(&self, query: &Query) -> Column {
-        let mut column = self.column();
-        for &(word, weight) in query {
-            let (all, found) = (self.paths.len() as f32, word.used_in.len() as f32);
-            let weight = weight * ((all - found + 0.5) / (found + 0.5)).ln_1p();
-            for (&file, &count) in word.used_in.iter().zip(&word.counts) {
-                let count = f32::from(count);
-                column[file as usize] +=
-                    weight * count / (count + self.length_norms[file as usize]);
+    pub fn substring_match(&self, query: &Query, name: &str) -> f32 {
+        let mut total: f32 = 0.0;
+        for &(word, weight) in query.iter().take(MOST_SUBSTRING_WORDS) {
+            let is_shortened = name.len() >= SHORTEST_FILE_NAME && word.text.starts_with(name);
+            if is_shortened || spells(name, &word.text) {
+                total += weight * self.specificity(word);
             }
         }
-        self.scaled(column)
+        total.min(HIGHEST_SUBSTRING_MATCH)
     }
 
-    /// For each file, the weighted rarities of the words that `place` finds in it, summed.
-    pub fn matches(&self, query: &Query, place: impl Fn(&Word) -> &[u32]) -> Column {
-        let mut column = self.column();
+    /// Okapi BM25 of the query against the files' contents, normalized.
+    pub fn bm25(&self, query: &Query) -> Scores {
+        let mut scores = self.zeros();
+        let file_count = self.paths.len() as f32;
         for &(word, weight) in query {
-            let specific = 0.3 + self.rarity(&word.used_in);
-            column.add(place(word), weight * specific * self.rarity(place(word)));
+            let found = word.used_in.len() as f32;
+            let weight = weight * ((file_count - found + 0.5) / (found + 0.5)).ln_1p();
+            for (&file, &count) in word.used_in.iter().zip(&word.counts) {
+                let (file, count) = (file as usize, f32::from(count));
+                scores[file] += weight * count / (count + self.length_norms[file]);
+            }
         }
-        column
+        self.normalized(scores)
+    }
+
+    /// Rewards a file for repeating the words, long after BM25 has stopped counting. Normalized.
+    pub fn term_frequency(&self, query: &Query) -> Scores {
+        let mut scores = self.zeros();
+        for &(word, weight) in query {
+            let weight = weight * self.rarity(&word.used_in);
+            for (&file, &count) in word.used_in.iter().zip(&word.counts) {
+                scores[file as usize] += weight * f32::from(count).sqrt();
+            }
+        }
+        self.normalized(scores)
+    }
+
+    /// For each file, the sum of the weighted rarities of the words that it has in `place`.
+    pub fn shared_words(&self, query: &Query, place: WordPlace) -> Scores {
+        let mut scores = self.zeros();
+        for &(word, weight) in query {
+            let files = place.files(word);
+            scores.add(files, weight * self.specificity(word) * self.rarity(files));
+        }
+        scores
     }
 
     /// For each file, the share of its name's letters that the query's words spell.
-    pub fn spelled(&self, query: &Query) -> Column {
-        let mut column = self.column();
-        query
-            .iter()
-            .for_each(|(word, _)| column.add(&word.in_file_name, word.text.len() as f32 + 1.0));
-        column
-            .map(|file, letters| (letters / self.paths[file].subject.len().max(3) as f32).min(1.0))
-    }
-
-    /// The names that the file has, weighted by rarity.
-    pub fn name_clues(&self, file: usize, names: &[u32], boost: f32) -> impl Iterator<Item = Clue> {
-        let found =
-            names.iter().map(|&id| self.name(id)).filter(move |name| holds(&name.used_in, file));
-        found.map(move |name| Clue {
-            text: name.text.clone(),
-            is_word: false,
-            weight: boost
-                * self.rarity(&name.used_in)
-                * match name.defined_in.len() {
-                    // Likely a local variable that two files share by chance.
-                    0 => 0.4,
-                    // One thing, or its declaration and definition. More are namesakes, like `__repr__`.
-                    definers => (2.0 / definers as f32).min(1.0),
-                },
+    pub fn file_name_coverage(&self, query: &Query) -> Scores {
+        let mut letters = self.zeros();
+        for (word, _) in query {
+            // One more letter stands for a separator, or for the ending that a stem has lost.
+            letters.add(&word.in_file_name, word.text.len() as f32 + 1.0);
+        }
+        letters.map_with_id(|file, letters| {
+            let length = self.paths[file].subject.len().max(SHORTEST_FILE_NAME);
+            (letters / length as f32).min(1.0)
         })
     }
+
+    /// A clue for each of `names` that the file has, worth `weight` times its rarity.
+    pub fn name_clues(&self, file: usize, names: &[u32], weight: f32) -> Vec<Clue> {
+        let mut clues = Vec::new();
+        for &id in names {
+            let name = self.name(id);
+            if !ids::contains(&name.used_in, file as u32) {
+                continue;
+            }
+            let certainty = match name.defined_in.len() {
+                0 => CLUE_WEIGHT_OF_UNDEFINED_NAME,
+                // Two may be a declaration and its definition. More are unrelated, like `__repr__`.
+                definitions => (2.0 / definitions as f32).min(1.0),
+            };
+            let weight = weight * self.rarity(&name.used_in) * certainty;
+            clues.push(Clue { text: name.text.clone(), is_word: false, weight });
+        }
+        clues
+    }
+
+    fn specificity(&self, word: &Word) -> f32 {
+        LEAST_SPECIFICITY + self.rarity(&word.used_in)
+    }
 }
 
-/// Whether an ascending list of files has `file`.
-pub fn holds(files: &[u32], file: usize) -> bool {
-    files.binary_search(&(file as u32)).is_ok()
-}
-
-/// The ids in ascending order, each once.
-pub fn distinct<'a>(ids: impl IntoIterator<Item = &'a u32>) -> Vec<u32> {
-    let mut ids: Vec<_> = ids.into_iter().copied().collect();
-    ids.sort_unstable();
-    ids.dedup();
-    ids
+/// The part of BM25's denominator that depends on a file's length beside the mean of the code.
+fn length_norms(request: &RankRequest) -> Vec<f32> {
+    let files = &request.files;
+    let mut code_files = 1.0;
+    let mut code_words = WORDS_OF_PRIOR_FILE;
+    for (kind, &words) in files.kinds.iter().zip(&files.word_counts) {
+        if *kind == FileKind::Code {
+            code_files += 1.0;
+            code_words += words as f32;
+        }
+    }
+    let norm =
+        |&words: &u32| BM25_K1 * (1.0 - BM25_B + BM25_B * words as f32 * code_files / code_words);
+    files.word_counts.iter().map(norm).collect()
 }

@@ -1,5 +1,10 @@
-//! The ranking. Each changed file, and the task, is a probe that spreads one unit of belief over
-//! the project: a rough score shortlists files, and fitted weights order them. Beliefs add up.
+//! The ranking. Each changed file, and the task, is a seed that spreads a probability of 1 over
+//! the project's files: a cheap first stage picks a shortlist, and a fitted model orders it.
+//! The result is the weighted mean of the seeds' probabilities.
+//!
+//! Only the files in `weights/` are fitted. Every other constant in these modules was chosen, unless
+//! its comment names a source, and the weights were then fitted with it in place. So a change to a
+//! constant that shapes a feature or the shortlist needs `just refit`.
 
 use std::collections::BTreeMap;
 
@@ -7,199 +12,248 @@ use super::paths::Area;
 use crate::wit::impact::{Clue, FileKind, Lead, RankRequest, Ranking, StudyResult, Tie};
 
 mod change;
-mod column;
-mod commits;
 mod corpus;
+mod feedback;
+mod history;
+mod ids;
+mod listwise;
 mod model;
-mod peers;
-mod standing;
+mod scores;
 mod task;
 
-use change::ChangeProbe;
-use column::Column;
+#[cfg(test)]
+mod tests;
+
+use change::ChangeSeed;
 use corpus::Corpus;
-use model::Model;
-use peers::Peers;
-use task::TaskProbe;
+use feedback::Feedback;
+use listwise::Listwise;
+use model::{Features, Model};
+use scores::{Scored, Scores, best, softmax};
+use task::TaskSeed;
 
 const MOST_LEADS: usize = 20;
 const MOST_FURTHER_TESTS: usize = 3;
 const MOST_CLUES: usize = 12;
 /// Holds about 19 in 20 of the right answers in the fitting data.
 const SHORTLIST: usize = 120;
+/// The model is fitted on changes to code; a changed changelog says far less.
+const WEIGHT_OF_NON_CODE_CHANGE: f32 = 0.25;
 
 /// One starting point of a ranking.
-trait Probe {
+trait Seed {
     fn model(&self) -> Model;
-    /// The changed file, if this probe is one.
+    /// The changed file, if this seed is one.
     fn source(&self) -> Option<usize>;
-    /// A cheap score for every file, on a scale where a difference of 1 is a factor of e.
-    fn rough(&self, file: usize) -> f32;
-    /// Whether anything ties the file to this probe. Being large or busy is not enough.
+    /// A score that is cheap enough for every file. A difference of 1 is a factor of e.
+    fn first_stage_score(&self, file: usize) -> f32;
+    /// Whether anything ties the file to this seed. Being large or busy is not enough.
     fn is_related(&self, file: usize) -> bool;
-    /// The model's inputs. Changing their number, order or meaning needs `just refit`.
-    fn features(&self, file: usize) -> Vec<f32>;
+    /// Adds the model's inputs that depend on this seed.
+    fn add_features(&self, file: usize, features: &mut Features);
     fn ties(&self, file: usize) -> Vec<Tie>;
     fn clues(&self, file: usize) -> Vec<Clue>;
     /// The plain method that the ranking is measured against.
-    fn baseline(&self) -> &Column;
+    fn baseline(&self) -> &Scores;
 }
 
 pub fn rank(request: &RankRequest) -> Ranking {
     let corpus = Corpus::new(request);
-    let verdicts = verdicts(&corpus);
-    let ranked = combine(&verdicts);
-    let (top, rest) = ranked.split_at(ranked.len().min(MOST_LEADS));
-    let tests = rest.iter().map(|it| &corpus.paths[it.file]).filter(|file| file.named_as_test);
-    Ranking {
-        leads: top.iter().map(|ranked| lead(&corpus, ranked)).collect(),
-        further_tests: tests.take(MOST_FURTHER_TESTS).map(|file| file.path.into()).collect(),
+    let rankings = rank_from_each_seed(&corpus);
+    let mut ranking = Ranking { leads: Vec::new(), further_tests: Vec::new() };
+    for merged in merge(&rankings) {
+        let path = &corpus.paths[merged.file];
+        if ranking.leads.len() < MOST_LEADS {
+            ranking.leads.push(lead(&corpus, &merged));
+        } else if path.named_as_test && ranking.further_tests.len() < MOST_FURTHER_TESTS {
+            ranking.further_tests.push(path.path.into());
+        }
     }
+    ranking
 }
 
+/// Ranks, and shows the first seed's shortlist and features.
 pub fn study(request: &RankRequest) -> StudyResult {
     let corpus = Corpus::new(request);
-    let verdicts = verdicts(&corpus);
-    let ranked = combine(&verdicts).iter().take(MOST_LEADS).map(|it| it.file as u32).collect();
-    let mut study = StudyResult { ranked, baseline: vec![], shortlist: vec![], features: vec![] };
-    if let Some(Verdict { probe, shortlist, features, .. }) = verdicts.into_iter().next() {
-        let scores = probe.baseline();
-        let code = corpus
-            .candidates()
-            .filter(|&file| corpus.kind(file) == FileKind::Code && scores[file] > 0.0);
-        let baseline = best(code.map(|file| (file, scores[file])).collect(), SHORTLIST);
-        study.baseline = baseline.iter().map(|(file, _)| *file as u32).collect();
-        study.shortlist = shortlist.iter().map(|file| *file as u32).collect();
-        study.features = features;
+    let rankings = rank_from_each_seed(&corpus);
+    let mut study = StudyResult {
+        ranked: merge(&rankings).iter().take(MOST_LEADS).map(|it| it.file as u32).collect(),
+        baseline: Vec::new(),
+        shortlist: Vec::new(),
+        feature_names: Vec::new(),
+        features: Vec::new(),
+    };
+    let Some(first) = rankings.first() else { return study };
+
+    study.baseline = baseline_ranking(&corpus, first.seed.baseline());
+    for entry in &first.shortlist {
+        study.shortlist.push(entry.file as u32);
+        study.features.push(entry.features.values.clone());
+    }
+    if let Some(entry) = first.shortlist.first() {
+        study.feature_names = entry.features.names.iter().map(|&name| name.into()).collect();
     }
     study
 }
 
-/// What one probe believes.
-struct Verdict<'a> {
-    probe: Box<dyn Probe + 'a>,
-    peers: Peers,
-    shortlist: Vec<usize>,
-    features: Vec<Vec<f32>>,
-    beliefs: Vec<f32>,
-    /// How much this probe counts beside the others.
-    say: f32,
+/// The files of code that `scores` alone would list, best first.
+fn baseline_ranking(corpus: &Corpus, scores: &Scores) -> Vec<u32> {
+    let mut code = Vec::new();
+    for file in corpus.candidates() {
+        if corpus.kind(file) == FileKind::Code && scores[file] > 0.0 {
+            code.push(Scored { id: file, score: scores[file] });
+        }
+    }
+    best(code, SHORTLIST).iter().map(|scored| scored.id as u32).collect()
 }
 
-fn verdicts<'a>(corpus: &'a Corpus<'a>) -> Vec<Verdict<'a>> {
-    let request = corpus.request;
-    let changes = request.changes.iter().map(|change| {
-        // The weights are fitted on changes to code; a changed changelog says far less.
-        let is_code = change.deleted || corpus.kind(change.file as usize) == FileKind::Code;
-        judge(corpus, Box::new(ChangeProbe::new(corpus, change)), if is_code { 1.0 } else { 0.25 })
-    });
-    // The task keeps an equal voice however many files have changed.
-    let task_say = request.changes.len().max(1) as f32;
-    let task = request
-        .task
-        .iter()
-        .map(|task| judge(corpus, Box::new(TaskProbe::new(corpus, task)), task_say));
-    changes.chain(task).collect()
+/// The ranking from one seed.
+struct SeedRanking<'a> {
+    seed: Box<dyn Seed + 'a>,
+    /// How much this seed counts beside the others.
+    weight: f32,
+    feedback: Feedback,
+    /// In the order of the first stage.
+    shortlist: Vec<Shortlisted>,
 }
 
-fn judge<'a>(corpus: &Corpus, probe: Box<dyn Probe + 'a>, say: f32) -> Verdict<'a> {
-    // Someone working inside borrowed code still needs its neighbours.
-    let from_borrowed =
-        probe.source().is_some_and(|file| corpus.paths[file].area == Area::Borrowed);
-    let eligible = corpus.candidates().filter(|&file| from_borrowed || corpus.is_authored(file));
-    let mut rough: Vec<_> = eligible.map(|file| (file, probe.rough(file))).collect();
-
-    let related = rough.iter().copied().filter(|(file, _)| probe.is_related(*file));
-    let peers = Peers::of(corpus, &best(related.collect(), peers::LEADERS));
-    rough.retain(|(file, _)| probe.is_related(*file) || peers.pull(*file) > 0.0);
-    rough.iter_mut().for_each(|(file, score)| *score += peers.pull(*file));
-    let shortlist = best(rough, SHORTLIST);
-
-    let rows = shortlist.iter().zip(standing::features(corpus, &shortlist));
-    let features: Vec<_> = rows
-        .map(|(&(file, _), standing)| {
-            [
-                &probe.features(file)[..],
-                &corpus.features(file),
-                &peers.features(corpus, file),
-                &standing,
-            ]
-            .concat()
-        })
-        .collect();
-    let model = probe.model();
-    let beliefs = softmax(features.iter().map(|row| model.score(row)).collect());
-    let shortlist = shortlist.into_iter().map(|(file, _)| file).collect();
-    Verdict { probe, peers, shortlist, features, beliefs, say }
-}
-
-struct Ranked<'a> {
+struct Shortlisted {
     file: usize,
-    belief: f32,
-    /// The verdict that gave the most, and how much.
-    strongest: (&'a Verdict<'a>, f32),
+    features: Features,
+    probability: f32,
 }
 
-fn combine<'a>(verdicts: &'a [Verdict<'a>]) -> Vec<Ranked<'a>> {
-    let total: f32 = verdicts.iter().map(|verdict| verdict.say).sum();
-    let mut files = BTreeMap::<usize, Ranked>::new();
-    for verdict in verdicts {
-        for (&file, belief) in verdict.shortlist.iter().zip(&verdict.beliefs) {
-            let share = belief * verdict.say / total;
-            let ranked = files.entry(file).or_insert(Ranked {
+fn rank_from_each_seed<'a>(corpus: &'a Corpus<'a>) -> Vec<SeedRanking<'a>> {
+    let request = corpus.request;
+    let mut rankings = Vec::new();
+    for change in &request.changes {
+        let is_code = change.deleted || corpus.kind(change.file as usize) == FileKind::Code;
+        let weight = if is_code { 1.0 } else { WEIGHT_OF_NON_CODE_CHANGE };
+        rankings.push(rank_from(corpus, Box::new(ChangeSeed::new(corpus, change)), weight));
+    }
+    if let Some(task) = &request.task {
+        // The task counts as much as all the changes together.
+        let weight = request.changes.len().max(1) as f32;
+        rankings.push(rank_from(corpus, Box::new(TaskSeed::new(corpus, task)), weight));
+    }
+    rankings
+}
+
+fn rank_from<'a>(corpus: &Corpus, seed: Box<dyn Seed + 'a>, weight: f32) -> SeedRanking<'a> {
+    let (first_stage, feedback) = first_stage(corpus, seed.as_ref());
+    let listwise = Listwise::new(corpus, &first_stage);
+    let model = seed.model();
+
+    let mut rows = Vec::new();
+    let mut scores = Vec::new();
+    for (place, &Scored { id: file, .. }) in first_stage.iter().enumerate() {
+        let mut features = Features::default();
+        seed.add_features(file, &mut features);
+        corpus.add_features(file, &mut features);
+        feedback.add_features(corpus, file, &mut features);
+        listwise.add_features(place, &mut features);
+        scores.push(model.score(&features));
+        rows.push((file, features));
+    }
+
+    let mut shortlist = Vec::new();
+    for ((file, features), probability) in rows.into_iter().zip(softmax(scores)) {
+        shortlist.push(Shortlisted { file, features, probability });
+    }
+    SeedRanking { seed, weight, feedback, shortlist }
+}
+
+/// The shortlist, best first, and the feedback from its top files that helped to choose it.
+fn first_stage(corpus: &Corpus, seed: &dyn Seed) -> (Vec<Scored>, Feedback) {
+    // Someone working inside vendored code still needs its neighbours.
+    let starts_in_vendored_code =
+        seed.source().is_some_and(|file| corpus.paths[file].area == Area::Borrowed);
+    let mut related = Vec::new();
+    let mut unrelated = Vec::new();
+    for file in corpus.candidates() {
+        if !starts_in_vendored_code && !corpus.is_authored(file) {
+            continue;
+        }
+        if seed.is_related(file) {
+            related.push(Scored { id: file, score: seed.first_stage_score(file) });
+        } else {
+            unrelated.push(file);
+        }
+    }
+
+    let feedback = Feedback::new(corpus, &best(related.clone(), feedback::TOP_FILES));
+    for file in unrelated {
+        if feedback.boost(file) > 0.0 {
+            related.push(Scored { id: file, score: seed.first_stage_score(file) });
+        }
+    }
+    for scored in &mut related {
+        scored.score += feedback.boost(scored.id);
+    }
+    (best(related, SHORTLIST), feedback)
+}
+
+/// A file's probability over all the seeds.
+struct Merged<'a> {
+    file: usize,
+    probability: f32,
+    /// The ranking that gave it the largest share, and so explains it.
+    main_source: &'a SeedRanking<'a>,
+    largest_share: f32,
+}
+
+/// Best first. Equal files keep the order of their positions.
+fn merge<'a>(rankings: &'a [SeedRanking<'a>]) -> Vec<Merged<'a>> {
+    let total_weight: f32 = rankings.iter().map(|ranking| ranking.weight).sum();
+    let mut by_file = BTreeMap::new();
+    for ranking in rankings {
+        for &Shortlisted { file, probability, .. } in &ranking.shortlist {
+            let share = probability * ranking.weight / total_weight;
+            let merged = by_file.entry(file).or_insert(Merged {
                 file,
-                belief: 0.0,
-                strongest: (verdict, share),
+                probability: 0.0,
+                main_source: ranking,
+                largest_share: share,
             });
-            ranked.belief += share;
-            if share > ranked.strongest.1 {
-                ranked.strongest = (verdict, share);
+            merged.probability += share;
+            if share > merged.largest_share {
+                merged.main_source = ranking;
+                merged.largest_share = share;
             }
         }
     }
-    let mut ranked: Vec<_> = files.into_values().collect();
-    ranked.sort_by(|a, b| b.belief.total_cmp(&a.belief));
-    ranked
+    let mut merged: Vec<Merged> = by_file.into_values().collect();
+    merged.sort_by(|a, b| b.probability.total_cmp(&a.probability));
+    merged
 }
 
-fn lead(corpus: &Corpus, ranked: &Ranked) -> Lead {
-    let (file, Verdict { probe, peers, .. }) = (ranked.file, ranked.strongest.0);
-    let mut clues = probe.clues(file);
+fn lead(corpus: &Corpus, merged: &Merged) -> Lead {
+    let file = merged.file;
+    let SeedRanking { seed, feedback, .. } = merged.main_source;
+
+    let mut clues = seed.clues(file);
     clues.sort_by(|a, b| b.weight.total_cmp(&a.weight));
     clues.truncate(MOST_CLUES);
-    let mut ties = probe.ties(file);
-    if !matches!(ties[..], [Tie::Counterpart(_), ..]) {
-        ties.extend(peers.tie(corpus, file));
+
+    let mut ties = seed.ties(file);
+    let is_counterpart_of_seed = matches!(ties.first(), Some(Tie::Counterpart(_)));
+    if !is_counterpart_of_seed && let Some(tie) = feedback.tie(corpus, file) {
+        ties.push(tie);
     }
+
+    // Rounded up, so that no listed file shows 0.
+    let thousandths = (f64::from(merged.probability) * 1000.0).ceil().min(1000.0);
     Lead {
         file: file as u32,
         path: corpus.paths[file].path.into(),
-        confidence: (f64::from(ranked.belief) * 1000.0).ceil().min(1000.0) / 1000.0,
-        source_path: probe.source().map(|source| corpus.paths[source].path.into()),
+        confidence: thousandths / 1000.0,
+        source_path: seed.source().map(|source| corpus.paths[source].path.into()),
         ties,
         clues,
     }
 }
 
-/// The highest scores, best first. Ties go to the earlier position.
-fn best(mut scored: Vec<(usize, f32)>, count: usize) -> Vec<(usize, f32)> {
-    let order = |a: &(usize, f32), b: &(usize, f32)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
-    if scored.len() > count {
-        scored.select_nth_unstable_by(count, order);
-        scored.truncate(count);
-    }
-    scored.sort_unstable_by(order);
-    scored
-}
-
-fn softmax(mut scores: Vec<f32>) -> Vec<f32> {
-    let top = scores.iter().copied().fold(f32::MIN, f32::max);
-    scores.iter_mut().for_each(|score| *score = (*score - top).exp());
-    let total: f32 = scores.iter().sum();
-    scores.iter_mut().for_each(|score| *score /= total);
-    scores
-}
-
-fn flag(condition: bool) -> f32 {
+/// A condition as a number: 1 or 0.
+fn indicator(condition: bool) -> f32 {
     f32::from(u8::from(condition))
 }

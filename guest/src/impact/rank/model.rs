@@ -1,22 +1,82 @@
-//! The fitted weights: one hidden layer of rectified units over a file's features.
+//! The fitted model: one hidden layer of rectified linear units over a file's features.
 //!
-//! A weights file is little-endian `f32`s, a unit after another: its output weight, its bias, then
-//! a weight for each feature. `just refit` writes both files.
+//! A weights file opens with a line of its features' names, separated by spaces. Little-endian
+//! `f32`s follow, a unit after another: its output weight, its bias, then a weight for each feature.
+//! `just refit` writes both files, and a test compares their names with those in the code.
 
-pub struct Model(&'static [u8]);
+/// A file's inputs to the model, as parallel lists.
+pub struct Features {
+    pub names: Vec<&'static str>,
+    pub values: Vec<f32>,
+}
+
+impl Default for Features {
+    fn default() -> Self {
+        const ROOM: usize = 96;
+        Self { names: Vec::with_capacity(ROOM), values: Vec::with_capacity(ROOM) }
+    }
+}
+
+impl Features {
+    pub fn add(&mut self, name: &'static str, value: f32) {
+        self.names.push(name);
+        self.values.push(value);
+    }
+
+    pub fn add_flag(&mut self, name: &'static str, condition: bool) {
+        self.add(name, super::indicator(condition));
+    }
+}
+
+pub struct Model {
+    feature_names: &'static str,
+    numbers: &'static [[u8; 4]],
+}
 
 impl Model {
-    pub const CHANGE: Self = Self(include_bytes!("../weights/change.f32"));
-    pub const TASK: Self = Self(include_bytes!("../weights/task.f32"));
+    pub const CHANGE: Self = Self::read(include_bytes!("../weights/change.weights"));
+    pub const TASK: Self = Self::read(include_bytes!("../weights/task.weights"));
 
-    pub fn score(&self, features: &[f32]) -> f32 {
-        let units = self.0.as_chunks::<4>().0.chunks_exact(features.len() + 2);
-        let outputs = units.map(|unit| {
-            let weight = |bytes: &[u8; 4]| f32::from_le_bytes(*bytes);
-            let input: f32 =
-                unit[2..].iter().zip(features).map(|(bytes, x)| weight(bytes) * x).sum();
-            weight(&unit[0]) * (input + weight(&unit[1])).max(0.0)
-        });
-        outputs.sum()
+    /// Runs at compile time, so a file of the wrong shape fails the build.
+    const fn read(file: &'static [u8]) -> Self {
+        let mut end_of_names = 0;
+        while file[end_of_names] != b'\n' {
+            end_of_names += 1;
+        }
+        let (header, body) = file.split_at(end_of_names + 1);
+        let Ok(feature_names) = str::from_utf8(header) else { panic!("the names are not text") };
+        let (numbers, remainder) = body.as_chunks();
+        assert!(remainder.is_empty(), "the last weight is cut short");
+        Self { feature_names, numbers }
+    }
+
+    pub fn score(&self, features: &Features) -> f32 {
+        debug_assert_eq!(
+            features.names,
+            Vec::from_iter(self.feature_names.split_whitespace()),
+            "the weights were fitted for other features; run `just refit`"
+        );
+        let mut score = 0.0;
+        for unit in self.numbers.chunks_exact(features.values.len() + 2) {
+            let output_weight = f32::from_le_bytes(unit[0]);
+            let bias = f32::from_le_bytes(unit[1]);
+            let mut input = 0.0;
+            for (&weight, value) in unit[2..].iter().zip(&features.values) {
+                input += f32::from_le_bytes(weight) * value;
+            }
+            score += output_weight * (input + bias).max(0.0);
+        }
+        score
+    }
+
+    #[cfg(test)]
+    pub fn feature_names(&self) -> Vec<&'static str> {
+        self.feature_names.split_whitespace().collect()
+    }
+
+    #[cfg(test)]
+    pub fn has_whole_units(&self) -> bool {
+        !self.numbers.is_empty()
+            && self.numbers.len().is_multiple_of(self.feature_names().len() + 2)
     }
 }
