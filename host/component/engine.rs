@@ -1,11 +1,10 @@
 //! The engine settings. The build script and the binary share them, because precompiled code
 //! loads only under the settings it was compiled with.
 
-use wasmtime::{Config, Engine};
+use wasmtime::Config;
 
-pub fn new(target: &str) -> wasmtime::Result<Engine> {
-    Engine::new(&config(target)?)
-}
+/// The most memory that a guest may use.
+pub const MEMORY_CAP: usize = 1 << 30;
 
 pub fn config(target: &str) -> wasmtime::Result<Config> {
     let mut config = Config::new();
@@ -14,7 +13,11 @@ pub fn config(target: &str) -> wasmtime::Result<Config> {
     // A trap is reported by its message; unwind tables would only slow the start.
     config.native_unwind_info(cfg!(windows));
     config.generate_address_map(false);
-    // One instance per process never repays a copy-on-write image.
+    // A process makes one instance, which never repays a copy-on-write image.
     config.memory_init_cow(false);
+    // The default reserves over 4 GiB of addresses, which `ulimit -v` often forbids. A smaller
+    // memory needs bounds checks, and one that never moves makes each a comparison with a constant.
+    config.memory_reservation(MEMORY_CAP as u64);
+    config.memory_may_move(false);
     Ok(config)
 }

@@ -10,22 +10,23 @@ mod precompiled;
 mod recording;
 mod sandbox;
 
+#[cfg(test)]
+mod tests;
+
+pub use bindings::wit;
 pub use calls::{Call, Function, functions};
+/// The name and text of each file of the component's WIT package.
+pub use pcl_wit::FILES as WIT_FILES;
 pub use recording::{RecordedCall, Recording};
 use sandbox::Sandbox;
 
-#[allow(clippy::all, unused, reason = "generated from wit/")]
+#[allow(clippy::all, reason = "generated from wit/")]
 mod bindings {
     include!(concat!(env!("OUT_DIR"), "/bindings.rs"));
 }
 
-/// The records, enums and variants of each interface.
-pub use bindings::exports::pcl::core as wit;
-
 /// The component as embedders get it.
 pub const WASM: &[u8] = include_bytes!("pcl.wasm");
-
-const MEMORY_CAP: usize = 1 << 30;
 
 /// The component, started on first use and kept for later calls.
 pub struct Guest {
@@ -37,7 +38,7 @@ pub struct Guest {
 
 impl Default for Guest {
     fn default() -> Self {
-        Self::with_memory_cap(MEMORY_CAP)
+        Self::with_memory_cap(engine::MEMORY_CAP)
     }
 }
 
@@ -67,13 +68,18 @@ impl Guest {
     /// Runs `work`, and returns with its result every call that it made.
     pub fn record<T>(&self, work: impl FnOnce() -> T) -> (T, Vec<RecordedCall>) {
         *lock(&self.recorded) = Some(Vec::new());
-        (work(), lock(&self.recorded).take().unwrap_or_default())
+        let result = work();
+        let calls = lock(&self.recorded).take().unwrap_or_default();
+        (result, calls)
     }
 
     fn call_sandbox<C: Call>(&self, request: &C) -> wasmtime::Result<C::Output> {
         let mut slot = lock(&self.sandbox);
         // A trap poisons its instance, so the sandbox goes back only after a good call.
-        let mut sandbox = slot.take().map_or_else(|| Sandbox::start(self.memory_cap), Ok)?;
+        let mut sandbox = match slot.take() {
+            Some(sandbox) => sandbox,
+            None => Sandbox::start(self.memory_cap)?,
+        };
         let output = sandbox.call(request)?;
         *slot = Some(sandbox);
         Ok(output)

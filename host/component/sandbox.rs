@@ -8,8 +8,7 @@ use wasmtime_wasi::p2::bindings::sync::io;
 use wasmtime_wasi::p2::pipe::MemoryOutputPipe;
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
-use super::Call;
-use super::precompiled::load;
+use crate::{Call, precompiled};
 
 const PANIC_MESSAGE_CAP: usize = 4096;
 
@@ -21,7 +20,7 @@ pub struct Sandbox {
 
 impl Sandbox {
     pub fn start(memory_cap: usize) -> wasmtime::Result<Self> {
-        let component = load()?;
+        let component = precompiled::component()?;
         let mut linker = Linker::new(component.engine());
         link_what_a_panic_needs(&mut linker)?;
 
@@ -36,22 +35,27 @@ impl Sandbox {
         };
         let mut store = Store::new(component.engine(), state);
         store.limiter(|state| &mut state.limits);
-        let instance = linker.instantiate(&mut store, &component)?;
+        let instance = linker.instantiate(&mut store, component)?;
         Ok(Self { store, instance, stderr })
     }
 
     pub fn call<C: Call>(&mut self, request: &C) -> wasmtime::Result<C::Output> {
         let Self { store, instance, stderr } = self;
-        let interface = format!("pcl:core/{}@1.0.0", C::INTERFACE);
+        let missing = || format_err!("{} does not export {}", C::EXPORT, C::FUNCTION);
+        let interface =
+            instance.get_export_index(&mut *store, None, C::EXPORT).ok_or_else(missing)?;
         let export = instance
-            .get_export_index(&mut *store, None, &interface)
-            .and_then(|parent| instance.get_export_index(&mut *store, Some(&parent), C::FUNCTION))
-            .ok_or_else(|| format_err!("{interface} does not export {}", C::FUNCTION))?;
+            .get_export_index(&mut *store, Some(&interface), C::FUNCTION)
+            .ok_or_else(missing)?;
         let function = instance.get_typed_func::<(&C,), (C::Output,)>(&mut *store, export)?;
-        function.call(store, (request,)).map(|(output,)| output).map_err(|trap| {
-            let said = stderr.contents();
-            format_err!("{} {}", trap.root_cause(), String::from_utf8_lossy(&said).trim())
-        })
+        match function.call(store, (request,)) {
+            Ok((output,)) => Ok(output),
+            Err(trap) => {
+                let stderr = stderr.contents();
+                let panic_message = String::from_utf8_lossy(&stderr);
+                Err(format_err!("{} {}", trap.root_cause(), panic_message.trim()))
+            }
+        }
     }
 }
 
@@ -74,67 +78,21 @@ fn link_what_a_panic_needs(linker: &mut Linker<State>) -> wasmtime::Result<()> {
     impl HasData for Streams {
         type Data<'a> = &'a mut ResourceTable;
     }
-    macro_rules! link {
-        ($data:ty, $view:expr; $package:ident: $($interface:ident)*) => {
-            $($package::$interface::add_to_linker::<State, $data>(linker, $view)?;)*
-        };
+    fn streams(state: &mut State) -> &mut ResourceTable {
+        &mut state.table
     }
-    link!(Streams, |state| &mut state.table; io: error poll streams);
-    link!(WasiCli, State::cli; cli: environment exit stdin stdout stderr);
-    link!(WasiCli, State::cli; cli: terminal_input terminal_output);
-    link!(WasiCli, State::cli; cli: terminal_stdin terminal_stdout terminal_stderr);
+    io::error::add_to_linker::<_, Streams>(linker, streams)?;
+    io::poll::add_to_linker::<_, Streams>(linker, streams)?;
+    io::streams::add_to_linker::<_, Streams>(linker, streams)?;
+    cli::environment::add_to_linker::<_, WasiCli>(linker, State::cli)?;
+    cli::exit::add_to_linker::<_, WasiCli>(linker, State::cli)?;
+    cli::stdin::add_to_linker::<_, WasiCli>(linker, State::cli)?;
+    cli::stdout::add_to_linker::<_, WasiCli>(linker, State::cli)?;
+    cli::stderr::add_to_linker::<_, WasiCli>(linker, State::cli)?;
+    cli::terminal_input::add_to_linker::<_, WasiCli>(linker, State::cli)?;
+    cli::terminal_output::add_to_linker::<_, WasiCli>(linker, State::cli)?;
+    cli::terminal_stdin::add_to_linker::<_, WasiCli>(linker, State::cli)?;
+    cli::terminal_stdout::add_to_linker::<_, WasiCli>(linker, State::cli)?;
+    cli::terminal_stderr::add_to_linker::<_, WasiCli>(linker, State::cli)?;
     Ok(())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// What Rust's standard library links for printing a panic and exiting.
-    const ALLOWED_IMPORTS: &[&str] = &[
-        "wasi:cli/environment",
-        "wasi:cli/exit",
-        "wasi:cli/stderr",
-        "wasi:cli/stdin",
-        "wasi:cli/stdout",
-        "wasi:cli/terminal-input",
-        "wasi:cli/terminal-output",
-        "wasi:cli/terminal-stderr",
-        "wasi:cli/terminal-stdin",
-        "wasi:cli/terminal-stdout",
-        "wasi:io/error",
-        "wasi:io/poll",
-        "wasi:io/streams",
-    ];
-
-    #[test]
-    fn the_component_imports_no_files_sockets_clocks_or_randomness() {
-        let component = load().unwrap();
-        let kind = component.component_type();
-        let imports = kind.imports(component.engine()).map(|(name, _)| name);
-        let unversioned = imports.map(|name| name.split('@').next().unwrap());
-        let unexpected: Vec<&str> =
-            unversioned.filter(|name| !ALLOWED_IMPORTS.contains(name)).collect();
-        assert_eq!(unexpected, [""; 0]);
-    }
-
-    #[test]
-    fn every_exported_function_can_be_called_and_replayed() {
-        use wasmtime::component::types::ComponentItem::{ComponentFunc, ComponentInstance};
-
-        let component = load().unwrap();
-        let (kind, engine) = (component.component_type(), component.engine());
-        let mut exported = Vec::new();
-        for (interface, export) in kind.exports(engine) {
-            let ComponentInstance(instance) = export.ty else { continue };
-            let interface = interface.split(['/', '@']).nth(1).unwrap();
-            let functions =
-                instance.exports(engine).filter(|(_, it)| matches!(it.ty, ComponentFunc(_)));
-            exported.extend(functions.map(|(name, _)| format!("{interface}.{name}")));
-        }
-        let mut registered: Vec<&str> = super::super::functions().map(|it| it.name).collect();
-        exported.sort();
-        registered.sort();
-        assert_eq!(exported, registered);
-    }
 }

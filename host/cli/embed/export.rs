@@ -10,15 +10,6 @@ use serde::Serialize;
 use crate::command::{Invocation, Run};
 use crate::output::{Page, Report};
 
-macro_rules! wit_files {
-    ($($stem:literal),*) => {
-        &[$((concat!("wit/", $stem, ".wit"), include_bytes!(concat!("../../../wit/", $stem, ".wit")))),*]
-    };
-}
-
-const WIT: &[(&str, &[u8])] =
-    wit_files!["world", "impact", "receipts", "pack", "drift", "proof", "sessions"];
-
 #[derive(clap::Args)]
 pub struct Export {
     /// The folder to write into; it is created if need be
@@ -46,7 +37,9 @@ impl Run for Export {
             files::write_atomic(&folder.join(name), bytes)
         };
         write("pcl.wasm", pcl_component::WASM)?;
-        WIT.iter().try_for_each(|(name, bytes)| write(name, bytes))?;
+        for (name, text) in pcl_component::WIT_FILES {
+            write(&format!("wit/{name}"), text.as_bytes())?;
+        }
         for function in pcl_component::functions() {
             let text = json::document(&json::schema(function.name, function.schema))?;
             write(&format!("schemas/{}.json", function.name), text.as_bytes())?;

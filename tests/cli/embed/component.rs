@@ -7,7 +7,7 @@ use pcl_component::Guest;
 use pcl_component::wit::receipts::VerificationRequest;
 
 use super::*;
-use crate::support::Repo;
+use crate::support::{Ran, Repo};
 
 #[test]
 fn the_committed_component_was_built_from_these_sources() {
@@ -30,7 +30,9 @@ fn export_writes_the_component_and_all_of_its_wit_with_no_project() {
     repo.json(&["component", "export", "out/here"]);
     let same = |theirs: PathBuf, ours: &Path| fs::read(theirs).unwrap() == fs::read(ours).unwrap();
     assert!(same(repo.path("out/here/pcl.wasm"), &checkout("host/component/pcl.wasm")));
-    for wit in files_in(&checkout("wit")) {
+    let mut wit_files = files_in(&checkout("wit"));
+    wit_files.retain(|path| path.extension().is_some_and(|it| it == "wit"));
+    for wit in wit_files {
         assert!(same(repo.path("out/here/wit").join(wit.file_name().unwrap()), &wit));
     }
     assert_eq!(repo.read("out/here/schemas/pack.build.json"), repo.text(&["schema", "pack.build"]));
@@ -57,4 +59,14 @@ fn reaching_the_memory_cap_is_a_typed_error_and_writes_nothing() {
     assert!(!repo.path(".project-loop/evidence/context-receipts/e-0001-impact-v0.json").exists());
     // The trapped instance is not used again.
     assert_eq!(guest.call(&VerificationRequest { stored: vec![] }).unwrap(), []);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_handoff_works_within_four_gibibytes_of_addresses() {
+    let repo = Repo::project();
+    let mut shell = repo.program("sh");
+    shell.args(["-c", r#"ulimit -v 4194304 && exec "$0" handoff T-0001"#]);
+    let ran = Ran::from(shell.arg(env!("CARGO_BIN_EXE_pcl")).output().unwrap());
+    assert!(ran.success().contains("def round_cents"));
 }

@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use super::*;
@@ -126,4 +128,17 @@ fn a_file_that_is_not_a_recording_is_an_error_and_never_a_pass() {
     }
     repo.write("case.json", utf16(&whole));
     assert_eq!(repo.json(&["replay", "."])["call_count"], 1);
+}
+
+/// The rules may have changed since, so the recording keeps only its inputs.
+#[test]
+fn every_call_recorded_by_the_first_release_still_gets_an_answer() {
+    let recording = checkout("tests/cli/embed/first-release-calls.json");
+    let replayed = Repo::folder().run(&["--json", "replay", recording.to_str().unwrap()]).json();
+    let mut functions = BTreeSet::new();
+    for call in replayed["calls"].as_array().unwrap() {
+        assert_eq!(call["differences"], json!([]), "{}", call["function"]);
+        functions.insert(call["function"].as_str().unwrap());
+    }
+    assert_eq!(functions.len(), 19);
 }

@@ -81,6 +81,7 @@ struct FittingCase<'a> {
     paths: Vec<&'a str>,
     is_code: Vec<bool>,
     is_answer: Vec<bool>,
+    feature_names: &'a [String],
     features: &'a [Vec<f32>],
 }
 
@@ -124,6 +125,7 @@ impl Run for History {
                     is_code: paths.iter().map(|path| cases::is_code(path)).collect(),
                     is_answer: paths.iter().map(|path| modified().any(|it| it == path)).collect(),
                     paths,
+                    feature_names: &study.feature_names,
                     features: &study.features,
                 })?;
                 fitting.push('\n');

@@ -8,18 +8,16 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use wasmtime::component::{Lift, Lower};
 
-use super::Guest;
+use crate::Guest;
+use crate::bindings::FUNCTIONS;
 
-mod drift;
-mod impact;
-mod pack;
-mod proof;
-mod receipts;
-mod sessions;
-
-/// The single argument of an exported function.
+/// The single argument of an exported function. The build script implements it from the WIT.
 pub trait Call: Lower + Serialize + DeserializeOwned + JsonSchema + Sync {
+    /// The interface as the component exports it, such as `pcl:core/pack@1.0.0`.
+    const EXPORT: &str;
+    /// Such as `pack`.
     const INTERFACE: &str;
+    /// Such as `build`.
     const FUNCTION: &str;
     type Output: Lift + Serialize + JsonSchema + 'static;
 }
@@ -35,37 +33,25 @@ pub struct Function {
 
 /// Every exported function.
 pub fn functions() -> impl Iterator<Item = &'static Function> {
-    [impact::ALL, receipts::ALL, pack::ALL, drift::ALL, proof::ALL, sessions::ALL]
-        .into_iter()
-        .flatten()
+    FUNCTIONS.iter()
+}
+
+impl Function {
+    pub(crate) const fn of<C: Call>(name: &'static str) -> Self {
+        Self { name, call: call_with_json::<C>, schema: schema::<C> }
+    }
 }
 
 fn call_with_json<C: Call>(guest: &Guest, input: &RawValue) -> Result<Value> {
     let request = C::deserialize(input).map_err(|cause| {
         Error::invalid_input(format!("the input does not fit the function: {cause}"))
     })?;
-    Ok(serde_json::to_value(guest.call(&request)?)?)
+    let output = guest.call(&request)?;
+    Ok(serde_json::to_value(output)?)
 }
 
 fn schema<C: Call>(generator: &mut SchemaGenerator) -> Schema {
-    let (input, output) = (generator.subschema_for::<C>(), generator.subschema_for::<C::Output>());
+    let input = generator.subschema_for::<C>();
+    let output = generator.subschema_for::<C::Output>();
     schemars::json_schema!({"type": "object", "properties": {"input": input, "output": output}})
 }
-
-/// Declares `"interface" { "function": Request => Output, … }`.
-macro_rules! calls {
-    ($interface:literal { $($function:literal: $request:ty => $output:ty),* $(,)? }) => {
-        $(impl super::Call for $request {
-            const INTERFACE: &str = $interface;
-            const FUNCTION: &str = $function;
-            type Output = $output;
-        })*
-
-        pub const ALL: &[super::Function] = &[$(super::Function {
-            name: concat!($interface, ".", $function),
-            call: super::call_with_json::<$request>,
-            schema: super::schema::<$request>,
-        }),*];
-    };
-}
-use calls;

@@ -1,0 +1,32 @@
+//! Generates the Rust types of the WIT package, and compiles the committed component to machine
+//! code, so that the binary needs only Wasmtime's runtime.
+
+use std::path::PathBuf;
+use std::{env, fs};
+
+use anyhow::{Context, Result, anyhow};
+use wasmtime::Engine;
+
+mod bindings;
+#[path = "../engine.rs"]
+mod engine;
+mod json_form;
+
+fn main() -> Result<()> {
+    println!("cargo::rerun-if-changed=pcl.wasm");
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    let target = env::var("TARGET")?;
+    println!("cargo::rustc-env=PCL_TARGET={target}");
+
+    fs::write(out.join("bindings.rs"), bindings::generate(pcl_wit::FILES)?)?;
+
+    let component = fs::read("pcl.wasm").context("pcl.wasm is missing; run `just component`")?;
+    let machine_code = precompile(&component, &target)
+        .map_err(|cause| anyhow!("cannot precompile pcl.wasm: {cause:#}"))?;
+    fs::write(out.join("pcl.cwasm"), machine_code)?;
+    Ok(())
+}
+
+fn precompile(component: &[u8], target: &str) -> wasmtime::Result<Vec<u8>> {
+    Engine::new(&engine::config(target)?)?.precompile_component(component)
+}
