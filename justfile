@@ -4,16 +4,9 @@
 default:
     @just --list
 
-# Rebuild the committed component; needs `rustup target add wasm32-wasip2`
+# Rebuild the committed component; needs the Rust that guest/Cargo.toml pins, with wasm32-wasip2
 component:
-    #!/usr/bin/env bash
-    set -euo pipefail
-    # Remapped paths make the bytes the same in any checkout.
-    export RUSTFLAGS="--remap-path-prefix=$PWD=/pcl --remap-path-prefix=${CARGO_HOME:-$HOME/.cargo}=/cargo"
-    cargo rustc --locked -q -p pcl-guest --lib --crate-type cdylib --profile component --target wasm32-wasip2
-    built="${CARGO_TARGET_DIR:-target}/wasm32-wasip2/component/pcl_guest.wasm"
-    cmp -s "$built" host/component/pcl.wasm || cp "$built" host/component/pcl.wasm
-    find guest/Cargo.toml guest/src wit -type f | LC_ALL=C sort | xargs sha256sum > host/component/sources.sha256
+    cargo run --locked --quiet --package pcl-build-component
 
 # Format, lint and test
 check:

@@ -28,5 +28,10 @@ fn main() -> Result<()> {
 }
 
 fn precompile(component: &[u8], target: &str) -> wasmtime::Result<Vec<u8>> {
-    Engine::new(&engine::config(target)?)?.precompile_component(component)
+    let mut config = engine::config(target)?;
+    // A Spectre guard on each bounds check would slow the guest by a quarter.
+    // SAFETY: bounds are still checked. The guard is against hostile code that can tell the time,
+    // and the only code that runs here is our own, with no clock.
+    unsafe { config.cranelift_flag_set("enable_heap_access_spectre_mitigation", "false") };
+    Engine::new(&config)?.precompile_component(component)
 }

@@ -1,8 +1,7 @@
-use std::collections::BTreeSet;
 use std::fs;
 use std::sync::Arc;
 
-use pcl_base::files::sha256_file;
+use pcl_build_component::{LIST, stale_lines};
 use pcl_component::Guest;
 use pcl_component::wit::receipts::VerificationRequest;
 
@@ -11,17 +10,26 @@ use crate::support::{Ran, Repo};
 
 #[test]
 fn the_committed_component_was_built_from_these_sources() {
-    let sources = [files_in(&checkout("guest/src")), files_in(&checkout("wit"))].concat();
-    let digest_line = |path: PathBuf| {
-        let name = path.strip_prefix(checkout("")).unwrap().to_string_lossy().replace('\\', "/");
-        format!("{}  {name}", sha256_file(&path).unwrap())
-    };
-    let current: BTreeSet<String> =
-        sources.into_iter().chain([checkout("guest/Cargo.toml")]).map(digest_line).collect();
-    let recorded = fs::read_to_string(checkout("host/component/sources.sha256")).unwrap();
-    let recorded: BTreeSet<String> = recorded.lines().map(String::from).collect();
-    let stale: Vec<&String> = current.symmetric_difference(&recorded).collect();
+    let stale = stale_lines(&checkout("")).unwrap();
     assert!(stale.is_empty(), "run `just component`; these differ: {stale:#?}");
+}
+
+#[test]
+fn the_components_inputs_are_its_sources_dependencies_and_settings_but_not_its_tests() {
+    let inputs = fs::read_to_string(checkout(LIST)).unwrap();
+    for expected in [
+        " guest/src/lib.rs\n",
+        " guest/src/impact/weights/task.weights\n",
+        " wit/world.wit\n",
+        "crate wit-bindgen v",
+        "profile.release.panic ",
+        "rust 1.",
+    ] {
+        assert!(inputs.contains(expected), "{expected}");
+    }
+    for unexpected in ["/tests.rs", "/tests/", "crate proptest "] {
+        assert!(!inputs.contains(unexpected), "{unexpected}");
+    }
 }
 
 #[test]

@@ -56,13 +56,22 @@ impl Model {
             Vec::from_iter(self.feature_names.split_whitespace()),
             "the weights were fitted for other features; run `just refit`"
         );
+        // Many features are 0, and leaving them out here saves that work in every unit.
+        let mut present = Vec::with_capacity(features.values.len());
+        for (position, &value) in features.values.iter().enumerate() {
+            if value != 0.0 {
+                present.push((position, value));
+            }
+        }
+
         let mut score = 0.0;
         for unit in self.numbers.chunks_exact(features.values.len() + 2) {
             let output_weight = f32::from_le_bytes(unit[0]);
             let bias = f32::from_le_bytes(unit[1]);
+            let weights = &unit[2..];
             let mut input = 0.0;
-            for (&weight, value) in unit[2..].iter().zip(&features.values) {
-                input += f32::from_le_bytes(weight) * value;
+            for &(position, value) in &present {
+                input += f32::from_le_bytes(weights[position]) * value;
             }
             score += output_weight * (input + bias).max(0.0);
         }
