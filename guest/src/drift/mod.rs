@@ -18,101 +18,135 @@ impl Guest for crate::Component {
 }
 
 fn assess(evidence: &Evidence) -> Assessment {
-    let of_record = record_faults(evidence).into_iter().map(|code| (code, &evidence.path, None));
-    let members = match &evidence.artifact {
-        Artifact::Manifest(manifest) => manifest.members.as_slice(),
-        _ => &[],
-    };
-    let of_members = members.iter().flatten().filter(|it| is_well_formed(&it.recorded));
-    let findings: Vec<Finding> = of_record
-        .chain(of_members.flat_map(member_faults))
-        .map(|(code, path, detail)| finding(&evidence.id, code, path, detail))
-        .collect();
-    let is_loss = |it: &Finding| {
-        it.severity == Health::Error
-            || matches!(it.code, Code::CopyMissing | Code::CopyHashMismatch)
-    };
+    let mut findings = Vec::new();
+    if let Artifact::Manifest(manifest) = &evidence.artifact {
+        for code in manifest_faults(evidence, manifest) {
+            findings.push(finding(&evidence.id, code, &evidence.path, None));
+        }
+        for member in manifest.members.iter().flatten() {
+            if is_well_formed(&member.recorded) {
+                findings.extend(member_findings(&evidence.id, member));
+            }
+        }
+    } else if let Some(code) = artifact_fault(evidence) {
+        findings.push(finding(&evidence.id, code, &evidence.path, None));
+    }
     Assessment {
-        health: findings.iter().map(|it| it.severity).max().unwrap_or(Health::Ok),
+        health: findings.iter().map(|finding| finding.severity).max().unwrap_or(Health::Ok),
         intact: !findings.iter().any(is_loss),
         findings,
     }
 }
 
-fn record_faults(evidence: &Evidence) -> Vec<Code> {
+/// Whether something that was stored is gone or altered.
+fn is_loss(finding: &Finding) -> bool {
+    finding.severity == Health::Error
+        || matches!(finding.code, Code::CopyMissing | Code::CopyHashMismatch)
+}
+
+/// What is wrong with evidence whose artifact was not read as a manifest.
+fn artifact_fault(evidence: &Evidence) -> Option<Code> {
+    if evidence.has_manifest {
+        return match evidence.artifact {
+            Artifact::NotLocal => Some(Code::ManifestNotLocal),
+            Artifact::Missing => Some(Code::ManifestMissing),
+            Artifact::NotFile => Some(Code::ManifestNotFile),
+            Artifact::File(_) => Some(Code::ManifestCorrupt),
+            Artifact::Manifest(_) => None,
+        };
+    }
     let recorded = &evidence.recorded_sha256;
-    let fault = match (&evidence.artifact, evidence.has_manifest) {
-        (Artifact::Manifest(manifest), _) => return manifest_faults(evidence, manifest),
-        (Artifact::NotLocal, true) => Code::ManifestNotLocal,
-        (Artifact::Missing, true) => Code::ManifestMissing,
-        (Artifact::NotFile, true) => Code::ManifestNotFile,
-        (Artifact::File(_), true) => Code::ManifestCorrupt,
-        (Artifact::Missing, false) => Code::ArtifactMissing,
-        (Artifact::NotFile, false) if recorded.is_some() => Code::ArtifactMissing,
-        (Artifact::File(now), false) if recorded.is_some() && now != recorded => {
-            Code::ArtifactHashMismatch
+    match &evidence.artifact {
+        Artifact::Missing => Some(Code::ArtifactMissing),
+        // Evidence may name a folder, but then it has no digest.
+        Artifact::NotFile if recorded.is_some() => Some(Code::ArtifactMissing),
+        Artifact::File(now) if recorded.is_some() && now != recorded => {
+            Some(Code::ArtifactHashMismatch)
         }
-        _ => return vec![],
-    };
-    vec![fault]
+        _ => None,
+    }
 }
 
 fn manifest_faults(evidence: &Evidence, manifest: &Manifest) -> Vec<Code> {
-    let Manifest { sha256, contract_version, evidence_id, evidence_type, members, .. } = manifest;
-    let entries = || members.iter().map(|entry| entry.as_ref().map(|it| &it.recorded));
-    let sensitive = entries().flatten().filter(|it| it.sensitive_pattern.is_some()).count();
-    let rules = [
-        (
-            Code::ManifestHashMismatch,
-            evidence.recorded_sha256.as_ref().is_none_or(|it| it == sha256),
-        ),
-        (Code::ContractVersionUnsupported, contract_version.as_deref() == Some(MANIFEST_CONTRACT)),
-        (Code::EvidenceIdMismatch, evidence_id.as_ref() == Some(&evidence.id)),
-        (Code::EvidenceTypeMismatch, evidence_type.as_ref() == Some(&evidence.evidence_type)),
-        (Code::MembersInvalid, !members.is_empty()),
-        (Code::MemberEntryInvalid, entries().all(|entry| entry.is_some_and(is_well_formed))),
-        (
-            Code::SensitivePathWarningCountInvalid,
-            manifest.sensitive_count == Some(sensitive as u64),
-        ),
-    ];
-    rules.into_iter().filter(|(_, holds)| !holds).map(|(code, _)| code).collect()
+    let mut faults = Vec::new();
+    if evidence.recorded_sha256.as_ref().is_some_and(|digest| *digest != manifest.sha256) {
+        faults.push(Code::ManifestHashMismatch);
+    }
+    if manifest.contract_version.as_deref() != Some(MANIFEST_CONTRACT) {
+        faults.push(Code::ContractVersionUnsupported);
+    }
+    if manifest.evidence_id.as_ref() != Some(&evidence.id) {
+        faults.push(Code::EvidenceIdMismatch);
+    }
+    if manifest.evidence_type.as_ref() != Some(&evidence.evidence_type) {
+        faults.push(Code::EvidenceTypeMismatch);
+    }
+    if manifest.members.is_empty() {
+        faults.push(Code::MembersInvalid);
+    }
+
+    let members: Vec<&Member> = manifest.members.iter().flatten().map(|it| &it.recorded).collect();
+    let has_unreadable_entry = members.len() < manifest.members.len();
+    if has_unreadable_entry || !members.iter().all(|member| is_well_formed(member)) {
+        faults.push(Code::MemberEntryInvalid);
+    }
+    let sensitive = members.iter().filter(|member| member.sensitive_pattern.is_some()).count();
+    if manifest.sensitive_count != Some(sensitive as u64) {
+        faults.push(Code::SensitivePathWarningCountInvalid);
+    }
+    faults
 }
 
 fn is_well_formed(member: &Member) -> bool {
     let is_copied = member.storage_mode == Some(StorageMode::Copied);
     !member.path.is_empty()
-        && member.sha256.len() == 64
-        && member.sha256.bytes().all(|digit| digit.is_ascii_hexdigit())
+        && is_sha256(&member.sha256)
         && is_copied == member.stored_path.is_some()
 }
 
-fn member_faults(member: &ObservedMember) -> Vec<(Code, &String, Option<DriftDetail>)> {
-    let ObservedMember { recorded, source, copy } = member;
-    let mut faults = vec![];
-    if recorded.path_scope == Some(PathScope::OutsideProject) {
-        faults.push((Code::MemberOutsideProjectRoot, &recorded.path, None));
-    }
-    let (proof, path, if_gone, if_changed) = match &recorded.stored_path {
-        Some(stored) => (copy, stored, Code::CopyMissing, Code::CopyHashMismatch),
-        None => (source, &recorded.path, Code::MemberMissing, Code::MemberHashMismatch),
-    };
-    if let Some(how) = difference(recorded, proof) {
-        faults.push((if how == DriftDetail::Missing { if_gone } else { if_changed }, path, None));
-    }
-    if let Some(how) = difference(recorded, source).filter(|_| recorded.stored_path.is_some()) {
-        faults.push((Code::SourceDrifted, &recorded.path, Some(how)));
-    }
-    faults
+fn is_sha256(text: &str) -> bool {
+    text.len() == 64 && text.bytes().all(|digit| digit.is_ascii_hexdigit())
 }
 
-fn difference(recorded: &Member, now: &Option<Observed>) -> Option<DriftDetail> {
+fn member_findings(id: &str, member: &ObservedMember) -> Vec<Finding> {
+    let recorded = &member.recorded;
+    let mut findings = Vec::new();
+    if recorded.path_scope == Some(PathScope::OutsideProject) {
+        findings.push(finding(id, Code::MemberOutsideProjectRoot, &recorded.path, None));
+    }
+
+    let source_drift = drift(recorded, member.source.as_ref());
+    let Some(stored_path) = &recorded.stored_path else {
+        // With no copy, the source is the only proof.
+        if let Some(detail) = source_drift {
+            let is_gone = detail == DriftDetail::Missing;
+            let code = if is_gone { Code::MemberMissing } else { Code::MemberHashMismatch };
+            findings.push(finding(id, code, &recorded.path, None));
+        }
+        return findings;
+    };
+
+    if let Some(detail) = drift(recorded, member.copy.as_ref()) {
+        let is_gone = detail == DriftDetail::Missing;
+        let code = if is_gone { Code::CopyMissing } else { Code::CopyHashMismatch };
+        findings.push(finding(id, code, stored_path, None));
+    }
+    if source_drift.is_some() {
+        findings.push(finding(id, Code::SourceDrifted, &recorded.path, source_drift));
+    }
+    findings
+}
+
+/// How a file differs from its record, if it does.
+fn drift(recorded: &Member, now: Option<&Observed>) -> Option<DriftDetail> {
     let Some(now) = now else { return Some(DriftDetail::Missing) };
     if now.size_bytes != recorded.size_bytes {
         return Some(DriftDetail::SizeMismatch);
     }
-    let is_same = now.sha256.as_ref().is_some_and(|it| it.eq_ignore_ascii_case(&recorded.sha256));
-    (!is_same).then_some(DriftDetail::HashMismatch)
+    match &now.sha256 {
+        Some(digest) if digest.eq_ignore_ascii_case(&recorded.sha256) => None,
+        _ => Some(DriftDetail::HashMismatch),
+    }
 }
 
 fn finding(id: &str, code: Code, path: &str, detail: Option<DriftDetail>) -> Finding {

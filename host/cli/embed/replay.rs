@@ -59,34 +59,36 @@ impl Run for Replay {
                 path.strip_prefix(base).unwrap_or(&path).to_string_lossy().replace('\\', "/");
             let text = files::read_text(&path, Limit::BULK)?;
             for (index, call) in parse(&text, &path)?.calls.into_iter().enumerate() {
-                let (output, differences) = match repeat(&invocation.guest, &call) {
-                    Ok((output, differences)) => (Some(output), differences),
-                    Err(Error { message, .. }) => (
-                        None,
-                        vec![Difference { path: "output".into(), kind: Kind::Failed, message }],
-                    ),
-                };
-                calls.push(ReplayedCall {
+                let mut replayed = ReplayedCall {
                     file: file.clone(),
                     index,
-                    function: call.function,
-                    output,
-                    differences,
-                });
+                    function: call.function.clone(),
+                    output: None,
+                    differences: Vec::new(),
+                };
+                match repeat(&invocation.guest, &call) {
+                    Ok((output, differences)) => {
+                        replayed.output = Some(output);
+                        replayed.differences = differences;
+                    }
+                    Err(error) => {
+                        replayed.differences.push(Difference::new("", Kind::Failed, error.message));
+                    }
+                }
+                calls.push(replayed);
             }
         }
         if calls.is_empty() {
-            return Err(Error::invalid_input(format!(
-                "{} holds no recorded calls",
-                self.path.display()
-            ))
-            .hint("record some with `pcl --record-calls FILE context pack --task T-0001`"));
+            let message = format!("{} holds no recorded calls", self.path.display());
+            let hint = "record some with `pcl --record-calls FILE context pack --task T-0001`";
+            return Err(Error::invalid_input(message).hint(hint));
         }
         let differing_count = calls.iter().filter(|call| !call.differences.is_empty()).count();
         Ok(Replayed { call_count: calls.len(), differing_count, calls })
     }
 }
 
+/// The file that was given, or the JSON files below the folder.
 fn recordings(given: &Path) -> Result<Vec<PathBuf>> {
     let mut paths = Vec::new();
     for entry in WalkDir::new(given).sort_by_file_name() {
@@ -114,6 +116,7 @@ fn parse<'a>(text: &'a str, path: &Path) -> Result<Recording<&'a RawValue>> {
     Ok(recording)
 }
 
+/// The answer now, and how it differs from the recorded one.
 fn repeat(
     guest: &Guest,
     call: &RecordedCall<&RawValue>,
