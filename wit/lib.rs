@@ -14,4 +14,5 @@ pub const FILES: &[(&str, &str)] = files![
     "drift.wit",
     "proof.wit",
     "sessions.wit",
+    "secrets.wit",
 ];

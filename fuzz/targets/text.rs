@@ -22,6 +22,7 @@ libfuzzer_sys::fuzz_target!(init: pcl_fuzz::seed("text", SEEDS), |text: &str| {
         dropped_bytes: 1,
         tail: tail.into(),
         environment: vec![("API_KEY".into(), tail.into())],
+        command: Some(head.into()),
     });
 
     let paths = text.lines().map(String::from).collect();

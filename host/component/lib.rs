@@ -6,6 +6,7 @@ use pcl_base::error::{Error, Result};
 
 mod calls;
 mod engine;
+mod masking;
 mod precompiled;
 mod recording;
 mod sandbox;
@@ -15,6 +16,7 @@ mod tests;
 
 pub use bindings::wit;
 pub use calls::{Call, Function, functions};
+pub use masking::environment;
 /// The name and text of each file of the component's WIT package.
 pub use pcl_wit::FILES as WIT_FILES;
 pub use recording::{RecordedCall, Recording};

@@ -61,7 +61,7 @@ fn best_places(InspectedLead { lead, sightings }: &InspectedLead) -> Vec<(&Sight
     for (_, heart) in scored.into_iter().take_while(|(score, _)| *score >= floor) {
         let is_new = places.iter().all(|(taken, _)| taken.line.abs_diff(heart.line) > 2 * NEARBY);
         // A reason quotes the name, and a secret that two files share is a very rare name.
-        if is_new && places.len() < MOST_RANGES && !crate::secrets::is_credential(&heart.text) {
+        if is_new && places.len() < MOST_RANGES && crate::secrets::mask(&heart.text) == heart.text {
             places.push((heart, LineRange { start: heart.line, end: heart.line }));
         }
     }

@@ -9,6 +9,8 @@ mod rank;
 mod search;
 mod test_runs;
 
+pub use paths::is_test;
+
 impl Guest for crate::Component {
     fn rank(request: RankRequest) -> Ranking {
         rank::rank(&request)

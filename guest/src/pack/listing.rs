@@ -1,13 +1,12 @@
 //! The lines taken from one file so far, what more would cost, and how they are printed.
 
 use std::cell::Cell;
-use std::collections::BTreeSet;
 
 use super::cost::Cost;
 use super::excerpts::Excerpt;
 use super::markdown;
 use super::text::{Text, span};
-use crate::secrets;
+use crate::secrets::{FileSecrets, KnownSecrets};
 use crate::wit::receipts::LineRange;
 
 const LINE_CHARS: usize = 240;
@@ -15,17 +14,17 @@ const GAP: &str = "…\n";
 
 pub struct Listing<'a> {
     pub text: Text<'a>,
-    private_keys: BTreeSet<usize>,
+    secrets: FileSecrets<'a>,
     /// The cost of each line, worked out on first use.
     costs: Vec<Cell<Cost>>,
     taken: Vec<bool>,
 }
 
 impl<'a> Listing<'a> {
-    pub fn new(source: &'a str) -> Self {
+    pub fn new(path: &str, source: &'a str, known: &'a KnownSecrets) -> Self {
         let lines: Vec<&str> = source.lines().collect();
         Self {
-            private_keys: secrets::private_key_lines(source),
+            secrets: FileSecrets::new(path, source, known),
             costs: vec![Cell::new(Cost::ZERO); lines.len()],
             taken: vec![false; lines.len()],
             text: Text { lines },
@@ -85,8 +84,7 @@ impl<'a> Listing<'a> {
     }
 
     pub fn is_withheld(&self, number: u32) -> bool {
-        self.private_keys.contains(&(number as usize - 1))
-            || secrets::is_credential(self.text.line(number))
+        self.secrets.is_on(self.text.line(number))
     }
 
     fn numbered(&self, number: u32) -> String {

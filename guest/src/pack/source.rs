@@ -57,6 +57,7 @@ pub fn quote(
     let candidates = &chosen.receipt.included_candidate_context;
     let freshness = receipts::freshness(chosen.stored, chosen.receipt);
     let topic = Topic::of(wording);
+    let known = secrets::KnownSecrets::default();
     let mut unread = TOPIC_BYTES;
 
     let ranked = candidates.iter().filter(|candidate| !is_changed(candidate));
@@ -71,7 +72,7 @@ pub fn quote(
             (Some(source), Freshness::Same) if !source.text.trim().is_empty() => Ok(source),
             _ => Err(LeftOutReason::NotRead),
         }?;
-        let listing = Listing::new(&source.text);
+        let listing = Listing::new(&source.path, &source.text, &known);
         let file = File { text: &listing.text, definitions: &source.definitions };
         let left = unread.checked_sub(source.text.len());
         unread = left.unwrap_or(unread);

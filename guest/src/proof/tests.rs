@@ -98,7 +98,13 @@ fn clean(head: &str, dropped_bytes: u64, tail: &str) -> String {
     let environment =
         [("DB_PASSWORD", "correct horse"), ("PWD", "/tmp/a1b2c3d4e5f6g7h8"), ("USER", "somebody")];
     let environment = environment.map(|(name, value)| (name.into(), value.into())).into();
-    log::clean(&LogRequest { head: head.into(), dropped_bytes, tail: tail.into(), environment })
+    log::clean(&LogRequest {
+        head: head.into(),
+        dropped_bytes,
+        tail: tail.into(),
+        environment,
+        command: None,
+    })
 }
 
 #[test]

@@ -138,14 +138,12 @@ impl Attempt {
         let ran = runner::run(&check.command, &project.tree, self.limits)?;
         // Colour codes would split a secret, and clutter the log.
         let plain = |bytes: &[u8]| anstream::adapter::strip_str(&files::decode(bytes)).to_string();
-        let text = |it: std::ffi::OsString| it.to_string_lossy().into_owned();
         let log = invocation.guest.call(&LogRequest {
             head: plain(&ran.output.head),
             dropped_bytes: ran.output.dropped_bytes,
             tail: plain(&Vec::from(ran.output.tail)),
-            environment: std::env::vars_os()
-                .map(|(name, value)| (text(name), text(value)))
-                .collect(),
+            environment: pcl_component::environment(),
+            command: Some(check.command.clone()),
         })?;
         let name = check.config_key.clone();
         let run = CheckRun { name, exit_code: ran.exit_code, timed_out: ran.timed_out };

@@ -1,0 +1,170 @@
+//! The one rule for what is secret.
+//!
+//! A secret is known by its own shape (`tokens`, `private_keys`), by the name it is given (`names`,
+//! `values`), by its place in a command or a table (`commands`, `tables`), or by being the value of
+//! a secret variable (`known`). `scanner` walks a text once and asks each of them. Nothing here
+//! parses a format in full, so a fragment or a broken file is read as well as a whole one.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use crate::wit::secrets::{Guest, MaskingRequest};
+
+mod assignments;
+mod commands;
+mod escapes;
+mod format;
+mod known;
+mod literals;
+mod names;
+mod private_keys;
+mod scanner;
+mod tables;
+mod text;
+mod tokens;
+mod values;
+
+#[cfg(test)]
+mod tests;
+
+use format::{Format, Syntax};
+pub use known::KnownSecrets;
+
+const MASK: &str = "[REDACTED_SECRET]";
+
+/// Bytes of a text.
+type Span = Range<usize>;
+
+impl Guest for crate::Component {
+    fn mask(request: MaskingRequest) -> Vec<Option<String>> {
+        let mut known = KnownSecrets::in_environment(&request.environment);
+        let mut recognised = Vec::new();
+        for passage in &request.passages {
+            let format = passage.path.as_deref().map_or(Format::MESSAGE, Format::of_file);
+            let spans = find(&passage.text, format);
+            known.learn(&passage.text, &spans);
+            recognised.push(spans);
+        }
+
+        let mut answers = Vec::new();
+        for (passage, mut spans) in request.passages.iter().zip(recognised) {
+            match passage.path {
+                Some(_) => spans.extend(known.find_in_file(&passage.text)),
+                None => spans.extend(known.find_in_message(&passage.text)),
+            }
+            answers.push(if spans.is_empty() { None } else { Some(replace(&passage.text, spans)) });
+        }
+        answers
+    }
+}
+
+/// A message, command or log with `[REDACTED_SECRET]` for every secret. Lines keep their numbers.
+pub fn mask(text: &str) -> String {
+    mask_with(text, &KnownSecrets::default())
+}
+
+/// As [`mask`], and also masks the `known` values wherever they stand.
+pub fn mask_with(text: &str, known: &KnownSecrets) -> String {
+    let mut spans = find(text, Format::MESSAGE);
+    let mut known = known.clone();
+    known.learn(text, &spans);
+    spans.extend(known.find_in_message(text));
+    replace(text, spans)
+}
+
+/// Says which lines of a file hold a secret. A pack asks about few of the lines that it is given,
+/// so code is scanned a paragraph at a time, when it is first asked about.
+pub struct FileSecrets<'a> {
+    text: &'a str,
+    format: Format,
+    known: &'a KnownSecrets,
+    private_keys: Vec<Span>,
+    /// By where each starts.
+    scanned: RefCell<BTreeMap<usize, ScannedPart>>,
+}
+
+struct ScannedPart {
+    end: usize,
+    /// In order, and counted from the start of the part.
+    secrets: Vec<Span>,
+}
+
+impl<'a> FileSecrets<'a> {
+    pub fn new(path: &str, text: &'a str, known: &'a KnownSecrets) -> Self {
+        let (format, private_keys) = (Format::of_file(path), private_keys::find(text));
+        Self { text, format, known, private_keys, scanned: RefCell::default() }
+    }
+
+    /// Whether `line`, which is a slice of the file's text, holds any part of a secret.
+    pub fn is_on(&self, line: &str) -> bool {
+        let Some(first_byte) = line.as_bytes().first() else { return false };
+        let Some(start) = self.text.as_bytes().element_offset(first_byte) else {
+            return !find(line, self.format).is_empty();
+        };
+        overlaps(&self.private_keys, start..start + line.len())
+            || self.scan_finds(start..start + line.len())
+            || !self.known.find_in_file(line).is_empty()
+    }
+
+    fn scan_finds(&self, line: Span) -> bool {
+        let mut scanned = self.scanned.borrow_mut();
+        let start = match scanned.range(..=line.start).next_back() {
+            Some((&start, part)) if line.start < part.end => start,
+            _ => {
+                let part = match self.format.syntax {
+                    Syntax::Code => text::paragraph_around(self.text, line.start),
+                    _ => 0..self.text.len(),
+                };
+                let secrets = merge(scanner::scan(&self.text[part.clone()], self.format));
+                scanned.insert(part.start, ScannedPart { end: part.end, secrets });
+                part.start
+            }
+        };
+        overlaps(&scanned[&start].secrets, line.start - start..line.end - start)
+    }
+}
+
+/// The secrets that `text` gives away by itself.
+fn find(text: &str, format: Format) -> Vec<Span> {
+    let mut spans = scanner::scan(text, format);
+    spans.extend(private_keys::find(text));
+    spans
+}
+
+fn replace(text: &str, spans: Vec<Span>) -> String {
+    let mut masked = String::with_capacity(text.len());
+    let mut copied = 0;
+    for span in merge(spans) {
+        masked += &text[copied..span.start];
+        // Indentation and line ends stay, so that a block keeps its shape.
+        for line in text[span.clone()].split_inclusive('\n') {
+            let content = line.trim();
+            if content.is_empty() {
+                masked += line;
+            } else {
+                masked += &line.replacen(content, MASK, 1);
+            }
+        }
+        copied = span.end;
+    }
+    masked + &text[copied..]
+}
+
+/// Sorts `spans`, and joins those that touch.
+fn merge(mut spans: Vec<Span>) -> Vec<Span> {
+    spans.sort_by_key(|span| span.start);
+    let mut merged: Vec<Span> = Vec::new();
+    for span in spans {
+        match merged.last_mut() {
+            Some(last) if span.start <= last.end => last.end = last.end.max(span.end),
+            _ => merged.push(span),
+        }
+    }
+    merged
+}
+
+fn overlaps(sorted: &[Span], line: Span) -> bool {
+    let first = sorted.partition_point(|span| span.end <= line.start);
+    sorted.get(first).is_some_and(|span| span.start < line.end)
+}
