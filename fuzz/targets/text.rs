@@ -54,5 +54,13 @@ fn request_for(title: &str, description: &str, max_tokens: u32) -> pack::PackReq
         defect: None,
         siblings: entries(),
     });
-    pack::PackRequest { subject, events: vec![], code: None, role: None, max_tokens, now: 0 }
+    pack::PackRequest {
+        subject,
+        events: vec![],
+        code: None,
+        role: None,
+        max_tokens,
+        max_bytes: None,
+        now: 0,
+    }
 }

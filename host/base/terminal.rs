@@ -2,10 +2,32 @@
 
 use std::borrow::Cow;
 use std::io::{self, Write};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Holds the warnings while [`collect_warnings`] runs. Any thread of a command may add one.
+static COLLECTED: Mutex<Option<Vec<String>>> = Mutex::new(None);
 
 /// Tells the user something on stderr without failing the command.
 pub fn warn(message: &str) {
-    let _ = writeln!(io::stderr(), "WARNING: {}", one_line(message));
+    let line = format!("WARNING: {}", one_line(message));
+    match lock(&COLLECTED).as_mut() {
+        Some(warnings) => warnings.push(line),
+        None => _ = writeln!(io::stderr(), "{line}"),
+    }
+}
+
+/// Runs `command`, and returns its warnings in place of printing them. Callers take turns, so that
+/// each gets only its own.
+pub fn collect_warnings<T>(command: impl FnOnce() -> T) -> (T, Vec<String>) {
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = lock(&TURN);
+    *lock(&COLLECTED) = Some(Vec::new());
+    let outcome = command();
+    (outcome, lock(&COLLECTED).take().unwrap_or_default())
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Escapes every control character but the tab, and the marks that reorder text on screen.

@@ -1,9 +1,11 @@
 //! Drives the real binary, with real git and SQLite. One test program keeps linking quick.
 
+mod snapshot;
 mod support;
 
 mod code;
 mod context;
+mod daily;
 mod dashboard;
 mod embed;
 mod evidence;

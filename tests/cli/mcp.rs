@@ -83,7 +83,7 @@ fn tools_give_the_json_and_the_text_of_their_commands() {
 fn a_hand_off_needs_no_set_up_and_sees_later_edits() {
     let repo = Repo::calc();
     let mut client = Client::of(&repo);
-    assert_eq!(client.call("resume", json!({}))["error"]["code"], "not_initialized");
+    assert_eq!(client.call("resume", json!({}))["ok"], true);
     let mut pack =
         |arguments| client.call("handoff", arguments)["context_pack"]["markdown"].to_string();
     assert!(pack(json!({"new": "Fix round_cents"})).contains("round(amount, 2)"));

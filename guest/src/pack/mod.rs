@@ -35,7 +35,7 @@ const RULES: &str = "\
 
 impl Guest for crate::Component {
     fn build(request: PackRequest) -> Result<Built, PackFailure> {
-        let PackRequest { subject, events, code, role, max_tokens, now } = &request;
+        let PackRequest { subject, events, code, role, max_tokens, max_bytes, now } = &request;
         let target = target(subject);
         let selection = code
             .as_ref()
@@ -51,7 +51,7 @@ impl Guest for crate::Component {
         sections.extend(summary.iter().flat_map(|summary| code::sections(summary, &target)));
         sections.extend(records::sections(subject, events));
         let title = format!("# Context Pack: {}\n\n", markdown::inline(&target.id));
-        let budget = Cost { tokens: *max_tokens, bytes: u32::MAX };
+        let budget = Cost { tokens: *max_tokens, bytes: max_bytes.unwrap_or(u32::MAX) };
         let mut layout = Layout::fit(title, sections, profile, budget, source_facts.is_some())
             .map_err(PackFailure::BudgetTooSmall)?;
         let source = selection.zip(source_facts).map(|(selection, facts)| {

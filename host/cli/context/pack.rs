@@ -14,6 +14,9 @@ use crate::output::{Page, Report};
 use crate::store::Store;
 
 pub const DEFAULT_MAX_TOKENS: i64 = 12_000;
+/// Claude Code shows 30,000 characters of a command's output, warnings included. A pack stays below
+/// that unless more than the default budget is asked for.
+const DEFAULT_MAX_BYTES: u32 = 29_000;
 
 #[derive(clap::Args)]
 pub struct Pack {
@@ -80,7 +83,9 @@ impl Pack {
         let code = wants_code.then(|| self.code_facts(invocation, store, id)).transpose()?;
 
         let now = invocation.now.unix_seconds();
-        let request = PackRequest { subject, events, code, role: self.role, max_tokens, now };
+        let max_bytes = (self.max_tokens <= DEFAULT_MAX_TOKENS).then_some(DEFAULT_MAX_BYTES);
+        let role = self.role;
+        let request = PackRequest { subject, events, code, role, max_tokens, max_bytes, now };
         let built = invocation.guest.call(&request)?.map_err(|failure| match failure {
             PackFailure::BudgetTooSmall(shortfall) => too_small(max_tokens, shortfall),
             PackFailure::BoundReceiptRequired(refusal) => target::refused(id, refusal),

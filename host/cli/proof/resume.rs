@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::path::PathBuf;
 
-use pcl_base::error::Result;
+use pcl_base::error::{Exit, Result};
 use pcl_base::json::spelled;
 use pcl_base::{files, json};
 use pcl_component::wit::proof::{CheckStatus, ProofState};
@@ -95,8 +95,13 @@ impl Run for Resume {
     type Report = Resumed;
 
     fn run(self, invocation: &Invocation) -> Result<Resumed> {
-        let store = Store::open(&invocation.project()?)?;
-        let handoff_packet = Standing::of(invocation, &store, self.target.as_deref())?;
+        let handoff_packet = match invocation.project() {
+            // Agents are told to run this first, also in a fresh clone.
+            Err(error) if error.exit == Exit::NotInitialized && self.target.is_none() => {
+                Standing::before_any_work(invocation)
+            }
+            project => Standing::of(invocation, &Store::open(&project?)?, self.target.as_deref())?,
+        };
         let resumed = Resumed { handoff_packet, format: self.format };
         if let Some(path) = self.output {
             files::write_atomic(
@@ -109,6 +114,22 @@ impl Run for Resume {
 }
 
 impl Standing {
+    fn before_any_work(invocation: &Invocation) -> Self {
+        Self {
+            contract_version: "resume/v1",
+            generated_at: invocation.now.to_string(),
+            target: None,
+            current_state: "IDLE".into(),
+            summary: "Nothing yet: no task has been started here.".into(),
+            tasks: vec![],
+            blockers: vec![],
+            next_safe_action: Action {
+                command: "pcl start '<what to do>'".into(),
+                text: "Open a task for the work.".into(),
+            },
+        }
+    }
+
     fn of(invocation: &Invocation, store: &Store, named: Option<&str>) -> Result<Self> {
         // This also refuses a target that is no task or goal.
         let step = store.snapshot(|| next::decide(store, invocation.now, named))?;

@@ -77,3 +77,21 @@ fn a_refused_hand_off_writes_nothing() {
     );
     assert_eq!((repo.count("tasks"), repo.count("evidence")), (1, 0));
 }
+
+#[test]
+fn a_default_pack_fits_in_an_agents_shell_whatever_it_holds() {
+    let repo = Repo::calc();
+    // Indentation costs one token however wide it is.
+    let body = format!("{}round_cents_again(amount)\n", " ".repeat(120)).repeat(40);
+    for number in 0..20 {
+        repo.write(format!("src/deep{number}.py"), format!("def round_cents_{number}():\n{body}"));
+    }
+    let descriptions =
+        ["".into(), format!("a{}", " ".repeat(200)).repeat(500), "🦀".repeat(20_000)];
+    for description in descriptions {
+        let pack = repo.text(&["handoff", "--new", &format!("Fix round_cents\n{description}")]);
+        assert!((25_000..=29_000).contains(&pack.len()), "{}", pack.len());
+        assert!(pack.contains("## Source"));
+    }
+    assert!(repo.text(&["handoff", "T-1", "--max-tokens", "20000"]).len() > 30_000);
+}

@@ -39,6 +39,22 @@ fn no_pack_exceeds_its_budget_or_loses_a_required_section() {
 }
 
 #[test]
+fn no_pack_exceeds_its_length_however_many_tokens_it_may_cost() {
+    let mut random = Rng::with_seed(11);
+    for case in 0..300 {
+        let request = arbitrary_request(&mut random);
+        let with_bytes = |max_bytes| {
+            pack(&PackRequest { max_bytes: Some(max_bytes), ..request.clone() }, u32::MAX).markdown
+        };
+        // The note on a shortened description is reserved whether or not it is needed.
+        let least = with_bytes(0).len() as u32 + 100;
+        for max_bytes in [least, least + random.u32(..200), least + random.u32(..6000)] {
+            assert!(with_bytes(max_bytes).len() <= max_bytes as usize, "case {case}");
+        }
+    }
+}
+
+#[test]
 fn a_pack_that_fits_exactly_is_whole() {
     let request = request(Subject::Task(task("Round", &"Some words. ".repeat(50))));
     let whole = pack(&request, 12_000);

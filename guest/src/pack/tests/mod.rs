@@ -54,6 +54,7 @@ fn request(subject: Subject) -> PackRequest {
         code: None,
         role: None,
         max_tokens: 12_000,
+        max_bytes: None,
         now: CREATED,
     }
 }

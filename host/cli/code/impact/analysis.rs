@@ -11,7 +11,7 @@ use pcl_code::index::{Index, Scope, Term, mark};
 use pcl_component::wit::impact::{ChangedPath, ExplainRequest, Explained, Lead};
 
 use super::facts::{self, TaskText};
-use super::inspect;
+use super::{inspect, manifests};
 use crate::code::index::IndexRun;
 use crate::command::Invocation;
 
@@ -76,7 +76,7 @@ impl Analysis {
             .map(|file| &file.path)
             .chain(ranking.leads.iter().map(|lead| &lead.path));
         let manifests =
-            inspect::manifests(&index, paths.chain(&ranking.further_tests).map(String::as_str));
+            manifests::gather(&index, paths.chain(&ranking.further_tests).map(String::as_str));
         let request = ExplainRequest {
             leads: inspect::inspect(&index, ranking.leads),
             further_tests: ranking.further_tests,

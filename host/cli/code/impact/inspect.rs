@@ -1,34 +1,15 @@
-//! Looks inside the ranked files for the guest's clues, and finds the manifests above them.
-
-use std::collections::BTreeSet;
+//! Looks inside the ranked files for the guest's clues.
 
 use pcl_code::index::Index;
 use pcl_code::scan::words::Splitter;
 use pcl_code::scan::{self};
-use pcl_component::wit::impact::{FileKind, InspectedLead, Lead, Manifest, Sighting, Usage};
+use pcl_component::wit::impact::{FileKind, InspectedLead, Lead, Sighting, Usage};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 /// Per clue and file. Definitions are always kept.
 const MOST_SIGHTINGS: u32 = 60;
 const LINE_MARGIN: usize = 150;
-const MANIFESTS: [&str; 15] = [
-    "Cargo.toml",
-    "Makefile",
-    "build.gradle",
-    "build.gradle.kts",
-    "go.mod",
-    "gradlew",
-    "manage.py",
-    "mvnw",
-    "package.json",
-    "pom.xml",
-    "pyproject.toml",
-    "pytest.ini",
-    "runtests.py",
-    "setup.cfg",
-    "tox.ini",
-];
 
 pub fn inspect(index: &Index, leads: Vec<Lead>) -> Vec<InspectedLead> {
     let inspected = leads
@@ -83,16 +64,4 @@ fn around(line: &[u8], name: &[u8]) -> String {
     let start = line.element_offset(&name[0]).unwrap_or_default();
     let end = line.len().min(start + name.len() + LINE_MARGIN);
     String::from_utf8_lossy(&line[start.saturating_sub(LINE_MARGIN)..end]).into()
-}
-
-pub fn manifests<'a>(index: &Index, paths: impl Iterator<Item = &'a str>) -> Vec<Manifest> {
-    let above = |path: &'a str| path.match_indices('/').map(|(slash, _)| &path[..=slash]);
-    let folders: BTreeSet<_> = paths.flat_map(above).chain([""]).collect();
-    let candidates =
-        folders.iter().flat_map(|folder| MANIFESTS.map(|name| format!("{folder}{name}")));
-    let found = candidates.filter_map(|path| {
-        let text = index.read(index.position(path.as_bytes())?)?;
-        Some(Manifest { text: String::from_utf8_lossy(&text).into(), path })
-    });
-    found.collect()
 }

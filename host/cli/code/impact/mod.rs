@@ -19,6 +19,7 @@ mod analysis;
 mod diff_args;
 pub(super) mod facts;
 mod inspect;
+mod manifests;
 mod receipt;
 mod terms;
 
