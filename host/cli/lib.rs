@@ -13,6 +13,7 @@ mod id;
 mod mcp;
 mod next;
 mod output;
+mod placeholder;
 mod proof;
 mod records;
 mod sessions;

@@ -47,8 +47,27 @@ impl Client {
         self.request("tools/call", json!({"name": tool, "arguments": arguments}))
     }
 
-    fn call(&mut self, tool: &str, arguments: Value) -> Value {
-        self.reply_to(tool, arguments)["result"]["structuredContent"].take()
+    /// The text of a result, which is all that it may hold.
+    #[track_caller]
+    fn text(&mut self, tool: &str, arguments: Value, is_error: bool) -> String {
+        let result = self.reply_to(tool, arguments)["result"].take();
+        let text = result["content"][0]["text"].as_str().unwrap();
+        assert_eq!(
+            result,
+            json!({"content": [{"type": "text", "text": text}], "isError": is_error})
+        );
+        text.into()
+    }
+
+    #[track_caller]
+    fn call(&mut self, tool: &str, arguments: Value) -> String {
+        self.text(tool, arguments, false)
+    }
+
+    /// The code of the error that a call must give.
+    #[track_caller]
+    fn refusal(&mut self, tool: &str, arguments: Value) -> String {
+        self.text(tool, arguments, true).split(':').next().unwrap().into()
     }
 }
 
@@ -60,7 +79,7 @@ impl Drop for Client {
 }
 
 #[test]
-fn tools_give_the_json_and_the_text_of_their_commands() {
+fn tools_give_the_text_of_their_commands() {
     let repo = Repo::project();
     repo.json(&["evidence", "add", "--file", "src/calc.py", "--summary", "Calc"]);
     let mut client = Client::of(&repo);
@@ -72,10 +91,8 @@ fn tools_give_the_json_and_the_text_of_their_commands() {
         ("evidence", json!({}), "evidence list"),
         ("evidence", json!({"id": "E-0001"}), "evidence show E-0001"),
     ] {
-        let (result, args) =
-            (&client.reply_to(tool, arguments)["result"], Vec::from_iter(command.split(' ')));
-        assert_eq!(result["structuredContent"], repo.json(&args));
-        assert_eq!(result["content"][0]["text"], repo.text(&args));
+        let args: Vec<&str> = command.split(' ').collect();
+        assert_eq!(client.call(tool, arguments), repo.text(&args));
     }
 }
 
@@ -83,9 +100,8 @@ fn tools_give_the_json_and_the_text_of_their_commands() {
 fn a_hand_off_needs_no_set_up_and_sees_later_edits() {
     let repo = Repo::calc();
     let mut client = Client::of(&repo);
-    assert_eq!(client.call("resume", json!({}))["ok"], true);
-    let mut pack =
-        |arguments| client.call("handoff", arguments)["context_pack"]["markdown"].to_string();
+    assert!(client.call("resume", json!({})).starts_with("Nothing yet"));
+    let mut pack = |arguments| client.call("handoff", arguments);
     assert!(pack(json!({"new": "Fix round_cents"})).contains("round(amount, 2)"));
     repo.write("src/calc.py", "def round_cents(amount):\n    return round(amount, 3)\n");
     assert!(pack(json!({"target": "T-0001"})).contains("round(amount, 3)"));
@@ -96,9 +112,9 @@ fn tasks_are_created_ordered_claimed_and_moved() {
     let repo = Repo::project();
     let mut client = Client::of(&repo);
     let mut change = |arguments| client.call("change_task", arguments);
-    assert_eq!(change(json!({"action": "create", "title": "First"}))["created_at"], NOW);
+    assert_eq!(change(json!({"action": "create", "title": "First"})), "T-0002\n");
     change(json!({"action": "depend", "id": "T-1", "on": "T-2"}));
-    assert_eq!(change(json!({"action": "claim", "owner": "ada"}))["id"], "T-0002");
+    assert_eq!(change(json!({"action": "claim", "owner": "ada"})), "T-0002\n");
     change(json!({"action": "undepend", "id": "T-1", "on": "T-2"}));
     change(json!({"action": "status", "id": "T-2", "status": "blocked", "reason": "Key"}));
     assert_eq!(
@@ -115,14 +131,99 @@ fn a_long_list_keeps_the_unfinished_and_counts_the_rest() {
                SELECT printf('T-%04d', n), 'Old', 'done', 1, ?1, ?1 FROM up";
     repo.database().execute(sql, [NOW]).unwrap();
     let listed = Client::of(&repo).call("tasks", json!({}));
-    assert_eq!((&listed["tasks"][0]["id"], &listed["left_out"]), (&json!("T-0001"), &json!(10)));
+    let lines: Vec<&str> = listed.lines().collect();
+    assert!(lines[1].starts_with("T-0001") && lines[51].starts_with("10 more"), "{listed}");
+}
+
+#[test]
+fn a_result_stays_short_whatever_the_records_and_the_change_hold() {
+    let repo = Repo::project();
+    let trace = "  File /srv/app/module.py, line 1\n".repeat(2000);
+    let long = "é".repeat(40_000);
+    repo.json(&["task", "create", "--title", &long, "--description", &trace, "--owner", &long]);
+    for number in 0..600 {
+        repo.write(format!("src/a_long_name_for_module_{number}.py"), "import calc\n");
+    }
+    let mut client = Client::of(&repo);
+    for (tool, arguments, kept) in [
+        ("tasks", json!({}), "Round half cents up"),
+        ("tasks", json!({"id": "T-2"}), "lines are left out"),
+        ("resume", json!({"target": "T-2"}), "## Next"),
+        ("impact", json!({}), "Tests"),
+        ("search", json!({"query": "calc", "limit": 1000}), "a_long_name_for_module_"),
+    ] {
+        let text = client.call(tool, arguments);
+        assert!(text.len() <= 12_000 && text.contains(kept), "{tool}: {}\n{text}", text.len());
+    }
+    assert!(client.call("handoff", json!({"target": "T-2"})).len() <= 29_000);
+    assert!(client.text("tasks", json!({"status": long}), true).len() <= 12_000);
+}
+
+#[test]
+fn a_result_has_its_own_warnings_and_no_secrets() {
+    let repo = Repo::project();
+    repo.json(&["goal", "create", "--title", "Dropped"]);
+    repo.json(&["goal", "cancel", "G-1", "--summary", "Not needed"]);
+    let mut client = Client::of(&repo);
+    let title = "Cannot reach postgres://shop:hunter2hunter2@db/shop";
+    let created =
+        client.call("change_task", json!({"action": "create", "title": title, "goal": "G-1"}));
+    assert!(created.starts_with("T-0002\nWARNING: G-0001 is cancelled"), "{created}");
+    for text in [
+        client.call("tasks", json!({})),
+        client.call("resume", json!({"target": "T-2"})),
+        client.text("tasks", json!({"status": title}), true),
+    ] {
+        assert!(text.contains("Cannot reach"), "{text}");
+        assert!(!text.contains("hunter2") && !text.contains("WARNING"), "{text}");
+    }
+}
+
+#[test]
+fn a_call_can_name_any_worktree_of_the_repository_and_nothing_else() {
+    let repo = Repo::project();
+    let mut client = Client::of(&repo);
+    for folder in ["../beside", ".claude/worktrees/inside"] {
+        repo.git(&["worktree", "add", "-q", "--detach", folder]);
+        repo.write(format!("{folder}/src/calc.py"), "def round_up(amount):\n    return amount\n");
+        assert!(client.call("impact", json!({})).contains("pass `worktree`"));
+        let path = dunce::canonicalize(repo.path(folder)).unwrap();
+        assert!(client.call("impact", json!({"worktree": path})).contains("M src/calc.py"));
+        let found = client.call("search", json!({"query": "round_up", "worktree": folder}));
+        assert!(found.contains("src/calc.py"), "{found}");
+        let evidence =
+            json!({"files": ["calc.py"], "summary": "Calc", "worktree": path.join("src")});
+        assert!(client.call("add_evidence", evidence).starts_with("Recorded"));
+    }
+
+    repo.git(&["clone", "-q", ".", "../clone"]);
+    repo.git(&["clone", "-q", ".", "nested"]);
+    for folder in ["../clone", "nested", "..", "../absent", "src/calc.py"] {
+        let text = client.text("tasks", json!({"worktree": folder}), true);
+        assert!(text.starts_with("unknown_worktree: ") && text.contains("beside"), "{text}");
+    }
+}
+
+#[test]
+fn a_project_below_the_top_is_found_in_the_named_worktree() {
+    let mut repo = Repo::calc();
+    repo.json(&["init", "--target", "src"]);
+    repo.commit("Set up pcl");
+    repo.git(&["worktree", "add", "-q", "--detach", "../beside"]);
+    repo.write("../beside/src/calc.py", "CENTS = 100\n");
+    repo.root.push("src");
+    let impact = Client::of(&repo).call("impact", json!({"worktree": "../../beside"}));
+    assert!(impact.contains("M calc.py"), "{impact}");
 }
 
 #[test]
 fn each_call_reads_the_clock_unless_a_time_was_given() {
     let repo = Repo::project();
     let mut client = Client::start(repo.command(&["mcp"]).env_remove("PCL_NOW"));
-    let mut time = || client.call("resume", json!({}))["handoff_packet"]["generated_at"].take();
+    let mut time = || {
+        let id = client.call("change_task", json!({"action": "create", "title": "Another"}));
+        repo.json(&["task", "read", id.trim()])["task"]["created_at"].take()
+    };
     let first = time();
     std::thread::sleep(std::time::Duration::from_secs(1));
     assert_ne!(time(), first);
@@ -142,10 +243,16 @@ fn arguments_that_do_not_fit_are_typed_errors_and_change_nothing() {
         ("change_task", json!({"action": "status", "id": "T-1"})),
         ("change_task", json!({"action": "claim", "id": "T-1", "owner": "ada"})),
         ("add_evidence", json!({"files": [], "summary": "None"})),
+        ("tasks", json!({"id": "T-1", "status": "done"})),
+        ("evidence", json!({"id": "E-1", "task": "T-1"})),
+        ("resume", json!({"worktree": 7})),
+        ("handoff", json!({"new": "<what to do>"})),
+        (
+            "change_task",
+            json!({"action": "status", "id": "T-1", "status": "done", "reason": "<why>"}),
+        ),
     ] {
-        let result = &client.reply_to(tool, arguments)["result"];
-        assert_eq!(result["isError"], true, "{result}");
-        assert!(result["content"][0]["text"].as_str().unwrap().starts_with("invalid_input: "));
+        assert_eq!(client.refusal(tool, arguments.clone()), "invalid_input", "{arguments}");
     }
     assert_eq!((repo.count("events"), repo.path("written").exists()), (events, false));
 }
@@ -161,7 +268,7 @@ fn evidence_cannot_come_from_outside_the_project_or_from_a_secret() {
     let mut client = Client::of(&repo);
     let mut refusal = |file: &str| {
         let arguments = json!({"files": ["src/calc.py", file], "summary": "Log", "copy": true});
-        client.call("add_evidence", arguments)["error"]["code"].take()
+        client.refusal("add_evidence", arguments)
     };
     let absolute = repo.home().join("private.txt");
     for file in ["../private.txt", "../absent.txt", "link", "dangling", absolute.to_str().unwrap()]
@@ -180,7 +287,7 @@ fn a_read_only_server_refuses_the_tools_it_hides() {
     for tool in ["handoff", "impact", "change_task", "add_evidence"] {
         assert_eq!(client.reply_to(tool, json!({}))["error"]["code"], -32602);
     }
-    assert_eq!(client.call("tasks", json!({}))["ok"], true);
+    assert!(client.call("tasks", json!({})).contains("T-0001"));
 }
 
 #[test]
@@ -192,7 +299,7 @@ fn lines_that_are_no_messages_do_not_end_the_session() {
     }
     client.send(br#"{"no": "method"}"#);
     assert_eq!(client.receive()["error"]["code"], -32600);
-    assert_eq!(client.call("tasks", json!({}))["ok"], true);
+    assert!(client.call("tasks", json!({})).contains("T-0001"));
 }
 
 #[test]

@@ -22,45 +22,44 @@ async function connect(/** @type {Context} */ context, args = ["mcp"]) {
   const client = new Client({ name: "checks", version: "1" });
   await client.connect(transport);
   context.after(() => client.close());
-  /** @returns {Promise<Record<string, ReturnType<typeof JSON.parse>>>} */
-  const call = async (/** @type {string} */ name, input = {}) => {
+  /** The text of a result, which is all that a model is given. */
+  const call = async (/** @type {string} */ name, input = {}, isError = false) => {
     const result = await client.callTool({ name, arguments: input });
-    const data = Object(result.structuredContent);
-    assert.equal(result.isError, !data.ok);
-    return data;
+    const { text } = Object(result.content)[0];
+    assert.deepEqual(result, { content: [{ type: "text", text }], isError });
+    return String(text);
   };
   return { project, transport, client, call };
 }
 
 test("a task is handed off, changed, proved and found closed", async (context) => {
   const { project, call } = await connect(context);
-  const { context_pack: pack } = await call("handoff", { new: "Make round_cents round halves up" });
-  assert.equal(pack.target.id, "T-0001");
-  assert.match(pack.markdown, /return round\(amount, 2\)/);
-  assert.equal((await call("change_task", { action: "claim", owner: "agent" })).id, "T-0001");
+  const pack = await call("handoff", { new: "Make round_cents round halves up" });
+  assert.match(pack, /^# Context Pack: T-0001\n/);
+  assert.match(pack, /return round\(amount, 2\)/);
 
   project.write("billing/money.py", "def round_cents(amount):\n    return half_up(amount)\n");
-  const { search } = await call("search", { query: "half_up" });
-  assert.equal(search.results[0].path, "billing/money.py");
-  const { impact } = await call("impact", { task: "t-1" });
-  assert.match(JSON.stringify(impact.likely_impacted), /tests\/test_money\.py/);
+  assert.match(await call("search", { query: "half_up" }), /^billing\/money\.py/);
+  assert.match(await call("impact", { task: "t-1" }), /tests\/test_money\.py/);
 
   project.write("test.log", "2 passed\n");
   const input = { files: ["test.log"], summary: "Tests pass", task: "T-0001", copy: true };
-  const { evidence } = await call("add_evidence", input);
-  assert.equal((await call("evidence", { id: evidence.id })).evidence.health, "ok");
+  const id = /^Recorded (E-\d+)/.exec(await call("add_evidence", input))?.[1];
+  assert.match(await call("evidence", { id }), /Health +ok/);
 
   project.pcl("finish", "--task", "T-0001", "--emit-packet");
-  const { handoff_packet: standing } = await call("resume", { target: "T-0001" });
-  assert.deepEqual([standing.current_state, standing.tasks[0].proof.state], ["DONE", "current"]);
+  assert.match(await call("resume", { target: "T-0001" }), /T-0001 is done, and its proof is current/);
 });
 
 test("an error is the command line's, and the server goes on", async (context) => {
   const { project, client, call } = await connect(context);
-  assert.deepEqual(await call("handoff", { target: "T-9" }), project.attempt("handoff", "T-9"));
-  assert.equal((await call("search", { query: 7 })).error.code, "invalid_input");
+  const { code, message, hint } = project.attempt("handoff", "T-9").error;
+  const expected = `${code}: ${message}\nhint: ${hint}\n`;
+  assert.equal(await call("handoff", { target: "T-9" }, true), expected);
+  assert.match(await call("search", { query: 7 }, true), /^invalid_input: /);
+  assert.match(await call("tasks", { worktree: ".." }, true), /^unknown_worktree: /);
   await assert.rejects(client.callTool({ name: "finish" }), { code: -32602 });
-  assert.deepEqual((await call("tasks")).tasks, []);
+  assert.equal(await call("tasks", { worktree: project.root }), "No tasks.\n");
 });
 
 test("a malformed message is refused, and the server goes on", async (context) => {
@@ -70,7 +69,7 @@ test("a malformed message is refused, and the server goes on", async (context) =
   });
   await transport.send(Object({ jsonrpc: "2.0", id: 1.5, method: ["tools/list"] }));
   assert.match(String(await refused), /-32600|Invalid request/);
-  assert.deepEqual((await call("tasks")).tasks, []);
+  assert.equal(await call("tasks"), "No tasks.\n");
 });
 
 test("the definitions and the instruction block stay small", async (context) => {

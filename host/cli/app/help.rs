@@ -29,10 +29,14 @@ const GROUPS: [(&str, &str); 7] = [
 /// Gives `pcl` its grouped help in place of one long list.
 pub fn with_overview(pcl: Command) -> Command {
     let mut text = format!("\n{HEADING}The short path:{HEADING:#}\n");
-    SHORT_PATH.iter().for_each(|(line, effect)| row(&mut text, line, 38, effect));
+    for (line, effect) in SHORT_PATH {
+        row(&mut text, line, 38, effect);
+    }
     for (heading, commands) in grouped(&pcl) {
         let _ = writeln!(text, "\n{HEADING}{heading}:{HEADING:#}");
-        commands.iter().for_each(|it| row(&mut text, it.get_name(), 16, &about(it)));
+        for command in commands {
+            row(&mut text, command.get_name(), 16, &about(command));
+        }
     }
     pcl.help_template(format!(
         "{{about}}\n\n{{usage-heading}} {{usage}}\n{text}\n\
@@ -44,10 +48,16 @@ pub fn with_overview(pcl: Command) -> Command {
 /// The visible commands by subject. One that no group names is listed last, never lost.
 pub fn grouped(pcl: &Command) -> Vec<(&'static str, Vec<&Command>)> {
     let mut rest: Vec<&Command> = visible_subcommands(pcl).collect();
-    let mut take = |name| Some(rest.remove(rest.iter().position(|it| it.get_name() == name)?));
-    let mut groups = Vec::from(
-        GROUPS.map(|(heading, names)| (heading, names.split(' ').filter_map(&mut take).collect())),
-    );
+    let mut groups = Vec::new();
+    for (heading, names) in GROUPS {
+        let mut commands = Vec::new();
+        for name in names.split(' ') {
+            if let Some(position) = rest.iter().position(|command| command.get_name() == name) {
+                commands.push(rest.remove(position));
+            }
+        }
+        groups.push((heading, commands));
+    }
     groups.push(("More", rest));
     groups.retain(|(_, commands)| !commands.is_empty());
     groups

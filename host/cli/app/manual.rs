@@ -68,7 +68,8 @@ impl Run for Manual {
 fn reference() -> String {
     let mut pcl = Cli::command();
     pcl.build();
-    let (groups, mut text) = (grouped(&pcl), format!("{INTRODUCTION}\n"));
+    let groups = grouped(&pcl);
+    let mut text = format!("{INTRODUCTION}\n");
     for (heading, commands) in &groups {
         let links = commands.iter().map(|it| format!("[`{0}`](#pcl-{0})", it.get_name()));
         let _ = writeln!(text, "- **{heading}:** {}", links.collect::<Vec<_>>().join(", "));
@@ -77,7 +78,9 @@ fn reference() -> String {
     arguments(&mut text, pcl.get_arguments().filter(|arg| arg.is_global_set()));
     for (heading, commands) in groups {
         let _ = writeln!(text, "\n## {heading}");
-        commands.iter().for_each(|command| describe(&mut text, command, "pcl", "###"));
+        for command in commands {
+            describe(&mut text, command, "pcl", "###");
+        }
     }
     text
 }
@@ -90,7 +93,9 @@ fn describe(text: &mut String, command: &Command, parent: &str, level: &str) {
     if let Some(examples) = command.get_after_help() {
         let _ = writeln!(text, "\n```text\n{examples}\n```");
     }
-    visible_subcommands(command).for_each(|inner| describe(text, inner, &name, "####"));
+    for inner in visible_subcommands(command) {
+        describe(text, inner, &name, "####");
+    }
 }
 
 fn arguments<'a>(text: &mut String, args: impl Iterator<Item = &'a Arg>) {
@@ -106,11 +111,19 @@ fn argument(arg: &Arg) -> String {
     if !choices.is_empty() {
         facts.push(format!("One of {}", choices.join(", ")));
     }
-    let has_default = arg.get_action().takes_values() && !arg.is_hide_default_value_set();
-    let default = arg.get_default_values().first().filter(|it| has_default && !it.is_empty());
-    facts.extend(default.map(|value| format!("Default {}", code(&value.to_string_lossy()))));
-    facts.extend(arg.get_env().map(|name| format!("Also {}", code(&name.to_string_lossy()))));
-    facts.extend(arg.is_required_set().then(|| "Required".into()));
+    let shows_default = arg.get_action().takes_values() && !arg.is_hide_default_value_set();
+    if let Some(default) = arg.get_default_values().first()
+        && shows_default
+        && !default.is_empty()
+    {
+        facts.push(format!("Default {}", code(&default.to_string_lossy())));
+    }
+    if let Some(variable) = arg.get_env() {
+        facts.push(format!("Also {}", code(&variable.to_string_lossy())));
+    }
+    if arg.is_required_set() {
+        facts.push("Required".into());
+    }
     format!("| `{arg}` | {} |\n", facts.join(". ").replace('|', "\\|").replace('\n', " "))
 }
 

@@ -1,12 +1,13 @@
 //! The edge of the program: arguments and the clock come in, one report and a status go out.
 
+use std::ffi::OsString;
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use clap::error::ErrorKind;
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches, Parser};
 use pcl_base::clock::Now;
 use pcl_base::error::{Error, Result};
 use pcl_base::files;
@@ -20,6 +21,7 @@ use crate::{
 };
 
 mod help;
+mod input;
 mod manual;
 mod schema;
 
@@ -86,20 +88,32 @@ commands! {
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::try_parse().unwrap_or_else(|refusal| explain(refusal).exit());
+    let args: Vec<OsString> = std::env::args_os().collect();
+    let (cli, input) = Cli::read(&args).unwrap_or_else(|refusal| explain(refusal).exit());
     let format = if cli.json { Format::Json } else { Format::Text };
     // The process is about to end, which frees the component sooner than unmapping it does.
     let guest = ManuallyDrop::new(Arc::default());
-    output::print(cli.run(Arc::clone(&guest)), format)
+    output::print(input.and_then(|()| cli.run(Arc::clone(&guest))), format)
 }
 
 /// Runs a command line in this process, and prints nothing but warnings.
 pub fn run(args: &[&str], guest: Arc<Guest>) -> Result<Box<dyn Printable>> {
-    let cli = Cli::try_parse_from(["pcl"].iter().chain(args));
-    cli.map_err(|refusal| Error::invalid_input(refusal.to_string()))?.run(guest)
+    let args: Vec<OsString> = ["pcl"].iter().chain(args).map(OsString::from).collect();
+    let (cli, input) = Cli::read(&args).map_err(|it| Error::invalid_input(it.to_string()))?;
+    input?;
+    cli.run(guest)
 }
 
 impl Cli {
+    /// The command, and the verdict on its values. That is printed in the format that it asks for.
+    fn read(args: &[OsString]) -> Result<(Self, Result<()>), clap::Error> {
+        let mut definition = Self::command();
+        let mut matches = definition.try_get_matches_from_mut(args)?;
+        let input = input::check(&definition, &matches, args);
+        let cli = Self::from_arg_matches_mut(&mut matches);
+        Ok((cli.map_err(|refusal| refusal.format(&mut definition))?, input))
+    }
+
     fn run(self, guest: Arc<Guest>) -> Result<Box<dyn Printable>> {
         let folder = files::absolute(&self.root.unwrap_or_else(|| ".".into()))?;
         let invocation =
@@ -128,13 +142,16 @@ mod tests {
     #[test]
     fn every_example_in_the_manual_is_a_valid_command_line() {
         let checkout = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
-        let pages = fs::read_dir(checkout.join("docs")).unwrap().map(|it| it.unwrap().path());
-        let pages = pages.chain([checkout.join("README.md")]);
-        let pages = pages.filter(|path| path.extension().is_some_and(|it| it == "md"));
-        let text = String::from_iter(pages.map(|path| fs::read_to_string(path).unwrap()));
+        let mut text = fs::read_to_string(checkout.join("README.md")).unwrap();
+        for entry in fs::read_dir(checkout.join("docs")).unwrap() {
+            let page = entry.unwrap().path();
+            if page.extension().is_some_and(|it| it == "md") {
+                text += &fs::read_to_string(page).unwrap();
+            }
+        }
         let text = text.replace("\r\n", "\n").replace("\\\n", "");
-        let examples = text.lines().map(|line| line.trim_start_matches([' ', '$']));
-        let examples = Vec::from_iter(examples.filter(|line| line.starts_with("pcl ")));
+        let lines = text.lines().map(|line| line.trim_start_matches([' ', '$']));
+        let examples: Vec<&str> = lines.filter(|line| line.starts_with("pcl ")).collect();
         assert!(examples.len() > 150);
         for line in examples {
             let words = shlex::split(line).unwrap();

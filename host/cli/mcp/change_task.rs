@@ -4,7 +4,8 @@ use pcl_base::error::{Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::entry::{Arguments, Outcome};
+use super::entry::Arguments;
+use super::reply::Reply;
 use crate::command::{Dispatch, Invocation};
 use crate::records::task::{self, TaskStatus};
 
@@ -42,10 +43,10 @@ impl Arguments for ChangeTask {
     const NAME: &str = "change_task";
     const WRITES: bool = true;
 
-    fn call(mut self, invocation: &Invocation) -> Outcome {
+    fn call(mut self, invocation: &Invocation) -> Result<Reply> {
         let command = self.take_command()?;
         self.refuse_leftovers()?;
-        command.dispatch(invocation)
+        Ok(Reply::plain(&*command.dispatch(invocation)?))
     }
 }
 
@@ -91,8 +92,10 @@ impl ChangeTask {
             ("reason", self.reason.is_some()),
             ("on", self.on.is_some()),
         ];
-        let unused = given.into_iter().find(|(_, is_given)| *is_given);
-        unused.map_or(Ok(()), |(field, _)| Err(misfit("does not take", field)))
+        match given.into_iter().find(|(_, is_given)| *is_given) {
+            Some((field, _)) => Err(misfit("does not take", field)),
+            None => Ok(()),
+        }
     }
 }
 

@@ -6,12 +6,15 @@ use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use super::reply::Reply;
+use super::worktree;
 use crate::command::Invocation;
-use crate::output::Printable;
+use crate::placeholder;
 
-pub type Outcome = Result<Box<dyn Printable>>;
+/// Every tool takes this argument. The server's instructions say what it means.
+const WORKTREE: &str = "worktree";
 
 /// A tool's arguments. The doc comments of the type and its fields are what the model reads.
 pub trait Arguments: DeserializeOwned + JsonSchema {
@@ -19,13 +22,13 @@ pub trait Arguments: DeserializeOwned + JsonSchema {
     /// Whether it can change records. Refreshing the index's cache does not count.
     const WRITES: bool;
 
-    fn call(self, invocation: &Invocation) -> Outcome;
+    fn call(self, invocation: &Invocation) -> Result<Reply>;
 }
 
 pub struct Entry {
     pub tool: Tool,
     pub writes: bool,
-    call: fn(JsonObject, &Invocation) -> Outcome,
+    call: fn(JsonObject, &Invocation) -> Result<Reply>,
 }
 
 impl Entry {
@@ -34,6 +37,9 @@ impl Entry {
         let generator = settings.with_transform(RecursiveTransform(trim)).into_generator();
         let mut schema = generator.into_root_schema_for::<A>();
         schema.remove("$schema");
+        if let Some(properties) = schema.get_mut("properties") {
+            properties[WORKTREE] = json!({"type": "string"});
+        }
         let description = schema.remove("description").unwrap_or_default();
         let description = description.as_str().unwrap_or_default().replace('\n', " ");
         let hints = ToolAnnotations::new().read_only(!A::WRITES).open_world(false);
@@ -42,19 +48,28 @@ impl Entry {
         Self { tool: tool.with_annotations(hints), writes: A::WRITES, call: call::<A> }
     }
 
-    pub fn call(&self, arguments: JsonObject, invocation: &Invocation) -> Outcome {
+    pub fn call(&self, arguments: JsonObject, invocation: &Invocation) -> Result<Reply> {
         (self.call)(arguments, invocation)
     }
 }
 
-fn call<A: Arguments>(mut arguments: JsonObject, invocation: &Invocation) -> Outcome {
-    // Models often send null for what they mean to leave out.
-    arguments.retain(|_, value| !value.is_null());
-    let parsed: A = serde_json::from_value(arguments.into()).map_err(|cause| {
+fn call<A: Arguments>(mut arguments: JsonObject, invocation: &Invocation) -> Result<Reply> {
+    let invalid = |cause: serde_json::Error| {
         Error::invalid_input(format!("the arguments of `{}` are not valid: {cause}", A::NAME))
             .hint("follow the tool's input schema")
-    })?;
-    parsed.call(invocation)
+    };
+    // Models often send null for what they mean to leave out.
+    arguments.retain(|_, value| !value.is_null());
+    for (name, value) in &arguments {
+        placeholder::refuse(name, value.as_str().unwrap_or_default())?;
+    }
+    let mut invocation = invocation.clone();
+    if let Some(named) = arguments.remove(WORKTREE) {
+        let named: String = serde_json::from_value(named).map_err(invalid)?;
+        invocation.folder = worktree::resolve(&invocation.folder, &named)?;
+    }
+    let parsed: A = serde_json::from_value(arguments.into()).map_err(invalid)?;
+    parsed.call(&invocation)
 }
 
 /// Drops what costs tokens in every conversation and tells a model nothing.

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use pcl_base::clock::Now;
 use pcl_base::error::{Error, Result};
+use pcl_base::terminal;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -14,12 +15,13 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::command::{Invocation, Run};
-use crate::output::{self, Page, Printable, Report};
+use crate::output::{Page, Report};
 
 mod change_task;
 mod entry;
-mod shortened;
+mod reply;
 mod tools;
+mod worktree;
 
 use entry::Entry;
 
@@ -105,26 +107,12 @@ impl ServerHandler for Server {
         let invocation = Invocation { now, ..self.invocation.clone() };
         // Off the protocol's thread, so that pings are answered while a large tree is indexed.
         let called = tokio::task::spawn_blocking(move || {
-            let outcome = entry.call(request.arguments.unwrap_or_default(), &invocation);
-            outcome.and_then(|report| success(&*report)).unwrap_or_else(|error| failure(&error))
+            let arguments = request.arguments.unwrap_or_default();
+            let (outcome, warnings) =
+                terminal::collect_warnings(|| entry.call(arguments, &invocation));
+            reply::result(outcome, &warnings, &invocation.guest)
         });
         let result = called.await.map_err(|it| ErrorData::internal_error(it.to_string(), None))?;
         Ok(result.into())
     }
-}
-
-/// Clients show a model either the text or the structure, so each stands alone.
-fn success(report: &dyn Printable) -> Result<CallToolResult> {
-    let text = anstream::adapter::strip_str(report.to_page().text()).to_string();
-    let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
-    result.structured_content = Some(report.to_json()?);
-    Ok(result)
-}
-
-fn failure(error: &Error) -> CallToolResult {
-    let hint = error.hint.as_ref().map(|hint| format!("\nhint: {hint}")).unwrap_or_default();
-    let text = format!("{}: {}{hint}", error.code, error.message);
-    let mut result = CallToolResult::error(vec![ContentBlock::text(text)]);
-    result.structured_content = Some(output::error_json(error));
-    result
 }

@@ -4,28 +4,34 @@
 use std::cmp::Reverse;
 use std::path::PathBuf;
 
-use pcl_base::error::Error;
+use pcl_base::error::{Error, Result};
 use pcl_base::files::is_inside;
+use pcl_base::project::Project;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::change_task::ChangeTask;
-use super::entry::{Arguments, Entry, Outcome};
-use super::shortened::{Shortened, shorten};
+use super::entry::{Arguments, Entry};
+use super::reply::Reply;
+use super::worktree;
 use crate::code::{impact, search};
-use crate::command::{Dispatch, Invocation, Run};
+use crate::command::{Invocation, Run};
 use crate::context::DEFAULT_MAX_TOKENS;
 use crate::evidence::{add, show};
+use crate::output::Printable;
 use crate::records::model::Read;
 use crate::records::task::{self, TaskStatus, TaskView};
 use crate::{handoff, proof};
 
 pub const INSTRUCTIONS: &str = "pcl tracks this project's tasks and their proof. Begin with \
     resume. To run the checks and close a task on proof, run in a shell: \
-    pcl finish --task ID --emit-packet";
+    pcl finish --task ID --emit-packet. In another git worktree, pass its path as worktree on \
+    every call.";
 
 /// Fewer than on the command line, since every result stays in the model's context.
 const SEARCH_LIMIT: i64 = 20;
+const MOST_LISTED: usize = 50;
+const LISTED_TITLE_BYTES: usize = 150;
 
 pub fn all() -> [Entry; 8] {
     [
@@ -52,8 +58,9 @@ impl Arguments for Resume {
     const NAME: &str = "resume";
     const WRITES: bool = false;
 
-    fn call(self, invocation: &Invocation) -> Outcome {
-        proof::Resume { target: self.target, ..Default::default() }.dispatch(invocation)
+    fn call(self, invocation: &Invocation) -> Result<Reply> {
+        let command = proof::Resume { target: self.target, ..Default::default() };
+        Ok(Reply::plain(&command.run(invocation)?))
     }
 }
 
@@ -76,18 +83,14 @@ impl Arguments for Handoff {
     const NAME: &str = "handoff";
     const WRITES: bool = true;
 
-    fn call(self, invocation: &Invocation) -> Outcome {
+    fn call(self, invocation: &Invocation) -> Result<Reply> {
         let Self { target, new, base, max_tokens } = self;
         if target.is_some() == new.is_some() {
             return Err(Error::invalid_input("give exactly one of `target` and `new`")
                 .hint("`target` names an existing task; `new` is the text of another"));
         }
         let command = handoff::Handoff { target, new, base, role: None, max_tokens };
-        let mut report = command.run(invocation)?;
-        // These describe the Markdown over again, and would be spent outside its budget.
-        report.context_pack.code_context = None;
-        report.context_pack.pack.source = None;
-        Ok(Box::new(report))
+        Ok(Reply::pack(&command.run(invocation)?))
     }
 }
 
@@ -105,11 +108,19 @@ impl Arguments for Impact {
     const NAME: &str = "impact";
     const WRITES: bool = true;
 
-    fn call(self, invocation: &Invocation) -> Outcome {
+    fn call(self, invocation: &Invocation) -> Result<Reply> {
         let mode =
             impact::DiffArgs { base: self.base, include_untracked: true, ..Default::default() };
-        impact::Impact { diff: Some(None), mode, for_task: self.task, ..Default::default() }
-            .dispatch(invocation)
+        let command =
+            impact::Impact { diff: Some(None), mode, for_task: self.task, ..Default::default() };
+        let report = command.run(invocation)?;
+        let reply = Reply::plain(&report);
+        let project = Project::find_or_place(&invocation.folder);
+        if report.impact.empty_diff_guidance.is_none() || worktree::list(&project).len() < 2 {
+            return Ok(reply);
+        }
+        let tree = project.tree.display();
+        Ok(reply.with_line(&format!("That is in {tree}. For another worktree, pass `worktree`.")))
     }
 }
 
@@ -126,8 +137,9 @@ impl Arguments for Search {
     const NAME: &str = "search";
     const WRITES: bool = false;
 
-    fn call(self, invocation: &Invocation) -> Outcome {
-        search::Search { query: self.query, limit: self.limit }.dispatch(invocation)
+    fn call(self, invocation: &Invocation) -> Result<Reply> {
+        let command = search::Search { query: self.query, limit: self.limit };
+        Ok(Reply::code(&command.run(invocation)?))
     }
 }
 
@@ -146,14 +158,25 @@ impl Arguments for Tasks {
     const NAME: &str = "tasks";
     const WRITES: bool = false;
 
-    fn call(self, invocation: &Invocation) -> Outcome {
+    fn call(self, invocation: &Invocation) -> Result<Reply> {
         let Self { id, status, goal, owner } = self;
         if let Some(id) = id {
-            return Read::<TaskView>::new(id).dispatch(invocation);
+            if status.is_some() || goal.is_some() || owner.is_some() {
+                return Err(filter_beside_id());
+            }
+            return Ok(Reply::plain(&Read::<TaskView>::new(id).run(invocation)?));
         }
         let mut report = task::List { status, goal, owner }.run(invocation)?;
         let left_out = shorten(&mut report.0, |task| task.status.is_finished());
-        Ok(Box::new(Shortened { report, left_out }))
+        for task in &mut report.0 {
+            // The cut is between words, so that it leaves no half of a secret to pass for a word.
+            if task.title.len() > LISTED_TITLE_BYTES {
+                let start = &task.title[..task.title.floor_char_boundary(LISTED_TITLE_BYTES)];
+                let is_break = |c: char| c.is_whitespace() || !c.is_ascii();
+                task.title = format!("{}…", &start[..start.rfind(is_break).unwrap_or(0)]);
+            }
+        }
+        Ok(list(&report, left_out))
     }
 }
 
@@ -169,13 +192,16 @@ impl Arguments for Evidence {
     const NAME: &str = "evidence";
     const WRITES: bool = false;
 
-    fn call(self, invocation: &Invocation) -> Outcome {
+    fn call(self, invocation: &Invocation) -> Result<Reply> {
         if let Some(id) = self.id {
-            return show::Show { id }.dispatch(invocation);
+            if self.task.is_some() {
+                return Err(filter_beside_id());
+            }
+            return Ok(Reply::plain(&show::Show { id }.run(invocation)?));
         }
         let mut report = show::List { task: self.task, ..Default::default() }.run(invocation)?;
         let left_out = shorten(&mut report.evidence, |it| (it.assessment.intact, Reverse(it.id)));
-        Ok(Box::new(Shortened { report, left_out }))
+        Ok(list(&report, left_out))
     }
 }
 
@@ -200,7 +226,7 @@ impl Arguments for AddEvidence {
     const NAME: &str = "add_evidence";
     const WRITES: bool = true;
 
-    fn call(self, invocation: &Invocation) -> Outcome {
+    fn call(self, invocation: &Invocation) -> Result<Reply> {
         let Self { files, summary, task, command, copy } = self;
         if files.is_empty() {
             return Err(Error::invalid_input("`files` is empty").hint("name at least one file"));
@@ -212,10 +238,35 @@ impl Arguments for AddEvidence {
                 .hint("over MCP, evidence must be a file inside the project")
                 .detail("path", file.to_string_lossy()));
         }
-        add::Add { files, summary, task, command, copy, ..Default::default() }.dispatch(invocation)
+        let add = add::Add { files, summary, task, command, copy, ..Default::default() };
+        Ok(Reply::plain(&add.run(invocation)?))
     }
 }
 
+/// If there are too many items, keeps those with the lowest `rank`. Returns how many it left out.
+fn shorten<T, K: Ord>(items: &mut Vec<T>, rank: impl FnMut(&T) -> K) -> usize {
+    let excess = items.len().saturating_sub(MOST_LISTED);
+    if excess > 0 {
+        items.sort_by_key(rank);
+        items.truncate(MOST_LISTED);
+    }
+    excess
+}
+
+fn list(report: &dyn Printable, left_out: usize) -> Reply {
+    let reply = Reply::plain(report);
+    if left_out == 0 {
+        return reply;
+    }
+    reply.with_line(&format!("{left_out} more were left out; narrow the list to see them."))
+}
+
+fn filter_beside_id() -> Error {
+    Error::invalid_input("`id` shows one record, so there is no list to narrow")
+        .hint("give `id` alone, or leave it out")
+}
+
+/// A constant as a function, which is how serde takes a default.
 const fn number<const N: i64>() -> i64 {
     N
 }

@@ -81,13 +81,14 @@ pub fn print(outcome: Result<Box<dyn Printable>>, format: Format) -> ExitCode {
 }
 
 /// The JSON envelope of an error.
-pub fn error_json(error: &Error) -> Value {
+fn error_json(error: &Error) -> Value {
     json!({"error": error, "ok": false})
 }
 
 fn print_error(error: &Error, format: Format) -> u8 {
-    let as_json = || write_json(sorted::line(&error_json(error))?);
-    if format == Format::Text || as_json().is_err() {
+    let is_printed =
+        format == Format::Json && sorted::line(&error_json(error)).and_then(write_json).is_ok();
+    if !is_printed {
         let mut stderr = io::stderr();
         let _ = writeln!(stderr, "ERROR: {}", one_line(&error.message));
         if let Some(hint) = &error.hint {

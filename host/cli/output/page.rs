@@ -7,6 +7,8 @@ use pcl_base::terminal::one_line;
 use unicode_width::UnicodeWidthStr;
 
 const HEADING: Style = Style::new().bold();
+const COLUMN_GAP: usize = 2;
+const WIDEST_COLUMN: usize = 120;
 
 #[derive(Default)]
 pub struct Page {
@@ -18,6 +20,10 @@ impl Page {
         &self.text
     }
 
+    pub fn without_styles(&self) -> String {
+        anstream::adapter::strip_str(&self.text).to_string()
+    }
+
     pub fn line(&mut self, text: impl Display) {
         self.text += &one_line(&text.to_string());
         self.text.push('\n');
@@ -25,7 +31,9 @@ impl Page {
 
     /// Several lines, such as a description or a Markdown document.
     pub fn block(&mut self, text: &str) {
-        text.lines().for_each(|line| self.line(line));
+        for line in text.lines() {
+            self.line(line);
+        }
     }
 
     /// A bold line, set off from what came before.
@@ -46,18 +54,28 @@ impl Page {
         header: [&str; N],
         rows: impl IntoIterator<Item = [String; N]>,
     ) {
-        self.align([header.map(String::from)].into_iter().chain(rows).collect(), true);
+        let mut all_rows = vec![header.map(String::from)];
+        all_rows.extend(rows);
+        self.align(all_rows, true);
     }
 
     fn align<const N: usize>(&mut self, rows: Vec<[String; N]>, has_header: bool) {
-        let widths: [usize; N] = std::array::from_fn(|column| {
-            rows.iter().map(|row| one_line(&row[column]).width()).max().unwrap_or(0)
-        });
+        let mut widths = [0; N];
+        for row in &rows {
+            for (width, cell) in widths.iter_mut().zip(row) {
+                // One long value would otherwise be paid for in padding on every row.
+                let own = one_line(cell).width();
+                if own <= WIDEST_COLUMN {
+                    *width = own.max(*width);
+                }
+            }
+        }
         for (number, row) in rows.iter().enumerate() {
             let mut line = String::new();
-            for (cell, width) in row.iter().map(|cell| one_line(cell)).zip(widths) {
+            for (cell, width) in row.iter().zip(widths) {
+                let cell = one_line(cell);
                 line += &cell;
-                line.extend(std::iter::repeat_n(' ', width - cell.width() + 2));
+                line += &" ".repeat(width.saturating_sub(cell.width()) + COLUMN_GAP);
             }
             let style = if has_header && number == 0 { HEADING } else { Style::new() };
             let _ = writeln!(self.text, "{style}{}{style:#}", line.trim_end());

@@ -12,11 +12,12 @@ use serde_json::ser::{Formatter, Serializer};
 /// is kept.
 pub fn line(value: &impl Serialize) -> Result<Vec<u8>> {
     let bytes = RefCell::default();
-    let sorter = Sorter { bytes: &bytes, entries: vec![], objects: vec![], spare: vec![] };
+    let sorter = Sorter { bytes: &bytes, entries: vec![], first_entries: vec![], sorted: vec![] };
     value.serialize(&mut Serializer::with_formatter(Shared(&bytes), sorter))?;
     Ok(bytes.into_inner())
 }
 
+/// Lets the serializer write to the bytes that the sorter rearranges.
 struct Shared<'a>(&'a RefCell<Vec<u8>>);
 
 impl Write for Shared<'_> {
@@ -38,26 +39,18 @@ struct Sorter<'a> {
     bytes: &'a RefCell<Vec<u8>>,
     /// The entries of the open objects.
     entries: Vec<Entry>,
-    /// Where each open object's own begin among them.
-    objects: Vec<usize>,
-    spare: Vec<u8>,
+    /// For each open object, the position of its first entry in `entries`.
+    first_entries: Vec<usize>,
+    /// The object being put in order. It is kept to save allocating one for each.
+    sorted: Vec<u8>,
 }
 
-/// Places in the bytes.
+/// Where a key and its value lie in the bytes.
 struct Entry {
     start: usize,
     /// The key's closing quote.
     key_end: usize,
     end: usize,
-}
-
-impl Sorter<'_> {
-    fn mark(&mut self, set: impl FnOnce(&mut Entry, usize)) {
-        let length = self.bytes.borrow().len();
-        if let Some(entry) = self.entries.last_mut() {
-            set(entry, length);
-        }
-    }
 }
 
 impl Formatter for Sorter<'_> {
@@ -66,7 +59,7 @@ impl Formatter for Sorter<'_> {
     }
 
     fn begin_object<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
-        self.objects.push(self.entries.len());
+        self.first_entries.push(self.entries.len());
         out.write_all(b"{")
     }
 
@@ -77,29 +70,36 @@ impl Formatter for Sorter<'_> {
     }
 
     fn begin_object_value<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
-        self.mark(|entry, length| entry.key_end = length - 1);
+        if let Some(entry) = self.entries.last_mut() {
+            entry.key_end = self.bytes.borrow().len() - 1;
+        }
         out.write_all(b": ")
     }
 
     fn end_object_value<W: ?Sized + Write>(&mut self, _: &mut W) -> io::Result<()> {
-        self.mark(|entry, length| entry.end = length);
+        if let Some(entry) = self.entries.last_mut() {
+            entry.end = self.bytes.borrow().len();
+        }
         Ok(())
     }
 
     fn end_object<W: ?Sized + Write>(&mut self, _: &mut W) -> io::Result<()> {
-        let (own, mut bytes) = (self.objects.pop().unwrap_or_default(), self.bytes.borrow_mut());
-        let entries = &mut self.entries[own..];
+        let first = self.first_entries.pop().unwrap_or_default();
+        let mut bytes = self.bytes.borrow_mut();
+        let entries = &mut self.entries[first..];
         let start = entries.first().map_or(bytes.len(), |entry| entry.start);
         let key = |entry: &Entry| bytes[entry.start..entry.key_end].iter();
         entries.sort_by(|a, b| key(a).cmp(key(b)));
-        self.spare.clear();
+        self.sorted.clear();
         for same in entries.chunk_by(|a, b| key(a).eq(key(b))) {
-            self.spare.extend_from_slice(if self.spare.is_empty() { b"" } else { b", " });
-            self.spare.extend_from_slice(&bytes[same[0].start..same[0].end]);
+            if !self.sorted.is_empty() {
+                self.sorted.extend_from_slice(b", ");
+            }
+            self.sorted.extend_from_slice(&bytes[same[0].start..same[0].end]);
         }
-        self.entries.truncate(own);
+        self.entries.truncate(first);
         bytes.truncate(start);
-        bytes.extend_from_slice(&self.spare);
+        bytes.extend_from_slice(&self.sorted);
         bytes.push(b'}');
         Ok(())
     }

@@ -12,7 +12,8 @@ fn follow(records: &Records) -> Vec<String> {
             return taken;
         }
         assert!(!commands.contains(&command), "`{command}` came round again after {commands:#?}");
-        records.ok(command.strip_prefix("pcl ").unwrap());
+        let placeholders_filled = command.replace("'<", "'It is ").replace(">'", "'");
+        records.ok(placeholders_filled.strip_prefix("pcl ").unwrap());
         commands.push(command);
         taken.push(kind);
     }
