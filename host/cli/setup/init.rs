@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use pcl_base::error::Result;
-use pcl_base::files;
 use pcl_base::json::spelled;
 use pcl_base::project::{CONFIG_FILE, Project, SKILL_FILE, STATE_FOLDER};
+use pcl_base::{files, terminal};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
-use super::checks::{Check, propose_checks};
+use super::checks::{Check, Proposal, missing_programs, propose_checks};
+use super::instructions;
 use super::plan::{self, Action, Plan, Step};
 use crate::command::{Invocation, Run};
 use crate::output::{Page, Report};
@@ -65,7 +66,7 @@ impl Run for Init {
 
     fn run(self, invocation: &Invocation) -> Result<Initialized> {
         let project = match &self.target {
-            Some(target) => Project::at(&files::absolute(target)?),
+            Some(target) => Project::at(&files::absolute(&invocation.folder.join(target))?),
             None => Project::find_or_configured(&invocation.folder)
                 .unwrap_or_else(|| Project::at(&invocation.folder)),
         };
@@ -73,8 +74,9 @@ impl Run for Init {
         let existing = Store::open_if_present(&project)?;
         let created = existing.is_none();
         let is_configured = project.tree.join(CONFIG_FILE).exists();
-        let checks = if is_configured { vec![] } else { propose_checks(&project.tree) };
-        let mut plan = self.plan(&project, &checks)?;
+        let proposal =
+            if is_configured { Proposal::default() } else { propose_checks(&project.tree) };
+        let mut plan = self.plan(&project, &proposal.checks)?;
         let mut event_appended = false;
         if !self.dry_run {
             // Files first: the event then promises that they were written.
@@ -97,14 +99,14 @@ impl Run for Init {
         let action = if created { Action::Create } else { Action::Skip };
         let path = format!("{STATE_FOLDER}/project.db");
         plan.steps.insert(0, Step { action, path, reason: "tasks, evidence and events" });
-        let created = created && !self.dry_run;
+        warn_about(&proposal, &project.tree);
         Ok(Initialized {
             root,
-            created,
+            created: created && !self.dry_run,
             event_appended,
             dry_run: self.dry_run,
             changes: plan.steps,
-            proposed_checks: checks.into_iter().collect(),
+            proposed_checks: proposal.checks.into_iter().collect(),
             errors: vec![],
         })
     }
@@ -133,17 +135,25 @@ impl Init {
         })?;
         let skill = template(include_str!("templates/SKILL.md"));
         plan.file(tree, SKILL_FILE, "the skill for agents", skill)?;
-        for name in ["AGENTS.md", "CLAUDE.md"].iter().take(if self.no_claude { 1 } else { 2 }) {
-            plan.file(tree, name, "instructions for agents", |old| {
-                let body = include_str!("templates/instructions.md");
-                plan::with_block(name, old.unwrap_or_default(), body, self.force)
-            })?;
+        instructions::plan_agents(&mut plan, tree, self.force)?;
+        if !self.no_claude {
+            instructions::plan_claude(&mut plan, tree, self.force)?;
         }
         plan.file(tree, ".gitignore", "keeps local state out of git", |old| {
             let rules = LOCAL_STATE.map(|name| format!("{STATE_FOLDER}/{name}"));
             Ok(plan::with_lines(old.unwrap_or_default(), "pcl's local state", &rules))
         })?;
         Ok(plan)
+    }
+}
+
+fn warn_about(proposal: &Proposal, tree: &Path) {
+    for (command, step) in &proposal.left_out {
+        terminal::warn(&format!("`{command}` is not made a check, because `{step}` edits files"));
+    }
+    let checks: Vec<_> = proposal.checks.iter().map(|(name, it)| (*name, it.as_str())).collect();
+    for missing in missing_programs(tree, &checks) {
+        terminal::warn(&format!("{missing}; {}", missing.hint()));
     }
 }
 

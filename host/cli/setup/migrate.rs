@@ -15,7 +15,7 @@ pub struct Migrate {
     #[arg(value_enum, default_value = "apply")]
     pub action: Action,
     /// The same as `pcl migrate status`
-    #[arg(long)]
+    #[arg(long, conflicts_with = "action")]
     pub status: bool,
 }
 

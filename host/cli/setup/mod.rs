@@ -3,10 +3,11 @@
 mod agents;
 mod checks;
 mod init;
+mod instructions;
 mod migrate;
 mod plan;
 
-pub use checks::how_to_add_checks;
+pub use checks::{how_to_add_checks, missing_programs};
 pub use migrate::SchemaStatus;
 
 crate::command::commands! {

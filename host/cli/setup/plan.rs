@@ -3,14 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use bstr::ByteSlice;
-use pcl_base::error::{Error, IoContext, Result};
+use pcl_base::error::{IoContext, Result};
 use pcl_base::files;
 use schemars::JsonSchema;
 use serde::Serialize;
-
-const BLOCK_START: &str = "<!-- project-loop-harness:start -->";
-const BLOCK_END: &str = "<!-- project-loop-harness:end -->";
 
 #[derive(Clone, Copy, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -47,11 +43,7 @@ impl Plan {
         edit: impl FnOnce(Option<&[u8]>) -> Result<Option<Vec<u8>>>,
     ) -> Result<()> {
         let path = real_path(&folder.join(name));
-        let planned = self.writes.iter().find(|write| write.0 == path);
-        let old = match planned.map_or_else(|| fs::read(&path), |write| Ok(write.1.clone())) {
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => None,
-            read => Some(read.reading(&path)?),
-        };
+        let old = self.contents(&path)?;
         let new = edit(old.as_deref())?.filter(|new| Some(new) != old.as_ref());
         let action = match (&old, &new) {
             (_, None) => Action::Skip,
@@ -59,8 +51,21 @@ impl Plan {
             _ => Action::Update,
         };
         self.steps.push(Step { action, path: name.into(), reason });
-        self.writes.extend(new.map(|bytes| (path, bytes)));
+        if let Some(bytes) = new {
+            self.writes.push((path, bytes));
+        }
         Ok(())
+    }
+
+    /// What a file will hold after the writes planned so far, or `None` if it will not exist.
+    fn contents(&self, path: &Path) -> Result<Option<Vec<u8>>> {
+        if let Some((_, bytes)) = self.writes.iter().rfind(|(planned, _)| planned == path) {
+            return Ok(Some(bytes.clone()));
+        }
+        match fs::read(path) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
+            read => read.reading(path).map(Some),
+        }
     }
 
     /// Plans to delete the file `name`, and the folders below `folder` that this leaves empty.
@@ -72,41 +77,31 @@ impl Plan {
     pub fn apply(&self) -> Result<()> {
         for (folder, path) in &self.removals {
             fs::remove_file(path).writing(path)?;
-            let parents = path.ancestors().skip(1);
-            let mut below = parents.take_while(|it| it.starts_with(folder) && it != folder);
-            let _ = below.try_for_each(fs::remove_dir);
+            for parent in path.ancestors().skip(1) {
+                let is_below = parent.starts_with(folder) && parent != folder;
+                // Removing a folder fails unless it is empty.
+                if !is_below || fs::remove_dir(parent).is_err() {
+                    break;
+                }
+            }
         }
-        self.writes.iter().try_for_each(|(path, bytes)| {
-            let permissions = fs::metadata(path).map(|old| old.permissions());
+        for (path, bytes) in &self.writes {
+            let old = fs::metadata(path);
             files::write_atomic(path, bytes)?;
-            permissions.map_or(Ok(()), |kept| fs::set_permissions(path, kept)).writing(path)
-        })
+            if let Ok(old) = old {
+                fs::set_permissions(path, old.permissions()).writing(path)?;
+            }
+        }
+        Ok(())
     }
 }
 
 /// Follows links, also one whose target is yet to be written.
-fn real_path(path: &Path) -> PathBuf {
+pub fn real_path(path: &Path) -> PathBuf {
     dunce::canonicalize(path).unwrap_or_else(|_| match (fs::read_link(path), path.parent()) {
         (Ok(target), Some(folder)) => folder.join(target).components().collect(),
         _ => path.into(),
     })
-}
-
-/// Adds our block to an instruction file. A block that is there is rewritten only on `refresh`.
-pub fn with_block(name: &str, old: &[u8], body: &str, refresh: bool) -> Result<Option<Vec<u8>>> {
-    let block = format!("{BLOCK_START}\n{body}{BLOCK_END}");
-    let Some(start) = old.find(spelled_like(old, BLOCK_START)) else {
-        return Ok(Some(with_paragraph(old, &block)));
-    };
-    if !refresh {
-        return Ok(None);
-    }
-    let end = spelled_like(old, BLOCK_END);
-    let (_, after) = old[start..].split_once_str(&end).ok_or_else(|| {
-        Error::invalid_input(format!("{name} opens the pcl block but never closes it"))
-            .hint(format!("add the line `{BLOCK_END}` where the block ends"))
-    })?;
-    Ok(Some([&old[..start], &spelled_like(old, &block), after].concat()))
 }
 
 /// Adds the `wanted` lines that a file lacks, under a comment.
@@ -114,11 +109,13 @@ pub fn with_lines(old: &[u8], comment: &str, wanted: &[String]) -> Option<Vec<u8
     let text = files::decode(old);
     let is_missing = |line: &&str| !text.lines().any(|present| present.trim() == *line);
     let missing: Vec<&str> = wanted.iter().map(String::as_str).filter(is_missing).collect();
-    (!missing.is_empty())
-        .then(|| with_paragraph(old, &format!("# {comment}\n{}", missing.join("\n"))))
+    if missing.is_empty() {
+        return None;
+    }
+    Some(with_paragraph(old, &format!("# {comment}\n{}", missing.join("\n"))))
 }
 
-fn with_paragraph(old: &[u8], paragraph: &str) -> Vec<u8> {
+pub fn with_paragraph(old: &[u8], paragraph: &str) -> Vec<u8> {
     let gap = match files::decode(old).chars().last() {
         None => "",
         Some('\n') => "\n",
@@ -128,7 +125,7 @@ fn with_paragraph(old: &[u8], paragraph: &str) -> Vec<u8> {
 }
 
 /// `text` with the line ends and the encoding of the file it goes into.
-fn spelled_like(file: &[u8], text: &str) -> Vec<u8> {
+pub fn spelled_like(file: &[u8], text: &str) -> Vec<u8> {
     let line_end = if files::decode(file).contains("\r\n") { "\r\n" } else { "\n" };
     let text = text.replace('\n', line_end);
     match file {

@@ -37,7 +37,9 @@ fn set_up_is_repeatable_and_removal_leaves_no_trace() {
 #[test]
 fn each_config_has_its_vendors_shape() {
     let repo = Repo::calc();
-    AGENTS.iter().for_each(|(agent, ..)| drop(actions(&repo, &[agent])));
+    for (agent, ..) in AGENTS {
+        actions(&repo, &[agent]);
+    }
     let parsed = |name| serde_json::from_str::<Value>(&repo.read(name)).unwrap();
     let with = |args: &[&str]| json!({"mcpServers": {"pcl": {"type": "stdio", "command": "pcl", "args": args}}});
     assert_eq!(parsed(".mcp.json"), with(&["mcp"]));

@@ -43,7 +43,9 @@ fn what_people_wrote_is_kept_in_its_own_encoding() {
     let names = ["AGENTS.md", "CLAUDE.md", ".gitignore", "pcl.yaml"];
     let written = spellings.map(|spell| {
         let repo = Repo::folder();
-        names.iter().for_each(|name| repo.write(name, spell("# Café\n# no final newline")));
+        for name in names {
+            repo.write(name, spell("# Café\n# no final newline"));
+        }
         repo.json(&["init"]);
         repo.json(&["init", "--force"]);
         names.map(|name| fs::read(repo.path(name)).unwrap())
@@ -91,6 +93,51 @@ fn a_linked_instruction_file_stays_a_link_and_gets_one_block() {
 }
 
 #[test]
+fn a_new_instruction_file_hides_no_other() {
+    let repo = Repo::folder();
+    repo.write("AGENTS.md", "Use tabs.\n");
+    for args in [&["init"][..], &["init"], &["init", "--force"]] {
+        repo.json(args);
+        assert_eq!(repo.read("CLAUDE.md"), "@AGENTS.md\n");
+    }
+
+    let repo = Repo::folder();
+    repo.write("CLAUDE.md", "Use tabs, whatever `@AGENTS.md` says.\n");
+    repo.json(&["init"]);
+    assert!(repo.read("AGENTS.md").starts_with("This project's instructions are in CLAUDE.md."));
+    assert!(repo.read("CLAUDE.md").contains(START));
+}
+
+#[test]
+fn a_claude_file_that_imports_the_block_gets_no_second_one() {
+    let repo = Repo::folder();
+    repo.write("AGENTS.md", "Use tabs.\n");
+    repo.write("CLAUDE.md", "See @./AGENTS.md first.\r\n");
+    repo.json(&["init"]);
+    assert_eq!(repo.read("CLAUDE.md"), "See @./AGENTS.md first.\r\n");
+}
+
+#[test]
+fn a_claude_file_that_holds_only_the_block_is_made_to_import() {
+    let repo = Repo::folder();
+    repo.json(&["init"]);
+    let block = repo.read("AGENTS.md");
+    let edited = block.replace("Run it first.", "Ours.");
+    for (old, new) in [(&block, String::new()), (&edited, format!("{edited}\n"))] {
+        repo.write("CLAUDE.md", old);
+        repo.json(&["init"]);
+        assert_eq!(repo.read("CLAUDE.md"), new + "@AGENTS.md\n");
+    }
+}
+
+#[test]
+fn a_target_is_taken_from_the_root() {
+    let repo = Repo::calc();
+    repo.json(&["--root", "src", "init", "--target", "."]);
+    assert!(repo.path("src/pcl.yaml").exists() && !repo.path("pcl.yaml").exists());
+}
+
+#[test]
 fn the_block_teaches_the_five_commands_briefly() {
     let repo = Repo::folder();
     repo.json(&["init"]);
@@ -100,29 +147,4 @@ fn the_block_teaches_the_five_commands_briefly() {
     }
     // Under 300 tokens even at two bytes a token; English averages four.
     assert!(block.len() < 600, "{}", block.len());
-}
-
-#[test]
-fn checks_are_proposed_from_build_files() {
-    let package =
-        r#"{"scripts": {"lint": "eslint .", "test": "echo \"Error: no test specified\""}}"#;
-    let cases: [(&[(&str, &str)], &str); 7] = [
-        (&[], r#"test: """#),
-        (&[("Cargo.toml", "[package]")], r#"test: "cargo test""#),
-        (&[("package.json", package), ("yarn.lock", "")], r#"lint: "yarn run lint""#),
-        (&[("pyproject.toml", "[tool.pytest]"), ("uv.lock", "")], r#"test: "uv run pytest""#),
-        (&[("go.mod", "")], "lint: \"go vet ./...\"\n  test: \"go test ./...\""),
-        (
-            &[("Makefile", "lint := x\r\ncheck: all\r\n"), ("Cargo.toml", "")],
-            r#"test: "make check""#,
-        ),
-        (&[("Cargo.toml", ""), ("pyproject.toml", "pytest")], r#"test: "cargo test && pytest""#),
-    ];
-    for (files, commands) in cases {
-        let repo = Repo::folder();
-        files.iter().for_each(|(name, text)| repo.write(name, text));
-        repo.json(&["init"]);
-        let settings = repo.read("pcl.yaml");
-        assert!(settings.contains(&format!("commands:\n  {commands}\n\n")), "{settings}");
-    }
 }

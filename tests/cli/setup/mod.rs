@@ -1,4 +1,5 @@
 mod agents;
+mod checks;
 mod config;
 mod discovery;
 mod init;

@@ -57,7 +57,8 @@ struct Layout {
     config: &'static str,
     skill: &'static str,
     args: &'static [&'static str],
-    /// Both leave a text that is already as wanted as it is. An empty text is no file.
+    /// These two return the config's new text, or why it cannot be edited. An empty text stands for
+    /// no file.
     add: fn(&str, &[&str]) -> Result<String, String>,
     remove: fn(&str) -> Result<String, String>,
     next_step: &'static str,
@@ -136,16 +137,17 @@ impl Setup {
     }
 
     fn plan_skill(&self, plan: &mut Plan, tree: &Path, name: &str) -> Result<()> {
-        let is_ours = read(tree, name)?.map(|text| text.lines().eq(SKILL.lines()));
-        if self.remove && is_ours == Some(true) {
+        let old = read(tree, name)?;
+        let is_edited = old.as_ref().is_some_and(|text| !text.lines().eq(SKILL.lines()));
+        if is_edited {
+            plan.file(tree, name, "the skill, which was edited", |_| Ok(None))
+        } else if self.remove && old.is_some() {
             plan.remove(tree, name, "the skill");
-            return Ok(());
+            Ok(())
+        } else {
+            let is_wanted = !self.remove && old.is_none();
+            plan.file(tree, name, "the skill", |_| Ok(is_wanted.then(|| SKILL.into())))
         }
-        let reason =
-            if is_ours == Some(false) { "the skill, which was edited" } else { "the skill" };
-        plan.file(tree, name, reason, |old| {
-            Ok((old.is_none() && !self.remove).then(|| SKILL.into()))
-        })
     }
 }
 
@@ -164,9 +166,10 @@ fn refuse_personal_config(tree: &Path, layout: &Layout) -> Result<()> {
 
 fn read(tree: &Path, name: &str) -> Result<Option<String>> {
     let path = tree.join(name);
-    let Some(bytes) = path.exists().then(|| fs::read(&path)).transpose().reading(&path)? else {
+    if !path.exists() {
         return Ok(None);
-    };
+    }
+    let bytes = fs::read(&path).reading(&path)?;
     match encoding_rs::UTF_8.decode(&bytes) {
         (_, _, true) => Err(unusable(name, "it is not UTF-8")),
         (text, ..) => Ok(Some(text.into())),
@@ -191,7 +194,10 @@ impl Report for Registration {
             [action.into(), step.path.clone(), step.reason.into()]
         };
         page.table(["ACTION", "PATH", "WHAT"], self.changes.iter().map(row));
-        let dry_run = self.dry_run.then_some("This was a dry run; nothing was written.");
-        dry_run.or(self.next_step).into_iter().for_each(|note| page.block(&format!("\n{note}")));
+        if self.dry_run {
+            page.block("\nThis was a dry run; nothing was written.");
+        } else if let Some(next_step) = self.next_step {
+            page.block(&format!("\n{next_step}"));
+        }
     }
 }

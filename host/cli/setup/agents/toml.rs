@@ -8,9 +8,10 @@ const SERVERS: &str = "mcp_servers";
 
 pub fn add(text: &str, args: &[&str]) -> Result<String, String> {
     let mut document = parse(text)?;
-    let mut headless = Table::new();
-    headless.set_implicit(true);
-    let servers = document.entry(SERVERS).or_insert(Item::Table(headless));
+    // An implicit table gets no `[mcp_servers]` line of its own.
+    let mut implicit = Table::new();
+    implicit.set_implicit(true);
+    let servers = document.entry(SERVERS).or_insert(Item::Table(implicit));
     let servers = servers.as_table_like_mut().ok_or(format!("`{SERVERS}` is not a table"))?;
     if servers.contains_key(NAME) {
         return Ok(text.into());
@@ -25,8 +26,10 @@ pub fn add(text: &str, args: &[&str]) -> Result<String, String> {
 pub fn remove(text: &str) -> Result<String, String> {
     let mut document = parse(text)?;
     let servers = document.get_mut(SERVERS).and_then(Item::as_table_like_mut);
-    let removed = servers.and_then(|servers| servers.remove(NAME));
-    Ok(removed.map_or(text.into(), |_| document.to_string()))
+    match servers.and_then(|servers| servers.remove(NAME)) {
+        Some(_) => Ok(document.to_string()),
+        None => Ok(text.into()),
+    }
 }
 
 fn parse(text: &str) -> Result<DocumentMut, String> {
