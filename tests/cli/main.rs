@@ -10,6 +10,7 @@ mod dashboard;
 mod embed;
 mod evidence;
 mod health;
+mod input;
 mod limits;
 mod mcp;
 mod proof;

@@ -178,7 +178,9 @@ def go_cases() -> list[Case]:
 
 
 def maven_cases() -> list[Case]:
-    listed = "<packaging>pom</packaging><modules><module>core</module><module>web</module></modules>"
+    listed = (
+        "<packaging>pom</packaging><modules><module>core</module><module>web</module></modules>"
+    )
     uses_core = "<dependency><groupId>shop</groupId><artifactId>core</artifactId>"
     uses_core += "<version>1</version></dependency></dependencies>"
     modules = {

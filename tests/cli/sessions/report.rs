@@ -21,7 +21,8 @@ fn busy() -> Repo {
 
 #[test]
 fn the_page_says_how_the_agents_worked() {
-    insta::assert_snapshot!(busy().text(&["sessions", "bundle"]), @"
+    insta::assert_snapshot!(busy().transcript(&["sessions", "bundle"]), @"
+    $ pcl sessions bundle
     2 sessions, 4 Episodes: 2 changed code, 1 ended with a passing check
     window  2026-06-06T01:30:00Z to 2026-07-06T01:30:00Z
     tried   Claude Code, Codex, Qoder
@@ -67,6 +68,7 @@ fn the_page_says_how_the_agents_worked() {
     lead Episodes  4 = 2 admitted + 2 zero signal
 
     Bound: every counter reconciles, and both lanes count the same Episodes.
+    [exit status: 0]
     ");
 }
 

@@ -55,7 +55,8 @@ impl<'a> TestFile<'a> {
         let by_language = match paths::family(file.extension) {
             ".py" => file.named_as_test,
             ".go" => file.name.ends_with("_test.go"),
-            ".java" => file.named_as_test || self.directives().contains("@Test"),
+            // The directives of such a file are its test annotations.
+            ".java" => file.named_as_test || !self.directives().is_empty(),
             ".js" => {
                 let is_in_test_folder = paths::split(file.folder).1.contains("test");
                 file.named_as_test || is_in_test_folder || file.folder.contains("__tests__/")

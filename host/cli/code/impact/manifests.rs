@@ -37,7 +37,15 @@ const JAVASCRIPT_TOOLS: [&str; 4] = ["jest", "playwright", "vite", "vitest"];
 const CONFIG_EXTENSIONS: [&str; 7] = ["cjs", "cts", "js", "json", "mjs", "mts", "ts"];
 
 /// In a test file, a line with one of these says which runner takes it, or under what conditions.
-const DIRECTIVES: [&str; 5] = ["//go:build", "#![cfg(", "@playwright/test", "node:test", "@Test"];
+const DIRECTIVES: [&str; 7] = [
+    "//go:build",
+    "#![cfg(",
+    "@playwright/test",
+    "node:test",
+    "@Test",
+    "@ParameterizedTest",
+    "@org.junit.Test",
+];
 const DIRECTIVE_BYTES: usize = 200;
 const MOST_TEST_FILES_READ: usize = 100;
 
