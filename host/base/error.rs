@@ -9,6 +9,10 @@ use serde_json::{Map, Value};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// A worktree's state lies in the main checkout, which an agent's sandbox often leaves read-only.
+pub const MAKE_WRITABLE: &str = "make its folder writable; under Codex's sandbox, add the main \
+    checkout's .project-loop/ to `sandbox_workspace_write.writable_roots`";
+
 /// Exit statuses, shared with the Python tool.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Exit {
@@ -74,19 +78,6 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-impl From<rusqlite::Error> for Error {
-    fn from(cause: rusqlite::Error) -> Self {
-        use rusqlite::ErrorCode::*;
-        let hint = match cause.sqlite_error_code() {
-            Some(DiskFull | SystemIoFailure) => "free some disk space, then run the command again",
-            Some(ReadOnly | CannotOpen | PermissionDenied) => "make .project-loop/ writable",
-            Some(DatabaseBusy) => "another process holds the database; run the command again",
-            _ => "run `pcl doctor`",
-        };
-        Self::data_store(format!("the project database failed: {cause}")).hint(hint)
-    }
-}
-
 impl From<serde_json::Error> for Error {
     fn from(cause: serde_json::Error) -> Self {
         Self::data_store(format!("stored JSON is not usable: {cause}")).hint("run `pcl doctor`")
@@ -116,8 +107,14 @@ impl<T> IoContext<T> for io::Result<T> {
 
     fn writing(self, path: &Path) -> Result<T> {
         self.map_err(|cause| {
+            let hint = match cause.kind() {
+                io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => {
+                    MAKE_WRITABLE
+                }
+                _ => "check free space and permissions, then run the command again",
+            };
             Error::data_store(format!("cannot write {}: {cause}", path.display()))
-                .hint("check free space and permissions, then run the command again")
+                .hint(hint)
                 .detail("path", path.to_string_lossy())
         })
     }

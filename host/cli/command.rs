@@ -7,6 +7,7 @@ use pcl_base::clock::Now;
 use pcl_base::error::Result;
 use pcl_base::project::Project;
 use pcl_component::Guest;
+use pcl_store::Store;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 
 use crate::output::{Printable, Report};
@@ -24,6 +25,11 @@ impl Invocation {
     /// The project that holds the folder, or `not_initialized`.
     pub fn project(&self) -> Result<Project> {
         Project::find(&self.folder)
+    }
+
+    /// The project's records as of one moment. Writers wait until the store is dropped.
+    pub fn snapshot(&self) -> Result<Store> {
+        Store::open_snapshot(&self.project()?)
     }
 }
 

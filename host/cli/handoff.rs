@@ -4,13 +4,12 @@ use clap::{ArgGroup, Args};
 use pcl_base::error::{Error, Result};
 use pcl_base::project::Project;
 use pcl_code::diff::Mode;
+use pcl_store::{Id, Kind, Store};
 
 use crate::code::impact::{Analysis, Binding, DiffChoice, TaskText};
 use crate::command::{Invocation, Run};
 use crate::context::{DEFAULT_MAX_TOKENS, Pack, PackReport};
-use crate::id::{Id, Kind};
 use crate::records::task;
-use crate::store::Store;
 
 #[derive(Args)]
 #[command(
@@ -71,15 +70,13 @@ impl Run for Handoff {
         let choice = if has_diff { DiffChoice::Git(&mode) } else { DiffChoice::None };
         let analysis = Analysis::run(invocation, store.project(), choice, Some(&text))?;
 
-        store.change(invocation.now, |change| {
+        store.write(invocation.now, |tx| {
             let TaskText { title, description } = text;
             let id = match existing {
                 Some(id) => id,
-                None => {
-                    task::Create { title, description, ..Default::default() }.insert(change)?.id
-                }
+                None => task::Create { title, description, ..Default::default() }.insert(tx)?.id,
             };
-            analysis.record(change, Some(Binding::new(id, "handoff")), "pcl handoff")?;
+            analysis.record(tx, Some(Binding::new(id, "handoff")), "pcl handoff")?;
             // Still inside the transaction, so that a budget too small for the pack writes nothing.
             let (role, max_tokens) = (self.role, self.max_tokens);
             Pack {
@@ -89,7 +86,7 @@ impl Run for Handoff {
                 require_bound_receipt: true,
                 ..Pack::of(id)
             }
-            .build(invocation, change)
+            .build(invocation, tx)
         })
     }
 }

@@ -9,7 +9,6 @@ mod embed;
 mod evidence;
 mod handoff;
 mod health;
-mod id;
 mod mcp;
 mod next;
 mod output;
@@ -18,6 +17,5 @@ mod proof;
 mod records;
 mod sessions;
 mod setup;
-mod store;
 
 pub use app::{main, run};

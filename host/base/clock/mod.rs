@@ -4,7 +4,6 @@ use std::fmt;
 use std::str::FromStr;
 
 use jiff::Timestamp;
-use rusqlite::types::{Assign, ToSql};
 
 pub mod typed;
 
@@ -43,11 +42,5 @@ impl FromStr for Now {
 impl fmt::Display for Now {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         self.0.strftime("%Y-%m-%dT%H:%M:%S+00:00").fmt(f)
-    }
-}
-
-impl ToSql for Now {
-    fn to_sql(&self, slot: Assign) -> rusqlite::Result<()> {
-        self.to_string().to_sql(slot)
     }
 }

@@ -1,22 +1,30 @@
 //! Finds the project around a folder, and knows where its files live.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Exit, Result};
+use crate::files;
 
+mod backup;
+mod checkout;
 mod config;
 mod patterns;
+mod recovery;
 mod spelling;
 pub mod yaml;
 
+pub use backup::Backup;
+use checkout::Checkout;
 pub use config::Config;
 pub use patterns::Patterns;
+pub use recovery::Recovery;
 
 pub const STATE_FOLDER: &str = ".project-loop";
 pub const CONFIG_FILE: &str = "pcl.yaml";
 pub const SKILL_FILE: &str = ".agents/skills/project-control-loop/SKILL.md";
 const DATABASE: &str = ".project-loop/project.db";
+/// Workflows are written by people and shared through git. All else is local.
+pub const STATE_IGNORE_RULES: &str = "/*\n!/workflows/\n";
 
 #[derive(Clone, Debug)]
 pub struct Project {
@@ -33,8 +41,12 @@ impl Project {
         for tree in folder.ancestors() {
             let own = Self { root: tree.into(), tree: tree.into() };
             let shared = Self::sharing(tree, checkout.as_ref());
-            if let Some(found) = [own, shared].into_iter().find(|it| it.database().is_file()) {
-                return Ok(found);
+            if own.root != shared.root && own.database().is_file() {
+                return Ok(own);
+            }
+            let shared = shared.recovered();
+            if shared.database().is_file() {
+                return Ok(shared);
             }
             if checkout.as_ref().is_some_and(|checkout| checkout.top == tree) {
                 break;
@@ -45,7 +57,7 @@ impl Project {
 
     /// The project whose code is exactly `folder`, whether or not it exists yet.
     pub fn at(folder: &Path) -> Self {
-        Self::sharing(folder, Checkout::around(folder).as_ref())
+        Self::sharing(folder, Checkout::around(folder).as_ref()).recovered()
     }
 
     /// The project around `folder`, or else the one that would cover its whole repository.
@@ -69,6 +81,28 @@ impl Project {
             Some(checkout.main.components().chain(below.components()).collect())
         });
         Self { root: in_main.unwrap_or_else(|| tree.into()), tree: tree.into() }
+    }
+
+    /// This project, after its state has been put back if git took it away.
+    fn recovered(self) -> Self {
+        match Backup::of(&self) {
+            Some(backup) => backup.recover(),
+            None => self,
+        }
+    }
+
+    /// Makes a `.project-loop/` that git ignores, so that the repository stays clean.
+    pub fn create_state_folder(&self) -> Result<()> {
+        require_linked(&self.tree)?;
+        ignore_in_git(&self.state(""), STATE_IGNORE_RULES)
+    }
+
+    /// Makes a folder inside `.project-loop/` for generated files, which git ignores. They may
+    /// quote whatever people have typed into a task.
+    pub fn create_output_folder(&self, name: &str) -> Result<PathBuf> {
+        let folder = self.state(name);
+        ignore_in_git(&folder, "*\n")?;
+        Ok(folder)
     }
 
     /// A path inside `.project-loop/`.
@@ -97,45 +131,33 @@ impl Project {
     }
 }
 
+fn ignore_in_git(folder: &Path, rules: &str) -> Result<()> {
+    let file = folder.join(".gitignore");
+    if file.exists() {
+        return Ok(());
+    }
+    files::write_atomic(&file, rules.as_bytes())
+}
+
+/// A worktree that has lost its main checkout cannot reach the shared state, and must not start
+/// its own: `git worktree remove` would delete that.
+fn require_linked(folder: &Path) -> Result<()> {
+    let Some(checkout) = Checkout::around(folder).filter(|checkout| checkout.is_stranded) else {
+        return Ok(());
+    };
+    let worktree = checkout.top.to_string_lossy();
+    let message = format!("the main checkout of the worktree {worktree} has been moved or deleted");
+    Err(Error::usage("worktree_link_broken", message)
+        .hint("in the main checkout, run `git worktree repair` with the path of this worktree")
+        .detail("worktree", worktree))
+}
+
 pub fn not_initialized(folder: &Path) -> Error {
+    if let Err(stranded) = require_linked(folder) {
+        return stranded;
+    }
     let message = format!("no pcl project at or above {}", folder.display());
     Error::new(Exit::NotInitialized, "not_initialized", message)
         .hint("run `pcl init`, or start with `pcl handoff --new \"what to do\"`")
         .detail("root", folder.to_string_lossy())
-}
-
-/// A git working tree, read from the files that gitrepository-layout(5) describes so that
-/// commands which need no git never start it.
-struct Checkout {
-    top: PathBuf,
-    /// The main working tree; for the worktrees of a bare repository, the repository itself.
-    main: PathBuf,
-}
-
-impl Checkout {
-    fn around(folder: &Path) -> Option<Self> {
-        let mut submodule = None;
-        for top in folder.ancestors() {
-            let dot_git = top.join(".git");
-            let plain = || Self { top: top.into(), main: top.into() };
-            match fs::metadata(&dot_git) {
-                Err(_) => {}
-                Ok(found) if found.is_dir() => return Some(plain()),
-                Ok(_) => match main_checkout(top) {
-                    Some(main) => return Some(Self { top: top.into(), main }),
-                    // A submodule belongs to the repository around it.
-                    None => submodule = submodule.or(Some(plain())),
-                },
-            }
-        }
-        submodule
-    }
-}
-
-fn main_checkout(worktree: &Path) -> Option<PathBuf> {
-    let link = fs::read_to_string(worktree.join(".git")).ok()?;
-    let private = worktree.join(link.strip_prefix("gitdir:")?.trim());
-    let common = fs::read_to_string(private.join("commondir")).ok()?;
-    let common = dunce::canonicalize(private.join(common.trim())).ok()?;
-    Some(if common.ends_with(".git") { common.parent()?.into() } else { common })
 }

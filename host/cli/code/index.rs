@@ -12,13 +12,14 @@ use pcl_code::index::manifest::Manifest;
 use pcl_code::index::survey::Survey;
 use pcl_code::index::{Cache, Index, MANIFEST, Scope, update};
 use pcl_code::language::Language;
+use pcl_store::event::Subject;
+use pcl_store::{EventType, Store};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
 use crate::command::{Invocation, Run};
 use crate::output::{Page, Report};
-use crate::store::Store;
 
 const CONTRACT: &str = "code-index/v0";
 const MOST_NAMED_PATHS: usize = 5;
@@ -133,8 +134,8 @@ impl Run for Build {
             "sensitive_omitted_count": summary.sensitive_omitted_count,
         });
         let id = IndexRun::of(&index.manifest, &scope, None).id;
-        store.change(invocation.now, |change| {
-            change.event_about("code_index_built", "code_index_run", Some(&id), &payload)
+        store.write(invocation.now, |tx| {
+            tx.event(EventType::CodeIndexBuilt, Subject::IndexRun(&id), &payload)
         })?;
         Ok(BuildReport { index: Built { summary, root_path, git_head, event_appended: true } })
     }

@@ -10,6 +10,7 @@ use pcl_base::project::Project;
 use pcl_code::index::{Index, Scope, Term, mark};
 use pcl_code::scan;
 use pcl_component::wit::impact::{MaskRequest, MatchStrength, SearchRequest, Usage};
+use pcl_store::Store;
 use rayon::prelude::*;
 use regex::bytes::{Regex, RegexBuilder};
 use schemars::JsonSchema;
@@ -17,7 +18,6 @@ use serde::Serialize;
 
 use crate::command::{Invocation, Run};
 use crate::output::{Page, Report};
-use crate::store::Store;
 
 const LONGEST_QUERY: usize = 1000;
 const LONGEST_SNIPPET: usize = 200;

@@ -3,14 +3,13 @@
 use pcl_base::error::Result;
 use pcl_base::json;
 use pcl_component::wit::receipts::{BoundStatus, Candidate, CheckRequest, Readiness};
+use pcl_store::{Id, Role, Store};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{receipts, sources, target};
 use crate::command::{Invocation, Run};
-use crate::id::Id;
 use crate::output::{Page, Report};
-use crate::store::Store;
 
 #[derive(clap::Args)]
 pub struct Check {
@@ -34,7 +33,7 @@ pub struct CheckReport {
 pub struct ContextCheck {
     #[serde(flatten)]
     pub readiness: Readiness,
-    pub supporting_evidence_count: u32,
+    pub supporting_evidence_count: usize,
 }
 
 /// A target's own newest receipt, as it stands now.
@@ -54,12 +53,7 @@ impl Run for Check {
             let id = target::resolve(&store, self.task.as_deref(), self.job.as_deref())?;
             let readiness =
                 examine(invocation, &store, &[id], self.require_bound_receipt)?.remove(0).readiness;
-            let supporting_evidence_count = store.query_row(
-                "SELECT count(*) FROM evidence_links
-             WHERE target_type = ? AND target_id = ? AND link_role = 'supporting'",
-                (id.kind.entity(), id),
-                |row| row.get(0),
-            )?;
+            let supporting_evidence_count = store.linked_ids(id, Role::Supporting)?.len();
             Ok(CheckReport { context_check: ContextCheck { readiness, supporting_evidence_count } })
         })
     }

@@ -3,6 +3,7 @@
 use crate::command::commands;
 
 mod check;
+mod entry;
 mod facts;
 mod pack;
 mod receipts;

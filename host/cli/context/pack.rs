@@ -4,14 +4,13 @@ use pcl_base::error::{Error, Result};
 use pcl_component::wit::pack::{
     CodeFacts, ContextPack, PackFailure, PackRequest, Shortfall, SourceFacts,
 };
+use pcl_store::{Id, Kind, Store};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{CodeContext, facts, receipts, sources, target};
 use crate::command::{Invocation, Run};
-use crate::id::{Id, Kind};
 use crate::output::{Page, Report};
-use crate::store::Store;
 
 pub const DEFAULT_MAX_TOKENS: i64 = 12_000;
 /// Claude Code shows 30,000 characters of a command's output, warnings included. A pack stays below

@@ -10,12 +10,11 @@ use pcl_component::wit::receipts::{
     Artifact, Candidate, Choice, Fault, Link, ReceiptRef, SelectionRequest, StoredReceipt,
     VerificationRequest,
 };
+use pcl_store::{Evidence, EvidenceRow, EvidenceType, Id, Role, Store};
 use serde::Deserialize;
 
 use super::target;
 use crate::command::Invocation;
-use crate::id::Id;
-use crate::store::{RECEIPT_ROLE, RECEIPT_TYPE, Store};
 
 pub const CONTRACT: &str = "context-receipt/v0";
 /// Receipts verified in one call, which bounds memory.
@@ -23,10 +22,7 @@ const BATCH: usize = 256;
 
 /// The fault of every receipt that has one, oldest first.
 pub fn verify_receipts(invocation: &Invocation, store: &Store) -> Result<Vec<Fault>> {
-    let sql = "SELECT id FROM evidence WHERE type = ?
-               UNION SELECT id FROM evidence_links JOIN evidence ON id = evidence_id WHERE link_role = ?";
-    let mut ids = store.all(sql, [RECEIPT_TYPE, RECEIPT_ROLE], |row| row.get::<_, Id>(0))?;
-    ids.sort();
+    let ids = store.receipt_ids()?;
     let mut faults = Vec::new();
     for batch in ids.chunks(BATCH) {
         let mut stored: Vec<_> =
@@ -69,8 +65,7 @@ pub fn requests(
 }
 
 pub fn newest(store: &Store) -> Result<Option<Id>> {
-    let sql = "SELECT id FROM evidence WHERE type = ? ORDER BY length(id) DESC, id DESC LIMIT 1";
-    store.first(sql, [RECEIPT_TYPE], |row| row.get(0))
+    Ok(EvidenceRow::newest(store, EvidenceType::ContextReceipt)?.map(|row| row.id))
 }
 
 pub fn load(store: &Store, id: Id) -> Result<StoredReceipt> {
@@ -99,17 +94,18 @@ pub fn candidates(stored: &StoredReceipt) -> &[Candidate] {
 
 /// What the database holds. A link may outlive its row; the receipt then has no path.
 fn recorded(store: &Store, id: Id) -> Result<StoredReceipt> {
-    let sql = "SELECT path, created_at FROM evidence WHERE id = ?";
-    let (receipt_path, created_at) =
-        store.first(sql, [id], |row| <(String, String)>::try_from(row))?.unzip();
-    let links = store.all(
-        "SELECT target_type, target_id FROM evidence_links WHERE evidence_id = ? AND link_role = ? ORDER BY 1, 2",
-        (id, RECEIPT_ROLE),
-        |row| Ok(Link { target_type: row.get(0)?, target_id: row.get(1)? }),
-    )?;
+    let row = Evidence::get_if_present(store, id)?;
+    let recorded_sha256 = row.as_ref().and_then(|row| row.recorded_sha256.clone());
+    let (receipt_path, created_at) = row.map(|row| (row.path, row.created_at)).unzip();
+    let mut links = Vec::new();
+    for link in store.links_of(id)? {
+        if link.is(Role::CodeContext) {
+            links.push(Link { target_type: link.target_type, target_id: link.target_id });
+        }
+    }
     Ok(StoredReceipt {
         links: Some(links),
-        recorded_sha256: store.recorded_digest(id)?,
+        recorded_sha256,
         ..unread(ReceiptRef { evidence_id: Some(id.to_string()), receipt_path, created_at })
     })
 }

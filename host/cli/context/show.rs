@@ -6,12 +6,11 @@ use pcl_base::error::{Error, Result};
 use pcl_component::wit::receipts::{
     Artifact, Change, Fault, FaultCode, StoredReceipt, SummaryRequest,
 };
+use pcl_store::{EvidenceRow, EvidenceType, Id, Kind, Record, Store};
 
 use super::{CodeContext, receipts, sources};
 use crate::command::{Invocation, Run};
-use crate::id::{Id, Kind};
 use crate::output::{Page, Report};
-use crate::store::{RECEIPT_TYPE, Store};
 
 const MAKE_ONE: &str = "pcl impact --diff --json";
 const SHOW_LATEST: &str = "pcl receipt show --latest";
@@ -63,11 +62,9 @@ fn latest(store: &Store) -> Result<StoredReceipt> {
 }
 
 fn by_id(store: &Store, id: Id) -> Result<StoredReceipt> {
-    let kind = store
-        .first("SELECT type FROM evidence WHERE id = ?", [id], |row| row.get::<_, String>(0))?;
-    let error = match kind.as_deref() {
-        Some(RECEIPT_TYPE) => return receipts::load(store, id),
-        Some(other) => {
+    let error = match EvidenceRow::get_if_present(store, id)? {
+        Some(row) if row.is(EvidenceType::ContextReceipt) => return receipts::load(store, id),
+        Some(EvidenceRow { r#type: other, .. }) => {
             let message = format!("evidence {id} is of type {other}, not a receipt");
             unusable("non_receipt_evidence_id", &message, &[SHOW_LATEST])
                 .detail("evidence_type", other)
@@ -87,9 +84,8 @@ fn by_path(store: &Store, folder: &Path, text: &str) -> Result<StoredReceipt> {
     let places = [folder, root].map(|base| dunce::canonicalize(base.join(text)));
     let path = places.into_iter().flatten().next().unwrap_or_else(|| root.join(text));
     let relative = path.strip_prefix(root).unwrap_or(&path).to_string_lossy().replace('\\', "/");
-    let sql = "SELECT id FROM evidence WHERE type = ? AND path = ?";
-    match store.first(sql, [RECEIPT_TYPE, &relative], |row| row.get(0))? {
-        Some(id) => receipts::load(store, id),
+    match EvidenceRow::at_path(store, EvidenceType::ContextReceipt, &relative)? {
+        Some(row) => receipts::load(store, row.id),
         None => Ok(receipts::load_loose(&path, text)),
     }
 }

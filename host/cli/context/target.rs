@@ -2,9 +2,7 @@
 
 use pcl_base::error::{Error, Result};
 use pcl_component::wit::receipts::{FaultCode, Refusal, Target, TargetType};
-
-use crate::id::{Id, Kind};
-use crate::store::Store;
+use pcl_store::{Id, Kind, Store};
 
 /// The existing record that `--task` or `--job` names.
 pub fn resolve(store: &Store, task: Option<&str>, job: Option<&str>) -> Result<Id> {

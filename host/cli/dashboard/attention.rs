@@ -2,16 +2,13 @@
 
 use pcl_base::clock::Now;
 use pcl_component::wit::proof::ProofState;
+use pcl_store::records::{Progress, Severity, TaskStatus};
+use pcl_store::{Id, Vocabulary};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Data;
-use crate::id::Id;
-use crate::records::defect::Severity;
-use crate::records::model::Word;
-use crate::records::next::{Question, Step, Target};
-use crate::records::run::Progress;
-use crate::records::task::TaskStatus;
+use crate::next::{Question, Step, Target};
 
 #[derive(Serialize, JsonSchema)]
 pub struct HumanDecisions {
@@ -96,7 +93,7 @@ impl RiskSummary {
         let worst = items.iter().map(|risk| risk.severity).min();
         Self {
             blocking: items.iter().any(|risk| risk.blocking),
-            highest_severity: worst.map_or("none", Word::as_str),
+            highest_severity: worst.map_or("none", Vocabulary::as_str),
             items,
         }
     }

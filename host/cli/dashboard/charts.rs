@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use jiff::ToSpan;
 use jiff::civil::Date;
 use pcl_component::wit::sessions::{Changes, FactsLane, SessionAdmissionBinding, TokenUse};
+use pcl_store::Id;
 
 use super::view::percent;
-use crate::id::Id;
 use crate::sessions::{RecordedBundle, wording};
 
 /// More columns than this would be thinner than a finger on a phone.

@@ -3,32 +3,28 @@
 use pcl_base::error::Result;
 use pcl_base::project::Project;
 use pcl_component::wit::drift::Assessment;
+use pcl_store::event::Event;
+use pcl_store::records::{
+    Decision, Defect, Escalation, Feature, Goal, Job, Progress, Story, TestCase, Verification,
+    WorkflowRun,
+};
+use pcl_store::{Evidence, EvidenceRow, Id, Record, Store};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::attention::{HumanDecisions, RiskSummary};
 use super::tasks::{self, TaskEntry};
 use crate::command::Invocation;
-use crate::evidence::{self, Evidence};
+use crate::evidence::{self};
 use crate::health::{Validation, validate};
-use crate::id::Id;
-use crate::records::citation::Citation;
-use crate::records::decision::{Decision, DecisionView};
-use crate::records::defect::Defect;
-use crate::records::escalation::{Escalation, EscalationView};
-use crate::records::feature::Feature;
-use crate::records::goal::Goal;
-use crate::records::job::{Job, JobView};
-use crate::records::model::{NEWEST_FIRST, Record, View};
-use crate::records::next::{self, Step};
-use crate::records::run::{Progress, WorkflowRun};
-use crate::records::story::Story;
-use crate::records::test_case::TestCase;
-use crate::records::verification::Verification;
+use crate::next::{self, Step};
+use crate::records::common::View;
+use crate::records::decision::DecisionView;
+use crate::records::escalation::EscalationView;
+use crate::records::job::JobView;
 use crate::sessions::{self, RecordedBundle};
-use crate::store::Store;
 
-const RECENT_EVENTS: u32 = 30;
+const RECENT_EVENTS: usize = 30;
 
 /// Lists of records have the newest first; tasks have the most urgent first.
 #[derive(Serialize, JsonSchema)]
@@ -59,7 +55,7 @@ pub struct Data {
     pub defects: Vec<Defect>,
     pub decisions: Vec<DecisionView>,
     pub escalations: Vec<EscalationView>,
-    pub recent_events: Vec<Event>,
+    pub recent_events: Vec<EventLine>,
     /// The newest recorded bundle that reconciles.
     pub session_bundle: Option<RecordedBundle>,
 }
@@ -88,14 +84,15 @@ pub struct Counts {
 #[derive(Serialize, JsonSchema)]
 pub struct EvidenceEntry {
     #[serde(flatten)]
-    pub row: Citation,
+    pub row: EvidenceRow,
     pub superseded_by: Option<Id>,
     #[serde(flatten)]
     pub assessment: Assessment,
 }
 
+/// An event without its payload.
 #[derive(Serialize, JsonSchema)]
-pub struct Event {
+pub struct EventLine {
     pub id: String,
     pub event_type: String,
     pub entity_type: String,
@@ -112,10 +109,10 @@ impl Data {
         // Records come from one moment. Files are read after it, so that writers need not wait.
         let (mut data, rows, stored) = store.snapshot(|| {
             let data = Self::of_records(invocation, &store, validation)?;
-            Ok((data, newest_first::<Citation>(&store)?, Evidence::all(&store)?))
+            Ok((data, EvidenceRow::newest_first(&store)?, Evidence::all(&store)?))
         })?;
         let assessed = stored.iter().zip(evidence::assess(invocation, &store, &stored)?).rev();
-        let entry = |(row, (stored, assessment)): (Citation, (&Evidence, Assessment))| {
+        let entry = |(row, (stored, assessment)): (EvidenceRow, (&Evidence, Assessment))| {
             EvidenceEntry { row, superseded_by: stored.superseded_by, assessment }
         };
         data.evidence = rows.into_iter().zip(assessed).map(entry).collect();
@@ -128,10 +125,12 @@ impl Data {
 
     fn of_records(invocation: &Invocation, store: &Store, found: Validation) -> Result<Self> {
         let (project, now) = (store.project(), invocation.now);
-        let recent_events = recent_events(store)?;
-        let (goals, runs) = (newest_first::<Goal>(store)?, newest_first::<WorkflowRun>(store)?);
+        let recent_events: Vec<EventLine> =
+            Event::latest(store, RECENT_EVENTS)?.into_iter().map(EventLine::from).collect();
+        let (goals, runs) = (Goal::newest_first(store)?, WorkflowRun::newest_first(store)?);
         let active_workflow = runs.iter().find(|run| run.status.is_active()).cloned();
-        let active_jobs = active_workflow.as_ref().map_or(Ok(vec![]), |run| run.jobs(store))?;
+        let active_jobs =
+            Job::of_runs(store, active_workflow.as_ref().map(|run| run.id).as_slice())?;
         Ok(Self {
             contract_version: Self::CONTRACT,
             generated_at: recent_events.first().map(|it| it.created_at.clone()).unwrap_or_default(),
@@ -142,38 +141,32 @@ impl Data {
             risk_summary: RiskSummary::default(),
             human_decisions: HumanDecisions::of(next::questions(store)?),
             counts: Counts::default(),
-            current_goal: goals.iter().find(|it| Goal::CLOSE.from.contains(&it.status)).cloned(),
+            current_goal: goals.iter().find(|it| it.status.is_open()).cloned(),
             goals,
             tasks: tasks::load(store)?,
             evidence: vec![],
             active_workflow,
             active_agent_jobs: JobView::of_all(active_jobs, store, now)?,
             workflow_runs: runs,
-            agent_jobs: JobView::of_all(newest_first::<Job>(store)?, store, now)?,
-            verifications: newest_first(store)?,
-            features: newest_first(store)?,
-            user_stories: newest_first(store)?,
-            test_cases: newest_first(store)?,
-            defects: newest_first(store)?,
-            decisions: DecisionView::of_all(newest_first::<Decision>(store)?, store, now)?,
-            escalations: EscalationView::load_all(store, newest_first::<Escalation>(store)?)?,
+            agent_jobs: JobView::of_all(Job::newest_first(store)?, store, now)?,
+            verifications: Record::newest_first(store)?,
+            features: Record::newest_first(store)?,
+            user_stories: Record::newest_first(store)?,
+            test_cases: Record::newest_first(store)?,
+            defects: Record::newest_first(store)?,
+            decisions: DecisionView::of_all(Decision::newest_first(store)?, store, now)?,
+            escalations: EscalationView::load_all(store, Escalation::newest_first(store)?)?,
             recent_events,
             session_bundle: None,
         })
     }
 }
 
-fn newest_first<R: Record>(store: &Store) -> Result<Vec<R>> {
-    R::select(store, NEWEST_FIRST, [])
-}
-
-fn recent_events(store: &Store) -> Result<Vec<Event>> {
-    let sql = "SELECT id, event_type, entity_type, entity_id, created_at FROM events
-               ORDER BY rowid DESC LIMIT ?";
-    store.all(sql, [RECENT_EVENTS], |row| {
-        let (id, event_type, entity_type, entity_id, created_at) = row.try_into()?;
-        Ok(Event { id, event_type, entity_type, entity_id, created_at })
-    })
+impl From<Event> for EventLine {
+    fn from(event: Event) -> Self {
+        let Event { id, event_type, entity_type, entity_id, created_at, .. } = event;
+        Self { id, event_type, entity_type, entity_id, created_at }
+    }
 }
 
 impl Counts {

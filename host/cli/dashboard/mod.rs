@@ -51,7 +51,7 @@ impl Run for Render {
         }
         let project = invocation.project()?;
         let data = Data::gather(invocation, &project)?;
-        let folder = project.state("dashboard");
+        let folder = project.create_output_folder("dashboard")?;
         let (path, data_path) = (folder.join("dashboard.html"), folder.join("dashboard-data.json"));
         let (json, html) = rayon::join(
             || {

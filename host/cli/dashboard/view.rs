@@ -7,17 +7,14 @@ use askama::Template;
 use pcl_component::wit::drift::Health;
 use pcl_component::wit::proof::ProofState;
 use pcl_component::wit::receipts::BoundStatus;
+use pcl_store::records::{Goal, GoalStatus, Job, TaskStatus, WorkflowRun};
+use pcl_store::{Id, Kind};
 use rustc_hash::FxHashMap;
 
 use super::Data;
 use super::charts::Charts;
 use super::data::EvidenceEntry;
 use super::tasks::{Receipt, TaskEntry};
-use crate::id::{Id, Kind};
-use crate::records::goal::{Goal, GoalStatus};
-use crate::records::job::Job;
-use crate::records::run::WorkflowRun;
-use crate::records::task::TaskStatus;
 
 #[derive(Template)]
 #[template(path = "page.html", config = "host/cli/dashboard/templates/askama.toml")]
@@ -121,7 +118,7 @@ fn goals(data: &Data) -> Vec<GoalProgress<'_>> {
         finished.entry(task.related_goal_id).or_default().push(task.status.is_finished());
     }
     let mut goals: Vec<&Goal> = data.goals.iter().collect();
-    goals.sort_by_key(|goal| !Goal::CLOSE.from.contains(&goal.status));
+    goals.sort_by_key(|goal| !GoalStatus::OPEN.contains(&goal.status));
     let progress = goals.into_iter().map(|goal| {
         let tasks = finished.remove(&Some(goal.id)).unwrap_or_default();
         GoalProgress { goal, finished: Figure::of("Finished", "tasks", tasks.into_iter()) }

@@ -1,4 +1,4 @@
-//! `pcl evidence add`: the manifest, copies, row, link and event of some files, in one change.
+//! `pcl evidence add`: the manifest, copies, row, link and event of some files, in one transaction.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -7,15 +7,14 @@ use std::path::{Path, PathBuf};
 use pcl_base::error::{Error, IoContext, Result};
 use pcl_base::{files, json};
 use pcl_component::wit::drift::{Member, PathScope, StorageMode};
+use pcl_store::{EventType, EvidenceType, Id, Kind, NewEvidence, Store, Transaction, Vocabulary};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::manifest::{CONTRACT, COPIES_FOLDER, Manifest};
 use super::source::{self, Source};
 use crate::command::{Invocation, Run};
-use crate::id::{Id, Kind};
 use crate::output::{Page, Report};
-use crate::store::{Change, NewEvidence, Store};
 
 /// Leaves room for the number in front, within the 255 bytes that file systems allow.
 const LONGEST_COPY_NAME: usize = 240;
@@ -73,7 +72,7 @@ pub struct Contents {
 }
 
 #[derive(Serialize)]
-struct Event<'a> {
+struct Payload<'a> {
     contract_version: &'static str,
     evidence_type: &'static str,
     member_count: usize,
@@ -94,15 +93,15 @@ impl Run for Add {
         // Hashed before the lock is taken, since a file by reference may be of any size.
         let members = files::map_each(sources.iter().collect(), |it| it.size_bytes, describe);
         let mut members: Vec<Member> = members.into_iter().collect::<Result<_>>()?;
-        let evidence = store.change(invocation.now, |change| {
-            let id = change.next_id(Kind::Evidence)?;
+        let evidence = store.write(invocation.now, |tx| {
+            let id = tx.next_id(Kind::Evidence)?;
             if self.copy {
                 for (number, (member, source)) in (1..).zip(members.iter_mut().zip(&sources)) {
-                    member.stored_path = Some(copy(change, id, number, source, &member.sha256)?);
+                    member.stored_path = Some(copy(tx, id, number, source, &member.sha256)?);
                     member.storage_mode = Some(StorageMode::Copied);
                 }
             }
-            self.record(change, id, members, task)
+            self.record(tx, id, members, task)
         })?;
         Ok(Added { evidence, warnings })
     }
@@ -111,14 +110,19 @@ impl Run for Add {
 impl Add {
     fn record(
         &self,
-        change: &Change,
+        tx: &Transaction,
         id: Id,
         members: Vec<Member>,
         task: Option<Id>,
     ) -> Result<Recorded> {
-        let evidence_type = if members.len() == 1 { "adhoc_artifact" } else { "adhoc_bundle" };
+        let kind = if members.len() == 1 {
+            EvidenceType::AdhocArtifact
+        } else {
+            EvidenceType::AdhocBundle
+        };
+        let evidence_type = kind.as_str();
         let sensitive = members.iter().filter(|it| it.sensitive_pattern.is_some()).count();
-        let (summary, created_at) = (self.summary.trim(), change.now.to_string());
+        let (summary, created_at) = (self.summary.trim(), tx.time());
         let name = id.file_stem();
         let contents = Contents {
             manifest_path: format!(".project-loop/evidence/adhoc/{name}-adhoc-v0.json"),
@@ -136,7 +140,7 @@ impl Add {
             sensitive_path_warning_count: contents.sensitive_path_warning_count,
         })?;
         let (path, command) = (contents.manifest_path.as_str(), contents.command.as_deref());
-        let event = Event {
+        let payload = Payload {
             contract_version: CONTRACT,
             evidence_type,
             member_count: contents.members.len(),
@@ -145,11 +149,10 @@ impl Add {
                 .then(|| contents.members.iter().map(|it| it.size_bytes).sum()),
             contents: &contents,
         };
-        let row = NewEvidence { id, evidence_type, path, command, summary };
-        change.record_artifact(&row, &manifest, "adhoc_evidence_recorded", event)?;
+        let row = NewEvidence { id, evidence_type: kind, path, command, summary };
+        tx.record_artifact(&row, &manifest, EventType::AdhocEvidenceRecorded, payload)?;
         if let Some(task) = task {
-            change.link_evidence(id, task, "supporting")?;
-            change.execute("UPDATE evidence SET linked_task_id = ? WHERE id = ?", [task, id])?;
+            tx.support_task(id, task)?;
         }
         Ok(Recorded { id, evidence_type, summary: summary.into(), created_at, contents })
     }
@@ -178,18 +181,18 @@ fn describe(source: &Source) -> Result<Member> {
 }
 
 /// Stores a copy, reads it back against the source's digest, and returns its path.
-fn copy(change: &Change, id: Id, number: u32, source: &Source, sha256: &str) -> Result<String> {
+fn copy(tx: &Transaction, id: Id, number: u32, source: &Source, sha256: &str) -> Result<String> {
     let name = source.path.rsplit('/').next().unwrap_or_default();
     let name = &name[name.ceil_char_boundary(name.len().saturating_sub(LONGEST_COPY_NAME))..];
     let stored = format!("{COPIES_FOLDER}/{}/{number:02}-{name}", id.file_stem());
-    let copied = change.artifact_with(&stored, |copy| {
+    let copied = tx.artifact_with(&stored, |copy| {
         let original = File::open(&source.real)?;
         if source.sensitive_pattern.is_some() {
             copy.set_permissions(original.metadata()?.permissions())?;
         }
         io::copy(&mut original.take(source.size_bytes + 1), copy)
     })?;
-    let path = change.project().root.join(&stored);
+    let path = tx.project().root.join(&stored);
     if copied == source.size_bytes && files::sha256_file(&path).reading(&path)? == sha256 {
         return Ok(stored);
     }
@@ -204,6 +207,8 @@ impl Report for Added {
         let task = contents.linked_task_id.map(|task| format!(" for {task}")).unwrap_or_default();
         page.line(format_args!("Recorded {id}{task}: {summary}"));
         super::show::render_members(page, &contents.members);
-        self.warnings.iter().for_each(|warning| page.line(format_args!("Warning: {warning}")));
+        for warning in &self.warnings {
+            page.line(format_args!("Warning: {warning}"));
+        }
     }
 }

@@ -1,24 +1,14 @@
 //! `pcl evidence link`. Links are only ever added.
 
 use pcl_base::error::{Error, Result};
+use pcl_store::{EventType, Evidence, Id, Kind, Role, Store};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
-use super::{Evidence, require_summary};
+use super::require_summary;
 use crate::command::{Invocation, Run};
-use crate::id::{Id, Kind};
 use crate::output::{Page, Report};
-use crate::store::{PROOF_ROLE, RECEIPT_ROLE, Store};
-
-/// Roles that vouch for how evidence was made, and the commands that alone may give them.
-const RESERVED_ROLES: [(&str, &str); 5] = [
-    (RECEIPT_ROLE, "pcl handoff"),
-    (PROOF_ROLE, "pcl finish --emit-packet"),
-    ("check_log", "pcl finish --emit-packet"),
-    ("completion_packet", "pcl finish --emit-packet"),
-    ("supersedes", "pcl evidence supersede"),
-];
 
 #[derive(clap::Args)]
 pub struct Link {
@@ -39,7 +29,7 @@ pub struct Link {
 pub struct LinkAdded {
     pub evidence_id: Id,
     pub target: Target,
-    pub role: String,
+    pub role: Role,
     pub changed: bool,
     pub event_id: Option<String>,
 }
@@ -56,18 +46,20 @@ impl Run for Link {
 
     fn run(self, invocation: &Invocation) -> Result<LinkAdded> {
         let store = Store::open(&invocation.project()?)?;
-        let (summary, role) = (require_summary(&self.summary)?, self.role.trim().to_lowercase());
+        let summary = require_summary(&self.summary)?;
         let target = find_target(&store, &self.target)?;
-        check_role(&role, target.kind)?;
+        let role = parse_role(&self.role.trim().to_lowercase(), target.kind)?;
         let id = Evidence::find(&store, &self.id)?.id;
         let target_type = target.kind.entity();
-        let event_id = store.change(invocation.now, |change| {
+        let event_id = store.write(invocation.now, |tx| {
+            if !tx.link_evidence(id, target, role)? {
+                return Ok(None);
+            }
             let payload = json!({
                 "evidence_id": id, "target_type": target_type, "target_id": target,
                 "role": role, "summary": summary,
             });
-            let is_new = change.link_evidence(id, target, &role)?;
-            is_new.then(|| change.event("evidence_link_added", id, &payload)).transpose()
+            tx.event(EventType::EvidenceLinkAdded, id, &payload).map(Some)
         })?;
         let target = Target { target_type, id: target };
         Ok(LinkAdded { evidence_id: id, target, role, changed: event_id.is_some(), event_id })
@@ -103,16 +95,27 @@ fn find_target(store: &Store, text: &str) -> Result<Id> {
         .detail("target_id", target))
 }
 
-fn check_role(role: &str, kind: Kind) -> Result<()> {
-    if let Some((_, command)) = RESERVED_ROLES.iter().find(|(reserved, _)| *reserved == role) {
+/// The role that a person may give evidence for a record of `kind`.
+fn parse_role(role: &str, kind: Kind) -> Result<Role> {
+    // These vouch for how evidence was made, so only the command that makes it gives them.
+    let reserved = |command: &str| {
         let message = format!("the role `{role}` cannot be given by hand");
-        return Err(Error::usage("evidence_link_reserved_role", message)
+        Err(Error::usage("evidence_link_reserved_role", message)
             .hint(format!("run `{command}`"))
             .detail("role", role)
-            .detail("dedicated_command", command));
-    }
-    if role == "supporting" || role == "acceptance" && matches!(kind, Kind::Feature | Kind::Test) {
-        return Ok(());
+            .detail("dedicated_command", command))
+    };
+    match role.parse() {
+        Ok(Role::Supporting) => return Ok(Role::Supporting),
+        Ok(Role::Acceptance) if matches!(kind, Kind::Feature | Kind::Test) => {
+            return Ok(Role::Acceptance);
+        }
+        Ok(Role::CodeContext) => return reserved("pcl handoff"),
+        Ok(Role::Proof | Role::CheckLog | Role::CompletionPacket) => {
+            return reserved("pcl finish --emit-packet");
+        }
+        Ok(Role::Supersedes) => return reserved("pcl evidence supersede"),
+        Ok(Role::Acceptance | Role::SessionBundle) | Err(_) => {}
     }
     let message = format!("a {} has no evidence in the role `{role}`", kind.noun());
     Err(Error::usage("evidence_link_incompatible_role", message)

@@ -5,25 +5,19 @@ use std::path::Path;
 
 use pcl_base::files;
 use pcl_component::wit::drift::Member;
+use pcl_store::Id;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::id::Id;
-
 pub const CONTRACT: &str = "adhoc-evidence/v0";
 pub const COPIES_FOLDER: &str = ".project-loop/evidence/adhoc-files";
-
-/// Whether evidence of this type has a manifest for its artifact.
-pub fn is_listing(evidence_type: &str) -> bool {
-    matches!(evidence_type, "adhoc_artifact" | "adhoc_bundle")
-}
 
 #[derive(Serialize, JsonSchema)]
 pub struct Manifest<'a> {
     pub contract_version: &'static str,
     pub evidence_id: Id,
-    pub evidence_type: &'a str,
+    pub evidence_type: &'static str,
     pub created_at: &'a str,
     pub members: &'a [Member],
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -2,21 +2,17 @@
 
 use pcl_base::error::{Error, Exit, Result};
 use pcl_component::wit::drift::{AssessRequest, Assessment};
+use pcl_store::{Evidence, Id, Store};
 
 use crate::command::{Invocation, commands};
-use crate::id::Id;
-use crate::store::Store;
 
 pub mod add;
 mod link;
 pub mod manifest;
 mod observe;
-mod row;
 pub mod show;
 mod source;
 mod supersede;
-
-pub use row::Evidence;
 
 /// Keeps memory flat however much evidence there is.
 const BATCH: usize = 512;

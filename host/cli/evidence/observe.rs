@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use pcl_base::files;
 use pcl_base::project::Project;
 use pcl_component::wit::drift::{self, Artifact, Observed, ObservedMember};
+use pcl_store::Evidence;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::Evidence;
 use super::manifest::Found;
 
 /// Two of these fit a core's cache, so comparing them costs little.
@@ -103,9 +103,14 @@ fn look_at(project: &Project, members: &mut [&mut ObservedMember]) {
         Some(both) => (Some(both.clone()), Some(both)),
         None => (copy(first).and_then(|copy| file(&copy, size)), file(&source, size)),
     };
-    others.iter_mut().for_each(|other| other.source = first.source.clone());
-    let copies = others.iter_mut().filter_map(|other| Some((copy(other)?, other)));
-    files::map_each(copies.collect(), |_| size, |(path, other)| other.copy = file(&path, size));
+    let mut copies = Vec::new();
+    for other in others {
+        other.source = first.source.clone();
+        if let Some(path) = copy(other) {
+            copies.push((path, other));
+        }
+    }
+    files::map_each(copies, |_| size, |(path, other)| other.copy = file(&path, size));
 }
 
 /// Hashes a file only if it has the expected size.

@@ -3,14 +3,14 @@
 use pcl_base::error::Result;
 use pcl_base::json::spelled;
 use pcl_component::wit::drift::{Assessment, Member};
+use pcl_store::evidence::Link;
+use pcl_store::{Evidence, Id, Kind, Role, Store};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Evidence, assess, manifest};
+use super::{assess, manifest};
 use crate::command::{Invocation, Run};
-use crate::id::{Id, Kind};
 use crate::output::{Page, Report};
-use crate::store::Store;
 
 #[derive(clap::Args)]
 pub struct Show {
@@ -59,16 +59,9 @@ pub struct Detail {
     #[serde(flatten)]
     pub checked: Checked,
     pub supersedes: Vec<String>,
-    pub links: Vec<Linked>,
+    pub links: Vec<Link>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub manifest: Option<Members>,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub struct Linked {
-    pub target_type: String,
-    pub target_id: String,
-    pub role: String,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -83,18 +76,11 @@ impl Run for Show {
     fn run(self, invocation: &Invocation) -> Result<Shown> {
         let store = Store::open(&invocation.project()?)?;
         let evidence = Evidence::find(&store, &self.id)?;
-        let links = store.all(
-            "SELECT target_type, target_id, link_role FROM evidence_links WHERE evidence_id = ?
-             ORDER BY rowid",
-            [evidence.id],
-            |row| {
-                Ok(Linked { target_type: row.get(0)?, target_id: row.get(1)?, role: row.get(2)? })
-            },
-        )?;
-        let replaced = links.iter().filter(|link| link.role == "supersedes");
+        let links = store.links_of(evidence.id)?;
+        let replaced = links.iter().filter(|link| link.is(Role::Supersedes));
         let supersedes = replaced.map(|link| link.target_id.clone()).collect();
         let path = store.project().root.join(&evidence.path);
-        let members = evidence.has_manifest().then(|| manifest::members(&path)).flatten();
+        let members = if evidence.has_manifest() { manifest::members(&path) } else { None };
         let manifest =
             members.map(|members| Members { contract_version: manifest::CONTRACT, members });
         let checked = check(invocation, &store, vec![evidence])?.remove(0);
@@ -135,7 +121,7 @@ pub fn check(invocation: &Invocation, store: &Store, rows: Vec<Evidence>) -> Res
 }
 
 impl Checked {
-    fn standing(&self) -> String {
+    fn health(&self) -> String {
         let health = spelled(self.assessment.health);
         self.superseded_by
             .map_or(health.clone(), |newer| format!("{health}, superseded by {newer}"))
@@ -150,7 +136,7 @@ impl Report for Shown {
         page.heading(format_args!("{}  {}", checked.id, checked.summary.as_deref().unwrap_or("")));
         page.fields([
             ("Type", checked.evidence_type.clone()),
-            ("Health", checked.standing()),
+            ("Health", checked.health()),
             ("Recorded", checked.created_at.clone()),
             ("Path", checked.recorded_path.clone()),
             ("Command", checked.claimed_command.clone().unwrap_or_default()),
@@ -162,7 +148,9 @@ impl Report for Shown {
         }
         if !checked.assessment.findings.is_empty() {
             page.heading("Findings");
-            checked.assessment.findings.iter().for_each(|finding| page.line(&finding.message));
+            for finding in &checked.assessment.findings {
+                page.line(&finding.message);
+            }
         }
     }
 }
@@ -174,7 +162,7 @@ impl Report for Listed {
         }
         let row = |it: &Checked| {
             let summary = it.summary.as_deref().unwrap_or("").chars().take(80).collect();
-            [it.id.to_string(), it.evidence_type.clone(), it.standing(), summary]
+            [it.id.to_string(), it.evidence_type.clone(), it.health(), summary]
         };
         page.table(["ID", "TYPE", "HEALTH", "SUMMARY"], self.evidence.iter().map(row));
     }

@@ -1,15 +1,14 @@
 //! `pcl evidence supersede`: retires evidence without deleting it.
 
 use pcl_base::error::{Error, Result};
+use pcl_store::{EventType, Evidence, Id, Store};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
-use super::{Evidence, assess, require_summary};
+use super::{assess, require_summary};
 use crate::command::{Invocation, Run};
-use crate::id::Id;
 use crate::output::{Page, Report};
-use crate::store::Store;
 
 #[derive(clap::Args)]
 pub struct Supersede {
@@ -52,8 +51,8 @@ impl Run for Supersede {
                 .hint("record fresh evidence with `pcl evidence add --copy`")
                 .detail("evidence_id", new)
         };
-        let event_id = store.change(invocation.now, |change| {
-            match Evidence::get(change, old)?.superseded_by {
+        let event_id = store.write(invocation.now, |tx| {
+            match Evidence::get(tx, old)?.superseded_by {
                 Some(same) if same == new => return Ok(None),
                 Some(other) => {
                     return Err(Error::invalid_input(format!("{other} already supersedes {old}"))
@@ -62,23 +61,15 @@ impl Run for Supersede {
                 }
                 None => {}
             }
-            if let Some(newer) = Evidence::get(change, new)?.superseded_by {
+            if let Some(newer) = Evidence::get(tx, new)?.superseded_by {
                 return Err(unfit(format!("{new} is itself superseded by {newer}")));
             }
             if let Some(finding) = assessment.findings.first() {
                 return Err(unfit(finding.message.clone()).detail("assessment", &assessment));
             }
-            change.link_evidence(new, old, "supersedes")?;
-            // Otherwise retiring damaged evidence would leave its task resting on nothing.
-            change.execute(
-                "INSERT OR IGNORE INTO evidence_links
-                   (evidence_id, target_type, target_id, link_role, created_at)
-                 SELECT ?, target_type, target_id, link_role, ? FROM evidence_links
-                 WHERE evidence_id = ? AND link_role = 'supporting'",
-                rusqlite::params![new, change.now, old],
-            )?;
+            tx.supersede(old, new)?;
             let payload = json!({"superseded_by": new, "summary": summary});
-            change.event("evidence_superseded", old, &payload).map(Some)
+            tx.event(EventType::EvidenceSuperseded, old, &payload).map(Some)
         })?;
         let (summary, changed) = (summary.into(), event_id.is_some());
         Ok(Superseded { evidence_id: old, superseded_by: new, summary, changed, event_id })

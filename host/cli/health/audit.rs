@@ -1,12 +1,10 @@
 //! `pcl audit`: finds damage, and mends the kinds that the database can make good.
 
-use std::fs::{self, File};
-use std::path::{Path, PathBuf};
-
 use pcl_base::clock::Now;
-use pcl_base::error::{IoContext, Result};
-use pcl_base::files;
-use pcl_base::project::STATE_FOLDER;
+use pcl_base::error::Result;
+use pcl_base::project::Recovery;
+use pcl_store::event::Subject;
+use pcl_store::{EventType, Store, log};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
@@ -15,7 +13,6 @@ use super::upkeep::Upkeep;
 use super::{Finding, orphans, rules};
 use crate::command::{Invocation, Run};
 use crate::output::{Page, Report};
-use crate::store::{Store, log};
 
 /// The Python tool's exit status for anomalies.
 const ANOMALIES_FOUND: u8 = 6;
@@ -138,49 +135,22 @@ fn audit(invocation: &Invocation, store: &Store) -> Result<Audit> {
 
 /// Returns the folder that keeps the old files.
 fn repair(store: &Store, now: Now) -> Result<String> {
-    let root = &store.project().root;
-    let backup = new_backup_folder(store, now)?;
-    let keep = root.join(&backup);
+    let recovery = Recovery::new(store.project(), now)?;
     let is_log_damaged = log::compare(store)?.damage.is_some();
     if is_log_damaged {
-        let kept = keep.join("events.jsonl");
-        log::rebuild(store, now, |old| {
-            let copied = fs::copy(old, &kept).and_then(|_| File::options().write(true).open(&kept));
-            copied.and_then(|copy| copy.sync_all()).writing(&kept)
-        })?;
+        log::rebuild(store, now, &recovery)?;
     }
     // Under the write lock no command is between writing a file and committing its row.
-    store.change(now, |change| {
-        let orphans = orphans::find(change)?;
+    store.write(now, |tx| {
+        let orphans = orphans::find(tx)?;
         for orphan in &orphans {
-            let below = orphan.strip_prefix(STATE_FOLDER).unwrap_or(orphan);
-            set_aside(&root.join(orphan), &keep.join(below))?;
+            recovery.move_in(orphan)?;
         }
         let payload =
-            json!({"backup": backup, "log_rebuilt": is_log_damaged, "orphans": orphans.len()});
-        change.event_about("audit_repaired", "system", Some("audit"), &payload)
+            json!({"backup": recovery.name(), "log_rebuilt": is_log_damaged, "orphans": orphans.len()});
+        tx.event(EventType::AuditRepaired, Subject::Audit, &payload)
     })?;
-    Ok(backup)
-}
-
-fn new_backup_folder(store: &Store, now: Now) -> Result<String> {
-    let parent = store.project().state("recovered");
-    files::write_atomic(&parent.join(".gitignore"), b"*\n")?;
-    let prefix = now.timestamp().strftime("%Y%m%dT%H%M%SZ-").to_string();
-    let folder: PathBuf =
-        tempfile::Builder::new().prefix(&prefix).tempdir_in(&parent).writing(&parent)?.keep();
-    let name = folder.file_name().unwrap_or_default().to_string_lossy();
-    Ok(format!("{STATE_FOLDER}/recovered/{name}"))
-}
-
-fn set_aside(from: &Path, to: &Path) -> Result<()> {
-    to.parent()
-        .map_or(Ok(()), fs::create_dir_all)
-        .and_then(|()| fs::rename(from, to))
-        .writing(to)?;
-    // Only succeeds once the folder is empty.
-    let _ = from.parent().map(fs::remove_dir);
-    Ok(())
+    Ok(recovery.name().into())
 }
 
 impl Audit {
@@ -188,11 +158,15 @@ impl Audit {
         let Anomalies { repairable, human_review } = &self.anomalies;
         if !repairable.is_empty() {
             page.heading(repairable_title);
-            repairable.iter().for_each(|finding| page.line(&finding.message));
+            for finding in repairable {
+                page.line(&finding.message);
+            }
         }
         if !human_review.is_empty() {
             page.heading("Needs a person");
-            human_review.iter().for_each(|finding| finding.render(page));
+            for finding in human_review {
+                finding.render(page);
+            }
         }
         if self.counts.anomalies == 0 {
             page.line(format_args!("No damage among {} events.", self.counts.db_events));

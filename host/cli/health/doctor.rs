@@ -1,13 +1,14 @@
 //! `pcl doctor`: every check that `validate` has, and advice on the set-up.
 
 use pcl_base::error::Result;
+use pcl_store::Store;
 
+use super::finding::regrade;
 use super::upkeep::Upkeep;
 use super::validate::{plain, thorough};
 use super::{Finding, Severity, Validation};
 use crate::command::{Invocation, Run};
 use crate::setup::how_to_add_checks;
-use crate::store::Store;
 
 #[derive(Default, clap::Args)]
 pub struct Doctor {
@@ -31,9 +32,9 @@ impl Run for Doctor {
         let advice = [no_checks(&store), read_only(&store), log_behind(behind), leftovers];
         findings.extend(advice.into_iter().flatten());
         if self.strict {
-            findings.iter_mut().for_each(|finding| finding.severity = Severity::Error);
+            regrade(&mut findings, Severity::Error);
         } else {
-            deeper.iter_mut().for_each(|finding| finding.severity = Severity::Warning);
+            regrade(&mut deeper, Severity::Warning);
         }
         findings.extend(deeper);
         Ok(findings.into())

@@ -1,10 +1,10 @@
 //! One thing that is wrong with a project, as data and as a sentence.
 
 use pcl_base::error::Error;
+use pcl_store::Id;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::id::Id;
 use crate::output::Page;
 
 #[derive(Clone, Copy, PartialEq, Serialize, JsonSchema)]
@@ -56,7 +56,15 @@ impl Finding {
     pub fn render(&self, page: &mut Page) {
         let label = if self.severity == Severity::Error { "ERROR" } else { "WARNING" };
         page.line(format_args!("{label}: {}", self.message));
-        self.hint.iter().for_each(|hint| page.line(format_args!("  hint: {hint}")));
+        if let Some(hint) = &self.hint {
+            page.line(format_args!("  hint: {hint}"));
+        }
+    }
+}
+
+pub fn regrade(findings: &mut [Finding], severity: Severity) {
+    for finding in findings {
+        finding.severity = severity;
     }
 }
 

@@ -6,13 +6,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use pcl_base::error::Result;
+use pcl_store::{Evidence, Id, Store};
 use rustc_hash::FxHashSet;
 use walkdir::WalkDir;
 
-use crate::evidence::Evidence;
 use crate::evidence::manifest::{self, COPIES_FOLDER};
-use crate::id::Id;
-use crate::store::Store;
 
 /// Paths relative to the project's root, in order.
 pub fn find(store: &Store) -> Result<Vec<PathBuf>> {

@@ -70,7 +70,7 @@ impl Run for WriteValidation {
         let (id, file) =
             if strict { ("strict", "validation-strict.md") } else { ("current", "validation.md") };
         let text = format!("# Validation ({id})\n\n{reason} Next: `{command}`\n{table}");
-        let path = project.state("reports").join(file);
+        let path = project.create_output_folder("reports")?.join(file);
         files::write_atomic(&path, text.as_bytes())?;
         let name = Name { id, kind: "validation" };
         let next_actions = vec![NextAction { command, priority: 1, reason }];

@@ -7,14 +7,13 @@ use pcl_base::error::Result;
 use pcl_base::json::spelled;
 use pcl_base::project::{CONFIG_FILE, Project, SKILL_FILE};
 use pcl_component::wit::drift::{FindingCode, Health};
+use pcl_store::{Evidence, EvidenceType, Id, Store, log, schema, validation};
 
 use super::{Finding, Severity};
 use crate::command::Invocation;
-use crate::evidence::{self, Evidence};
-use crate::id::{Id, Kind};
-use crate::records::checks;
+use crate::evidence::{self};
+use crate::records::verification::rubric;
 use crate::setup::SchemaStatus;
-use crate::store::{RECEIPT_TYPE, Store, log, schema};
 use crate::{context, sessions};
 
 pub const RESTORE: &str = "restore .project-loop/project.db from a backup";
@@ -32,10 +31,8 @@ pub fn schema(store: &Store) -> Result<Vec<Finding>> {
         found.push(Finding::new(severity, "migrations_pending", message));
     }
     let mut found: Vec<_> = found.into_iter().map(|it| it.hint("run `pcl migrate`")).collect();
-    let links = (store.version() >= schema::CURRENT).then_some("evidence_links");
-    let others = ["events", "workflows", "task_dependencies"].into_iter().chain(links);
-    for table in Kind::ALL.iter().map(|kind| kind.table()).chain(others).filter(|_| is_usable) {
-        if !store.table_exists(None, table)? {
+    if is_usable {
+        for table in schema::missing_tables(store)? {
             let message = format!("the table `{table}` is missing");
             found.push(Finding::error("table_missing", message).hint(RESTORE));
         }
@@ -63,17 +60,25 @@ fn check_config(project: &Project) -> Result<()> {
     config.check_patterns()
 }
 
-/// The rules about goals, tasks, runs and the other records.
-pub fn records(
-    store: &Store,
-    now: Now,
-    rules: fn(&Store, Now) -> Result<Vec<checks::Finding>>,
-) -> Result<Vec<Finding>> {
-    let found = store.snapshot(|| rules(store, now))?.into_iter().map(|it| match it.severity {
-        checks::Severity::Error => Finding::error("record_invalid", it.message),
-        checks::Severity::Warning => Finding::warning("record_doubtful", it.message),
-    });
-    Ok(found.collect())
+/// The rules about goals, tasks, runs and the other records that always apply.
+pub fn records(store: &Store, now: Now) -> Result<Vec<Finding>> {
+    let mut found = errors("record_invalid", validation::records::errors(store, now)?);
+    let warnings = [validation::records::warnings(store, now)?, rubric::stored_errors(store)?];
+    for message in warnings.concat() {
+        found.push(Finding::warning("record_doubtful", message));
+    }
+    Ok(found)
+}
+
+/// Those that `--strict` adds.
+pub fn strict_records(store: &Store) -> Result<Vec<Finding>> {
+    let mut messages = validation::records::strict_errors(store)?;
+    messages.extend(rubric::stored_missing_evidence(store)?);
+    Ok(errors("record_invalid", messages))
+}
+
+fn errors(code: &str, messages: Vec<String>) -> Vec<Finding> {
+    messages.into_iter().map(|message| Finding::error(code, message)).collect()
 }
 
 pub fn log_damage(comparison: &log::Comparison) -> Option<Finding> {
@@ -83,47 +88,16 @@ pub fn log_damage(comparison: &log::Comparison) -> Option<Finding> {
     Some(finding.hint("run `pcl audit repair --apply`, which keeps the old log"))
 }
 
-/// Rows that point at nothing. Links to a type of target that we do not know are tolerated.
+/// Rows that point at nothing.
 pub fn references(store: &Store) -> Result<Vec<Finding>> {
-    let sql = "SELECT \"table\", rowid, parent FROM pragma_foreign_key_check";
-    let mut found = store.all(sql, [], |row| {
-        let (table, rowid, parent): (String, i64, String) = row.try_into()?;
-        let message = format!("row {rowid} of `{table}` points at a missing row of `{parent}`");
-        Ok(Finding::error("foreign_key_violation", message))
-    })?;
-    let sql = "SELECT DISTINCT target_type FROM evidence_links";
-    let linked: Vec<String> = store.all(sql, [], |row| row.get(0))?;
-    let kinds = Kind::ALL.iter().filter(|kind| linked.iter().any(|name| name == kind.entity()));
-    let ends = kinds.map(|kind| {
-        let (entity, table) = (kind.entity(), kind.table());
-        (
-            "target_id",
-            format!("target_type = '{entity}' AND target_id NOT IN (SELECT id FROM {table})"),
-        )
-    });
-    let own_end = ("evidence_id", "evidence_id NOT IN (SELECT id FROM evidence)".into());
-    for (missing, condition) in ends.chain([own_end]) {
-        let sql = format!(
-            "SELECT evidence_id, target_type, target_id, {missing} FROM evidence_links WHERE {condition}"
-        );
-        found.extend(store.all(&sql, [], |row| {
-            let (evidence, kind, target, missing): (String, String, String, String) =
-                row.try_into()?;
-            let message =
-                format!("{evidence} is linked to {kind} {target}, but {missing} does not exist");
-            Ok(Finding::error("evidence_link_dangling", message))
-        })?);
-    }
+    let mut found = errors("foreign_key_violation", validation::foreign_key_violations(store)?);
+    found.extend(errors("evidence_link_dangling", validation::dangling_links(store)?));
     Ok(found.into_iter().map(|finding| finding.hint(RESTORE)).collect())
 }
 
-/// SQLite's own check of every page and index.
 pub fn database(store: &Store) -> Result<Vec<Finding>> {
-    let sql = "SELECT integrity_check FROM pragma_integrity_check(5) WHERE integrity_check != 'ok'";
-    store.all(sql, [], |row| {
-        let message = format!("the database is damaged: {}", row.get::<_, String>(0)?);
-        Ok(Finding::error("database_damaged", message).hint(RESTORE))
-    })
+    let found = errors("database_damaged", validation::damaged_pages(store)?);
+    Ok(found.into_iter().map(|finding| finding.hint(RESTORE)).collect())
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -141,7 +115,7 @@ pub fn evidence(invocation: &Invocation, store: &Store, wanted: Wanted) -> Resul
     let mut found = receipts(invocation, store)?;
     found.extend(session_bundles(invocation, store)?);
     found.retain(|finding| finding.evidence_id.is_none_or(|id| !retired.contains(&id)));
-    current.retain(|row| !retired.contains(&row.id) && row.evidence_type != RECEIPT_TYPE);
+    current.retain(|row| !retired.contains(&row.id) && !row.is(EvidenceType::ContextReceipt));
     let assessments = evidence::assess(invocation, store, &current)?;
     let assessed = current.iter().zip(assessments);
     for (row, assessment) in assessed.filter(|(_, it)| wanted == Wanted::Everything || !it.intact) {

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use pcl_base::error::Result;
 use pcl_base::project::Project;
 use pcl_base::threads::beside;
+use pcl_store::Store;
 
 use super::{Finding, orphans, rules};
-use crate::store::Store;
 
 /// One check that fails does not stop the other.
 pub struct Upkeep {

@@ -1,14 +1,14 @@
 //! `pcl validate`: runs the checks, and passes if none of them finds an error.
 
 use pcl_base::error::{Error, Exit, Result};
+use pcl_store::{Store, log};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::finding::regrade;
 use super::{Finding, Severity, rules};
 use crate::command::{Invocation, Run};
 use crate::output::{Page, Report};
-use crate::records::checks;
-use crate::store::{Store, log};
 
 #[derive(Default, clap::Args)]
 pub struct Validate {
@@ -36,8 +36,10 @@ impl Run for Validate {
 pub fn validate(invocation: &Invocation, strict: bool) -> Result<Validation> {
     let (mut findings, store) = plain(invocation)?;
     if strict {
-        findings.iter_mut().for_each(|finding| finding.severity = Severity::Error);
-        findings.extend(store.iter().flat_map(|store| thorough(invocation, store).0));
+        regrade(&mut findings, Severity::Error);
+        if let Some(store) = &store {
+            findings.extend(thorough(invocation, store).0);
+        }
     }
     Ok(findings.into())
 }
@@ -52,7 +54,7 @@ pub(super) fn plain(invocation: &Invocation) -> Result<(Vec<Finding>, Option<Sto
         }
         let store = store.into_usable()?;
         findings.extend(rules::setup(&store)?);
-        findings.extend(rules::records(&store, invocation.now, checks::plain)?);
+        findings.extend(store.snapshot(|| rules::records(&store, invocation.now))?);
         Ok((findings, Some(store)))
     };
     check().or_else(|error| match error.code {
@@ -69,7 +71,7 @@ pub(super) fn thorough(invocation: &Invocation, store: &Store) -> (Vec<Finding>,
     let results = [
         log.map(|log| rules::log_damage(&log).into_iter().collect()),
         store.snapshot(|| rules::references(store)),
-        rules::records(store, invocation.now, checks::strict),
+        store.snapshot(|| rules::strict_records(store)),
         rules::evidence(invocation, store, rules::Wanted::Everything),
     ];
     let found =
@@ -96,7 +98,9 @@ impl From<Vec<Finding>> for Validation {
 
 impl Report for Validation {
     fn render(&self, page: &mut Page) {
-        self.findings.iter().for_each(|finding| finding.render(page));
+        for finding in &self.findings {
+            finding.render(page);
+        }
         match (self.errors.len(), self.warnings.len()) {
             (0, 0) => page.line("OK"),
             (0, warnings) => page.line(format_args!("OK (warnings: {warnings})")),

@@ -1,13 +1,14 @@
 //! The `change_task` tool: five commands behind one flat schema, which every client can offer.
 
 use pcl_base::error::{Error, Result};
+use pcl_store::records::TaskStatus;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::entry::Arguments;
 use super::reply::Reply;
 use crate::command::{Dispatch, Invocation};
-use crate::records::task::{self, TaskStatus};
+use crate::records::task::{self};
 
 /// Change tasks. Each action takes: create (title, description?, priority?, owner?, goal?); claim
 /// the next ready one (owner, goal?); status (id, status, reason); depend and undepend (id, on).

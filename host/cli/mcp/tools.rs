@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use pcl_base::error::{Error, Result};
 use pcl_base::files::is_inside;
 use pcl_base::project::Project;
+use pcl_store::records::TaskStatus;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -19,8 +20,8 @@ use crate::command::{Invocation, Run};
 use crate::context::DEFAULT_MAX_TOKENS;
 use crate::evidence::{add, show};
 use crate::output::Printable;
-use crate::records::model::Read;
-use crate::records::task::{self, TaskStatus, TaskView};
+use crate::records::common::Read;
+use crate::records::task::{self, TaskView};
 use crate::{handoff, proof};
 
 pub const INSTRUCTIONS: &str = "pcl tracks this project's tasks and their proof. Begin with \

@@ -8,16 +8,16 @@ use pcl_base::error::{Error, Result};
 use pcl_base::files;
 use pcl_component::wit::drift::FindingCode;
 use pcl_component::wit::proof::ProofState;
+use pcl_store::records::{Task, TaskStatus};
+use pcl_store::{Evidence, Id, Store};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::proof_of;
 use crate::command::{Invocation, Run};
 use crate::context::{Pack, verify_receipts};
-use crate::evidence::{self, Evidence, manifest};
-use crate::id::Id;
+use crate::evidence::{self, manifest};
 use crate::output::{Page, Report};
-use crate::store::Store;
 
 /// Packs are not stored, so those of the newest tasks are built again to be measured.
 const MEASURED_PACKS: usize = 100;
@@ -81,19 +81,16 @@ impl Run for Kpi {
         let since =
             self.since.as_deref().map(|text| parse_day(text, invocation.now)).transpose()?;
         let store = Store::open(&invocation.project()?)?;
-        // Stored times begin with the day, so they compare as text.
         let from = since.as_deref().unwrap_or("");
-        let tasks = |statuses: &str| {
-            let sql = format!(
-                "SELECT id FROM tasks WHERE status IN ({statuses}) AND created_at >= ?
-                 ORDER BY length(id) DESC, id DESC"
-            );
-            store.all(&sql, [from], |row| row.get(0))
-        };
+        let tasks = |statuses: &[TaskStatus]| Task::ids_since(&store, statuses, from);
         let sections = Sections {
-            context_pack: context(invocation, &store, &tasks("'in_progress', 'done'")?)?,
+            context_pack: context(
+                invocation,
+                &store,
+                &tasks(&[TaskStatus::InProgress, TaskStatus::Done])?,
+            )?,
             evidence: drift(invocation, &store, from)?,
-            finish: proof(invocation, &store, &tasks("'done'")?)?,
+            finish: proof(invocation, &store, &tasks(&[TaskStatus::Done])?)?,
         };
         Ok(KpiReport { contract_version: "kpi-report/v1", since, sections })
     }

@@ -1,7 +1,8 @@
 //! Closes a task on proof: the project's own checks, run on a tree whose digest is kept.
 
+use pcl_store::Id;
+
 use crate::command::commands;
-use crate::id::Id;
 
 pub mod finish;
 mod kpi;

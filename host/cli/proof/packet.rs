@@ -9,8 +9,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub const CONTRACT: &str = "completion-proof/v1";
-/// How the log of a check is linked to its task, and the type of that evidence.
-pub const LOG_ROLE: &str = "check_log";
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Packet {

@@ -7,19 +7,16 @@ use pcl_base::error::{Exit, Result};
 use pcl_base::json::spelled;
 use pcl_base::{files, json};
 use pcl_component::wit::proof::{CheckStatus, ProofState};
+use pcl_store::records::{Goal, Task, TaskStatus};
+use pcl_store::{Id, Kind, Record, Store};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::prove_command;
 use super::status::{self, TaskProof};
 use crate::command::{Invocation, Run};
-use crate::id::{Id, Kind};
+use crate::next;
 use crate::output::{Page, Printable, Report};
-use crate::records::goal::Goal;
-use crate::records::model::Record;
-use crate::records::next;
-use crate::records::task::{Task, TaskStatus};
-use crate::store::{PROOF_ROLE, Store};
 
 /// This is read at the start of every piece of work, so it stays short.
 const MOST_TASKS: usize = 20;
@@ -137,7 +134,7 @@ impl Standing {
         let goal =
             named.filter(|id| id.kind == Kind::Goal).map(|id| Goal::get(store, id)).transpose()?;
         let mut rows = match (&goal, named) {
-            (Some(goal), _) => goal.tasks(store)?,
+            (Some(goal), _) => Task::of(store, goal.id)?,
             (None, Some(task)) => vec![Task::get(store, task)?],
             (None, None) => recent_work(store)?,
         };
@@ -194,12 +191,9 @@ fn lapsed_in_the_way<'a>(
 }
 
 fn recent_work(store: &Store) -> Result<Vec<Task>> {
-    let begun = "WHERE status = 'in_progress' ORDER BY priority, length(id), id LIMIT ?";
-    let mut tasks = Task::select(store, begun, [MOST_TASKS - 1])?;
-    let last_checked = "WHERE id = (SELECT target_id FROM evidence_links WHERE link_role = ?
-        AND evidence_id = (SELECT id FROM evidence WHERE type = 'completion_proof'
-                           ORDER BY length(id) DESC, id DESC LIMIT 1))";
-    let last = Task::first(store, last_checked, [PROOF_ROLE])?;
+    let mut tasks = Task::matching(store, Some(TaskStatus::InProgress), None, None)?;
+    tasks.truncate(MOST_TASKS - 1);
+    let last = Task::last_checked(store)?;
     tasks.extend(last.filter(|last| !Task::ids(&tasks).contains(&last.id)));
     Ok(tasks)
 }

@@ -5,15 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use pcl_base::error::Result;
 use pcl_base::project::Project;
 use pcl_component::wit::proof::{Claim, ProofState, RecordedProof, StandingRequest};
+use pcl_store::{Evidence, Id, Role, Store};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::packet::{self, Packet};
+use super::packet::Packet;
 use super::tree::Tree;
 use crate::command::Invocation;
-use crate::evidence::{self, Evidence};
-use crate::id::Id;
-use crate::store::{PROOF_ROLE, Store};
+use crate::evidence::{self};
 
 #[derive(Serialize, JsonSchema)]
 pub struct TaskProof {
@@ -77,14 +76,14 @@ pub(super) fn with_tree(
 /// Adds what the task's proof rests on to `rests_on`, and says how many rows that was.
 fn gather(store: &Store, task: Id, rests_on: &mut Vec<Evidence>) -> Result<(TaskProof, usize)> {
     let before = rests_on.len();
-    let evidence_id = store.newest_linked(task, PROOF_ROLE)?;
+    let evidence_id = store.newest_linked(task, Role::Proof)?;
     let row = evidence_id.map(|id| Evidence::get(store, id)).transpose()?;
     let packet = row.as_ref().and_then(|row| Packet::read(&store.project().root.join(&row.path)));
     let checked_at = row.as_ref().map(|row| row.created_at.clone());
     if let Some(row) = row {
         let checks = packet.iter().flat_map(|packet| &packet.findings.checks);
         let logs: Vec<Id> = checks.filter_map(|check| Id::parse(&check.evidence_id)).collect();
-        let all_logs = Evidence::linked(store, task, Some(packet::LOG_ROLE))?;
+        let all_logs = Evidence::linked(store, task, Some(Role::CheckLog))?;
         rests_on.push(row);
         rests_on.extend(all_logs.into_iter().filter(|log| logs.contains(&log.id)));
         rests_on.extend(Evidence::supporting(store, task)?);

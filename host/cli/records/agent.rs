@@ -4,20 +4,16 @@ use clap::Args;
 use pcl_base::clock::Now;
 use pcl_base::error::{Error, Result};
 use pcl_base::json;
+use pcl_store::event::Note;
+use pcl_store::records::{Adapter, Agent, AgentStatus, Job};
+use pcl_store::{Created, EventType, Id, Kind, Lifecycle, Record, Store, Transaction};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, json};
 
-use super::job::Job;
-use super::model::{
-    BY_NUMBER, Created, Edit, Lifecycle, Many, Note, Read, Reason, Record, View, cell, filled,
-    json_text, lifecycle, record, words,
-};
-use super::run::Progress;
+use super::common::{Edit, Many, Read, Reason, View, cell, filled, json_text, one_of};
 use crate::command::{Invocation, Run, commands};
-use crate::id::{Id, Kind};
 use crate::output::{Page, Report};
-use crate::store::{Change, Store};
 
 commands! {
     pub enum Command {
@@ -35,62 +31,28 @@ commands! {
     }
 }
 
-record! {
-    Agent: Kind::Agent {
-        name: String,
-        role: String,
-        adapter: Adapter,
-        max_concurrency: i64,
-        status: AgentStatus,
-        metadata_json: String,
-        created_at: String,
-        updated_at: String,
+/// Checks what was typed into the fields, and gives them their stored form.
+fn normalise(agent: &mut Agent, store: &Store) -> Result<()> {
+    agent.name = filled("name", &agent.name)?;
+    agent.role = filled("role", &agent.role)?;
+    agent.metadata_json =
+        json::line(&json_text::<Map<_, _>>("metadata-json", &agent.metadata_json)?)?;
+    if agent.max_concurrency < 1 {
+        return Err(Error::invalid_input("--max-concurrency must be at least 1")
+            .hint("to give an agent no jobs, use `pcl agent update --status paused`")
+            .detail("max_concurrency", agent.max_concurrency));
     }
-}
-
-words! { AgentStatus { Active = "active", Paused = "paused", Retired = "retired" } }
-
-words! {
-    Adapter {
-        Manual = "manual", CodexExec = "codex_exec", ClaudeManual = "claude_manual",
-        GenericShell = "generic_shell",
+    if let Some(other) = Agent::named(store, &agent.name)?
+        && other.id != agent.id
+    {
+        return Err(Error::invalid_input(format!(
+            "{} is already named `{}`",
+            other.id, other.name
+        ))
+        .hint("choose another name")
+        .detail("name", other.name));
     }
-}
-
-// `agent update` sets the other statuses.
-lifecycle! {
-    Agent: AgentStatus, |agent, now| agent.updated_at = now;
-    RETIRE: Active | Paused => Retired, "agent_retired";
-}
-
-impl Agent {
-    /// The jobs it holds a live lease on.
-    pub fn leases(&self, store: &Store, now: Now) -> Result<Vec<Id>> {
-        let running = format!("WHERE assigned_agent_id = ? AND status = ? {BY_NUMBER}");
-        let mut jobs = Job::select(store, &running, (self.id, Progress::Running))?;
-        jobs.retain(|job| job.lease_is_live(now) == Some(true));
-        Ok(Job::ids(&jobs))
-    }
-
-    /// Checks what was typed into the fields, and gives them their stored form.
-    fn settle(&mut self, store: &Store) -> Result<()> {
-        (self.name, self.role) = (filled("name", &self.name)?, filled("role", &self.role)?);
-        self.metadata_json =
-            json::line(&json_text::<Map<_, _>>("metadata-json", &self.metadata_json)?)?;
-        if self.max_concurrency < 1 {
-            return Err(Error::invalid_input("--max-concurrency must be at least 1")
-                .hint("to give an agent no jobs, use `pcl agent update --status paused`")
-                .detail("max_concurrency", self.max_concurrency));
-        }
-        match Self::first(store, "WHERE name = ? AND id != ?", (&self.name, self.id))? {
-            Some(other) => {
-                Err(Error::invalid_input(format!("{} is already named `{}`", other.id, other.name))
-                    .hint("choose another name")
-                    .detail("name", other.name))
-            }
-            None => Ok(()),
-        }
-    }
+    Ok(())
 }
 
 #[derive(Args)]
@@ -105,7 +67,7 @@ pub struct Register {
     #[arg(long)]
     pub role: String,
     /// How it is started
-    #[arg(long, ignore_case = true)]
+    #[arg(long, ignore_case = true, value_parser = one_of::<Adapter>())]
     pub adapter: Adapter,
     /// How many jobs it may lease at once
     #[arg(long, default_value_t = 1, allow_negative_numbers = true)]
@@ -118,20 +80,20 @@ pub struct Register {
 impl Edit for Register {
     type Report = Created<Agent>;
 
-    fn apply(self, change: &Change) -> Result<Self::Report> {
+    fn apply(self, tx: &Transaction) -> Result<Self::Report> {
         let mut agent = Agent {
-            id: change.next_id(Kind::Agent)?,
+            id: tx.next_id(Kind::Agent)?,
             name: self.name,
             role: self.role,
             adapter: self.adapter,
             max_concurrency: self.max_concurrency,
             status: AgentStatus::Active,
             metadata_json: self.metadata_json,
-            created_at: change.now.to_string(),
-            updated_at: change.now.to_string(),
+            created_at: tx.time(),
+            updated_at: tx.time(),
         };
-        agent.settle(change)?;
-        agent.create(change, "agent_registered", ())
+        normalise(&mut agent, tx)?;
+        agent.create(tx, EventType::AgentRegistered, ())
     }
 }
 
@@ -141,7 +103,7 @@ impl Edit for Register {
 )]
 pub struct Update {
     #[command(flatten)]
-    pub said: Reason,
+    pub args: Reason,
     /// A name that no other agent has
     #[arg(long)]
     pub name: Option<String>,
@@ -149,7 +111,7 @@ pub struct Update {
     #[arg(long)]
     pub role: Option<String>,
     /// How it is started
-    #[arg(long, ignore_case = true)]
+    #[arg(long, ignore_case = true, value_parser = one_of::<Adapter>())]
     pub adapter: Option<Adapter>,
     /// How many jobs it may lease at once
     #[arg(long, allow_negative_numbers = true)]
@@ -158,7 +120,7 @@ pub struct Update {
     #[arg(long)]
     pub metadata_json: Option<String>,
     /// active or paused
-    #[arg(long, ignore_case = true, hide_possible_values = true)]
+    #[arg(long, ignore_case = true, value_parser = one_of::<AgentStatus>(), hide_possible_values = true)]
     pub status: Option<AgentStatus>,
 }
 
@@ -172,13 +134,15 @@ pub struct Revised {
 impl Edit for Update {
     type Report = Revised;
 
-    fn apply(self, change: &Change) -> Result<Revised> {
+    fn apply(self, tx: &Transaction) -> Result<Revised> {
         fn set<T>(field: &mut T, given: Option<T>) -> bool {
-            given.map(|value| *field = value).is_some()
+            let Some(value) = given else { return false };
+            *field = value;
+            true
         }
 
-        let (before, note) = self.said.load::<Agent>(change)?;
-        let mut agent = Agent { updated_at: change.now.to_string(), ..before.clone() };
+        let (before, note) = self.args.load::<Agent>(tx)?;
+        let mut agent = Agent { updated_at: tx.time(), ..before.clone() };
         if self.status == Some(AgentStatus::Retired) {
             return Err(Error::invalid_input("an update cannot retire an agent")
                 .hint(format!("run `pcl agent retire {} --reason \"...\"`", agent.id)));
@@ -198,11 +162,11 @@ impl Edit for Update {
                 .hint("add a flag such as --status or --max-concurrency")
                 .detail("agent_id", agent.id));
         }
-        agent.settle(change)?;
-        agent.save(change)?;
+        normalise(&mut agent, tx)?;
+        agent.save(tx)?;
         let payload = json!({"reason": note.text(), "updated_fields": fields, "before": before, "after": agent});
-        change.event("agent_updated", agent.id, &payload)?;
-        Ok(Revised { agent: AgentView::of(agent, change, change.now)?, note })
+        tx.event(EventType::AgentUpdated, agent.id, &payload)?;
+        Ok(Revised { agent: AgentView::of(agent, tx, tx.now)?, note })
     }
 }
 
@@ -210,23 +174,23 @@ impl Edit for Update {
 #[command(after_help = "Example:\n  pcl agent retire A-0001 --reason \"Replaced by A-0002\"")]
 pub struct Retire {
     #[command(flatten)]
-    pub said: Reason,
+    pub args: Reason,
 }
 
 impl Edit for Retire {
     type Report = Revised;
 
-    fn apply(self, change: &Change) -> Result<Revised> {
-        let (mut agent, note) = self.said.load::<Agent>(change)?;
-        let leases = agent.leases(change, change.now)?;
+    fn apply(self, tx: &Transaction) -> Result<Revised> {
+        let (mut agent, note) = self.args.load::<Agent>(tx)?;
+        let leases = Job::leased_by(tx, agent.id, tx.now)?;
         if let Some(job) = leases.first() {
             return Err(Error::invalid_input(format!("{} holds a lease on {job}", agent.id))
                 .hint(format!("end the job, or run `pcl jobs release {job} --reason \"...\"`"))
                 .detail("agent_id", agent.id)
                 .detail("active_job_ids", &leases));
         }
-        agent.advance(change, Agent::RETIRE, |_| Ok(&note))?;
-        Ok(Revised { agent: AgentView::of(agent, change, change.now)?, note })
+        agent.advance(tx, Agent::RETIRE, |_| Ok(&note))?;
+        Ok(Revised { agent: AgentView::of(agent, tx, tx.now)?, note })
     }
 }
 
@@ -240,7 +204,7 @@ impl Report for Revised {
 #[command(after_help = "Example:\n  pcl agent list --status active")]
 pub struct List {
     /// Only agents with this status
-    #[arg(long, ignore_case = true)]
+    #[arg(long, ignore_case = true, value_parser = one_of::<AgentStatus>())]
     pub status: Option<AgentStatus>,
 }
 
@@ -248,7 +212,7 @@ impl Run for List {
     type Report = Many<AgentView>;
 
     fn run(self, invocation: &Invocation) -> Result<Self::Report> {
-        Many::matching(invocation, &[("status", self.status.map(cell))], BY_NUMBER)
+        Many::load(invocation, |store| Agent::matching(store, self.status))
     }
 }
 
@@ -265,7 +229,7 @@ impl View for AgentView {
     const KEYS: (&str, &str) = ("agent", "agents");
 
     fn of(agent: Agent, store: &Store, now: Now) -> Result<Self> {
-        let active_job_ids = agent.leases(store, now)?;
+        let active_job_ids = Job::leased_by(store, agent.id, now)?;
         Ok(Self { agent, active_lease_count: active_job_ids.len(), active_job_ids })
     }
 

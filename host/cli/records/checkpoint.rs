@@ -6,21 +6,20 @@ use clap::Args;
 use pcl_base::error::Result;
 use pcl_base::git;
 use pcl_base::project::Project;
+use pcl_store::event::{Event, Subject};
+use pcl_store::records::{Feature, FeatureStatus, Goal, ReviewType, SinceCheckpoint};
+use pcl_store::{EventType, EvidenceType, Id, InlineEvidence, Store, Vocabulary};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::citation::InlineEvidence;
-use super::feature::FeatureStatus;
-use super::model::{Word, cell, filled, words};
+use super::common::{cell, filled};
 use crate::command::{Invocation, Run, commands};
-use crate::id::Id;
 use crate::output::{Page, Report};
-use crate::store::Store;
 
 /// This many finished features call for a checkpoint.
 const THRESHOLD: usize = 5;
-const REVIEW_CLAIM: InlineEvidence =
-    InlineEvidence::new("checkpoint_review", "pcl checkpoint record", "checkpoint/{}");
+const REVIEW_EVIDENCE: InlineEvidence =
+    InlineEvidence::new(EvidenceType::CheckpointReview, "pcl checkpoint record", "checkpoint/{}");
 
 commands! {
     pub enum Command {
@@ -31,18 +30,12 @@ commands! {
     }
 }
 
-words! {
-    ReviewType {
-        Integration = "integration", Commit = "commit", Package = "package", Release = "release", Ux = "ux",
-    }
-}
-
 #[derive(Args)]
 #[command(after_help = "Example:\n  pcl checkpoint status")]
 pub struct Status {}
 
 #[derive(Serialize, JsonSchema)]
-pub struct Standing {
+pub struct CheckpointStatus {
     pub checkpoint_recommended: bool,
     pub latest_checkpoint: Option<Latest>,
     #[serde(flatten)]
@@ -62,7 +55,7 @@ pub struct Since {
     pub threshold: usize,
     pub completed_features_since_checkpoint: usize,
     pub completed_feature_ids_since_checkpoint: Vec<Id>,
-    pub passed_workflow_runs_since_checkpoint: u32,
+    pub passed_workflow_runs_since_checkpoint: usize,
     pub feature_status_counts: BTreeMap<FeatureStatus, u32>,
     pub open_goal_count: u32,
     pub git: Worktree,
@@ -77,72 +70,57 @@ pub struct Worktree {
 }
 
 impl Run for Status {
-    type Report = Standing;
+    type Report = CheckpointStatus;
 
-    fn run(self, invocation: &Invocation) -> Result<Standing> {
+    fn run(self, invocation: &Invocation) -> Result<CheckpointStatus> {
         let store = Store::open(&invocation.project()?)?;
-        Standing::of(&store, Worktree::of(store.project()))
+        CheckpointStatus::of(&store, Worktree::of(store.project()))
     }
 }
 
-impl Standing {
-    /// The standing if it calls for a checkpoint. Only then is git run.
+impl CheckpointStatus {
+    /// The status, if it calls for a checkpoint. Only then is git run.
     pub fn if_due(store: &Store) -> Result<Option<Self>> {
-        let due = finished_features(store, latest(store)?.as_ref())?.len() >= THRESHOLD;
-        due.then(|| Self::of(store, Worktree::of(store.project()))).transpose()
+        if SinceCheckpoint::load(store)?.finished_features.len() < THRESHOLD {
+            return Ok(None);
+        }
+        Self::of(store, Worktree::of(store.project())).map(Some)
     }
 
     fn of(store: &Store, git: Worktree) -> Result<Self> {
-        let latest_checkpoint = latest(store)?;
-        let finished = finished_features(store, latest_checkpoint.as_ref())?;
-        let by_status = "SELECT status, count(*) FROM features GROUP BY status";
+        let work = SinceCheckpoint::load(store)?;
         let since = Since {
             threshold: THRESHOLD,
-            completed_features_since_checkpoint: finished.len(),
-            passed_workflow_runs_since_checkpoint: store.query_row(
-                "SELECT count(*) FROM events
-                 WHERE entity_type = 'workflow_run' AND event_type = 'workflow_run_completed' AND rowid > ?",
-                [latest_checkpoint.as_ref().map_or(0, |latest| latest.rowid)],
-                |row| row.get(0),
-            )?,
-            feature_status_counts: store.all(by_status, [], |row| row.try_into())?.into_iter().collect(),
-            open_goal_count: store.query_row(
-                "SELECT count(*) FROM goals WHERE status IN ('open', 'active', 'blocked')",
-                [],
-                |row| row.get(0),
-            )?,
-            completed_feature_ids_since_checkpoint: finished,
+            completed_features_since_checkpoint: work.finished_features.len(),
+            passed_workflow_runs_since_checkpoint: work.passed_runs(store)?,
+            completed_feature_ids_since_checkpoint: work.finished_features,
+            feature_status_counts: Feature::counts_by_status(store)?,
+            open_goal_count: Goal::open_count(store)?,
             git,
         };
-        let checkpoint_recommended = since.completed_features_since_checkpoint >= THRESHOLD;
-        Ok(Self { checkpoint_recommended, latest_checkpoint, since })
+        Ok(Self {
+            checkpoint_recommended: since.completed_features_since_checkpoint >= THRESHOLD,
+            latest_checkpoint: work.checkpoint.map(Latest::from),
+            since,
+        })
     }
 }
 
-fn latest(store: &Store) -> Result<Option<Latest>> {
-    store.first(
-        "SELECT id, rowid, created_at, payload_json FROM events WHERE entity_type = 'checkpoint' ORDER BY +rowid DESC",
-        [],
-        |row| Ok(Latest { id: row.get(0)?, rowid: row.get(1)?, created_at: row.get(2)?, payload_json: row.get(3)? }),
-    )
-}
-
-fn finished_features(store: &Store, since: Option<&Latest>) -> Result<Vec<Id>> {
-    store.all(
-        "SELECT DISTINCT entity_id FROM events
-         WHERE entity_type = 'feature' AND event_type = 'feature_status_updated' AND rowid > ?
-           AND json_valid(payload_json) AND payload_json ->> 'status' = 'done'
-         ORDER BY length(entity_id), entity_id",
-        [since.map_or(0, |latest| latest.rowid)],
-        |row| row.get(0),
-    )
+impl From<Event> for Latest {
+    fn from(event: Event) -> Self {
+        let Event { id, position, created_at, payload_json, .. } = event;
+        Self { id, rowid: position, created_at, payload_json }
+    }
 }
 
 impl Worktree {
     fn of(project: &Project) -> Self {
-        let status =
-            project.has_git().then(|| git::output(&project.tree, ["status", "--porcelain"]));
-        let Some(Ok(printed)) = status else { return Self::default() };
+        if !project.has_git() {
+            return Self::default();
+        }
+        let Ok(printed) = git::output(&project.tree, ["status", "--porcelain"]) else {
+            return Self::default();
+        };
         let porcelain: Vec<_> =
             String::from_utf8_lossy(&printed).lines().map(String::from).collect();
         Self {
@@ -154,7 +132,7 @@ impl Worktree {
     }
 }
 
-impl Report for Standing {
+impl Report for CheckpointStatus {
     fn render(&self, page: &mut Page) {
         let since = &self.since;
         page.line(if self.checkpoint_recommended {
@@ -200,7 +178,7 @@ pub struct Reviewed {
     pub event_id: String,
     #[serde(flatten)]
     pub checkpoint: Checkpoint,
-    pub status_after: Standing,
+    pub status_after: CheckpointStatus,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -221,23 +199,18 @@ impl Run for Review {
             (filled("summary", &self.summary)?, filled("evidence", &self.evidence)?);
         let review_type = ReviewType::parse("review_type", &self.review_type)?;
         let git = Worktree::of(store.project());
-        store.change(invocation.now, |change| {
-            let status_before = Standing::of(change, git.clone())?.since;
-            let evidence_id = REVIEW_CLAIM.record(change, review_type, &evidence)?;
+        store.write(invocation.now, |tx| {
+            let status_before = CheckpointStatus::of(tx, git.clone())?.since;
+            let evidence_id = REVIEW_EVIDENCE.record(tx, review_type, &evidence)?;
             let checkpoint =
                 Checkpoint { summary, evidence, evidence_id, review_type, status_before };
-            let subject = evidence_id.to_string();
-            let event_id = change.event_about(
-                "checkpoint_recorded",
-                "checkpoint",
-                Some(&subject),
-                &checkpoint,
-            )?;
+            let subject = Subject::Checkpoint(evidence_id);
+            let event_id = tx.event(EventType::CheckpointRecorded, subject, &checkpoint)?;
             Ok(Reviewed {
                 checkpoint_id: evidence_id,
                 event_id,
                 checkpoint,
-                status_after: Standing::of(change, git)?,
+                status_after: CheckpointStatus::of(tx, git)?,
             })
         })
     }

@@ -4,19 +4,16 @@ use clap::{Args, Subcommand};
 use pcl_base::clock::Now;
 use pcl_base::error::{Error, Result};
 use pcl_base::json;
+use pcl_store::event::Note;
+use pcl_store::records::{Decision, DecisionStatus, Escalation};
+use pcl_store::{Created, EventType, Id, Kind, Lifecycle, Moved, Record, Store, Transaction};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::escalation::Escalation;
-use super::model::{
-    BY_NUMBER, Created, Edit, Lifecycle, Many, Moved, NEWEST_FIRST, Note, Read, Reason, Record,
-    View, cell, filled, json_text, lifecycle, record, reference, words,
-};
+use super::common::{Edit, Many, Read, Reason, View, cell, filled, json_text, one_of, reference};
 use crate::command::{Invocation, Run, commands};
-use crate::id::{Id, Kind};
 use crate::output::Page;
-use crate::store::{Change, Store};
 
 commands! {
     pub enum Command {
@@ -29,44 +26,6 @@ commands! {
         Read(Read<DecisionView>),
     }
     flatten { Settle(Settle) }
-}
-
-record! {
-    Decision: Kind::Decision {
-        status: DecisionStatus,
-        question: String,
-        recommendation: Option<String>,
-        selected_option: Option<String>,
-        reason: Option<String>,
-        /// The records that wait for it, as a list of `{"type", "id"}`.
-        blocks_json: String,
-        created_at: String,
-        resolved_at: Option<String>,
-    }
-}
-
-words! { DecisionStatus { Open = "open", Resolved = "resolved", Waived = "waived" } }
-
-lifecycle! {
-    Decision: DecisionStatus, |decision, now| decision.resolved_at = Some(now);
-    RESOLVE: Open => Resolved, "decision_resolved";
-    WAIVE:   Open => Waived,   "decision_waived";
-}
-
-impl Decision {
-    /// The records that wait for it. Entries that name none are for strict validation to report.
-    pub fn blocks(&self) -> Vec<Id> {
-        let entries: Vec<Value> = serde_json::from_str(&self.blocks_json).unwrap_or_default();
-        entries.iter().filter_map(named_by).collect()
-    }
-
-    /// The decisions that a record waits for, by number.
-    pub fn blocking(store: &Store, record: Id) -> Result<Vec<Self>> {
-        let mut mentions =
-            Self::select(store, &format!("WHERE instr(blocks_json, ?) {BY_NUMBER}"), [record])?;
-        mentions.retain(|decision| decision.blocks().contains(&record));
-        Ok(mentions)
-    }
 }
 
 #[derive(Args)]
@@ -97,36 +56,36 @@ pub struct Opened {
 impl Edit for Open {
     type Report = Created<Decision, Opened>;
 
-    fn apply(self, change: &Change) -> Result<Self::Report> {
+    fn apply(self, tx: &Transaction) -> Result<Self::Report> {
         let entries: Vec<Value> = json_text("blocks-json", &self.blocks_json)?;
         let mut blocks =
-            entries.into_iter().map(|entry| blocked(change, entry)).collect::<Result<Vec<_>>>()?;
-        let escalation_id = reference(change, Kind::Escalation, self.escalation)?;
+            entries.into_iter().map(|entry| blocked(tx, entry)).collect::<Result<Vec<_>>>()?;
+        let escalation_id = reference(tx, Kind::Escalation, self.escalation)?;
         if let Some(id) = escalation_id {
-            Escalation::get(change, id)?.require(Escalation::RESOLVE.from, "get a decision")?;
+            Escalation::get(tx, id)?.require(Escalation::RESOLVE.from, "get a decision")?;
             let link = json!({"type": id.kind.entity(), "id": id});
             blocks.retain(|entry| *entry != link);
             blocks.push(link);
         }
         let decision = Decision {
-            id: change.next_id(Kind::Decision)?,
+            id: tx.next_id(Kind::Decision)?,
             status: DecisionStatus::Open,
             question: filled("question", &self.question)?,
             recommendation: Some(filled("recommendation", &self.recommendation)?),
             selected_option: None,
             reason: None,
             blocks_json: json::line(&blocks)?,
-            created_at: change.now.to_string(),
+            created_at: tx.time(),
             resolved_at: None,
         };
-        decision.create_with(change, "decision_opened", Opened { escalation_id })
+        decision.create(tx, EventType::DecisionOpened, Opened { escalation_id })
     }
 }
 
 /// An entry of `--blocks-json` in its stored form. A decision cannot be edited, so a bad entry
 /// would fail strict validation for good.
 fn blocked(store: &Store, mut entry: Value) -> Result<Value> {
-    let id = named_by(&entry).ok_or_else(|| {
+    let id = Decision::record_in(&entry).ok_or_else(|| {
         Error::invalid_input(format!(
             "{entry} in --blocks-json does not name a record that can wait"
         ))
@@ -135,12 +94,6 @@ fn blocked(store: &Store, mut entry: Value) -> Result<Value> {
     })?;
     entry["id"] = json!(store.require(id.kind, &id.to_string())?);
     Ok(entry)
-}
-
-fn named_by(entry: &Value) -> Option<Id> {
-    let can_wait = |kind| !matches!(kind, Kind::Agent | Kind::Decision | Kind::Feedback);
-    Id::parse(entry["id"].as_str()?)
-        .filter(|id| entry["type"] == id.kind.entity() && can_wait(id.kind))
 }
 
 #[derive(Subcommand)]
@@ -152,7 +105,7 @@ pub enum Settle {
     )]
     Resolve {
         #[command(flatten)]
-        said: Reason,
+        args: Reason,
         /// What was chosen
         #[arg(long, allow_hyphen_values = true)]
         selected_option: String,
@@ -176,17 +129,17 @@ pub struct Settled {
 impl Edit for Settle {
     type Report = Moved<DecisionStatus, Settled>;
 
-    fn apply(self, change: &Change) -> Result<Self::Report> {
-        let (transition, said, selected_option) = match self {
-            Self::Resolve { said, selected_option } => {
-                (Decision::RESOLVE, said, Some(filled("selected-option", &selected_option)?))
+    fn apply(self, tx: &Transaction) -> Result<Self::Report> {
+        let (transition, args, selected_option) = match self {
+            Self::Resolve { args, selected_option } => {
+                (Decision::RESOLVE, args, Some(filled("selected-option", &selected_option)?))
             }
-            Self::Waive(said) => (Decision::WAIVE, said, None),
+            Self::Waive(args) => (Decision::WAIVE, args, None),
         };
-        let (mut decision, note) = said.load::<Decision>(change)?;
-        decision.advance(change, transition, |decision| {
-            (decision.selected_option, decision.reason) =
-                (selected_option, Some(note.text().into()));
+        let (mut decision, note) = args.load::<Decision>(tx)?;
+        decision.advance(tx, transition, |decision| {
+            decision.selected_option = selected_option;
+            decision.reason = Some(note.text().into());
             let Decision { question, recommendation, selected_option, .. } = decision.clone();
             Ok(Settled { question, recommendation, selected_option, note })
         })
@@ -197,7 +150,7 @@ impl Edit for Settle {
 #[command(after_help = "Example:\n  pcl decision list --status open")]
 pub struct List {
     /// Only decisions with this status
-    #[arg(long, ignore_case = true)]
+    #[arg(long, ignore_case = true, value_parser = one_of::<DecisionStatus>())]
     pub status: Option<DecisionStatus>,
 }
 
@@ -205,7 +158,7 @@ impl Run for List {
     type Report = Many<DecisionView>;
 
     fn run(self, invocation: &Invocation) -> Result<Self::Report> {
-        Many::matching(invocation, &[("status", self.status.map(cell))], NEWEST_FIRST)
+        Many::load(invocation, |store| Decision::matching(store, self.status))
     }
 }
 

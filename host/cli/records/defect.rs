@@ -2,20 +2,20 @@
 
 use clap::{Args, Subcommand};
 use pcl_base::error::Result;
+use pcl_store::event::{Cites, Note};
+use pcl_store::records::{Defect, DefectStatus, FeatureStatus, Severity, Verification};
+use pcl_store::{
+    Created, EventType, EvidenceType, Id, InlineEvidence, Kind, Lifecycle, Moved, Record,
+    Transaction, Vocabulary,
+};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
-use super::citation::InlineEvidence;
-use super::feature::{Feature, FeatureStatus};
-use super::model::{
-    BY_NUMBER, Created, Edit, Lifecycle, Many, Moved, Note, Read, Reason, Record, Summary, Word,
-    filled, id_filter, lifecycle, listed, optional, record, reference, words,
+use super::common::{
+    Edit, Many, Read, Reason, Summary, filled, id_filter, listed, one_of, optional, reference,
 };
-use super::verification::Verification;
 use crate::command::{Invocation, Run, commands};
-use crate::id::{Id, Kind};
-use crate::store::{Change, Store};
 
 commands! {
     pub enum Command {
@@ -30,63 +30,16 @@ commands! {
     flatten { Advance(Advance) }
 }
 
-record! {
-    Defect: Kind::Defect {
-        feature_id: Id,
-        test_case_id: Option<Id>,
-        severity: Severity,
-        expected: String,
-        actual: String,
-        reproduction: Option<String>,
-        status: DefectStatus,
-        evidence_id: Option<Id>,
-        created_at: String,
-        updated_at: String,
-    }
-}
-
-words! {
-    DefectStatus {
-        Open = "open", Triaged = "triaged", InProgress = "in_progress", Fixed = "fixed",
-        Verified = "verified", Closed = "closed", Waived = "waived",
-    }
-}
-
-words! {
-    /// The worst comes first.
-    Severity { Critical = "critical", High = "high", Medium = "medium", Low = "low" }
-}
-
-lifecycle! {
-    Defect: DefectStatus, |defect, now| defect.updated_at = now;
-    TRIAGE: Open       => Triaged,    "defect_triaged";
-    START:  Triaged    => InProgress, "defect_started";
-    FIX:    InProgress => Fixed,      "defect_fixed";
-    VERIFY: Fixed      => Verified,   "defect_verified";
-    CLOSE:  Verified   => Closed,     "defect_closed";
-    WAIVE:  Open | Triaged | InProgress | Fixed | Verified => Waived, "defect_waived";
-}
-
-const OPEN_CLAIM: InlineEvidence =
-    InlineEvidence::new("defect_open", "pcl defect open", "defect/{}/open");
-const FIX_CLAIM: InlineEvidence =
-    InlineEvidence::new("defect_fix", "pcl defect fix", "defect/{}/fix");
-const CLOSE_CLAIM: InlineEvidence =
-    InlineEvidence::new("defect_close", "pcl defect close", "defect/{}/close");
-const WAIVE_CLAIM: InlineEvidence =
-    InlineEvidence::new("defect_waiver", "pcl defect waive", "defect/{}/waive");
+const OPEN_EVIDENCE: InlineEvidence =
+    InlineEvidence::new(EvidenceType::DefectOpen, "pcl defect open", "defect/{}/open");
+const FIX_EVIDENCE: InlineEvidence =
+    InlineEvidence::new(EvidenceType::DefectFix, "pcl defect fix", "defect/{}/fix");
+const CLOSE_EVIDENCE: InlineEvidence =
+    InlineEvidence::new(EvidenceType::DefectClose, "pcl defect close", "defect/{}/close");
+const WAIVE_EVIDENCE: InlineEvidence =
+    InlineEvidence::new(EvidenceType::DefectWaiver, "pcl defect waive", "defect/{}/waive");
 
 listed!(Defect, "defect", "defects": id, status, severity, feature_id, actual);
-
-impl Defect {
-    pub fn is_active(&self) -> bool {
-        Self::WAIVE.from.contains(&self.status)
-    }
-
-    pub fn active(store: &Store) -> Result<Vec<Self>> {
-        Self::among(store, "status", Self::WAIVE.from)
-    }
-}
 
 #[derive(Args)]
 #[command(
@@ -97,7 +50,7 @@ pub struct Open {
     #[arg(long)]
     pub feature: String,
     /// How much it matters
-    #[arg(long, ignore_case = true)]
+    #[arg(long, ignore_case = true, value_parser = one_of::<Severity>())]
     pub severity: Severity,
     /// What should happen
     #[arg(long, allow_hyphen_values = true)]
@@ -119,25 +72,26 @@ pub struct Open {
 impl Edit for Open {
     type Report = Created<Defect>;
 
-    fn apply(self, change: &Change) -> Result<Self::Report> {
-        let id = change.next_id(Kind::Defect)?;
-        let claimed = optional(&self.evidence).map(|words| OPEN_CLAIM.record(change, id, &words));
+    fn apply(self, tx: &Transaction) -> Result<Self::Report> {
+        let id = tx.next_id(Kind::Defect)?;
+        let claimed = optional(&self.evidence).map(|words| OPEN_EVIDENCE.record(tx, id, &words));
         let defect = Defect {
             id,
-            feature_id: change.require(Kind::Feature, &self.feature)?,
-            test_case_id: reference(change, Kind::Test, self.test)?,
+            feature_id: tx.require(Kind::Feature, &self.feature)?,
+            test_case_id: reference(tx, Kind::Test, self.test)?,
             severity: self.severity,
             expected: filled("expected", &self.expected)?,
             actual: filled("actual", &self.actual)?,
             reproduction: Some(self.reproduction),
             status: DefectStatus::Open,
             evidence_id: claimed.transpose()?,
-            created_at: change.now.to_string(),
-            updated_at: change.now.to_string(),
+            created_at: tx.time(),
+            updated_at: tx.time(),
         };
-        let opened = defect.create(change, "defect_opened", json!({"evidence": self.evidence}))?;
-        judge_feature(change, opened.record.feature_id)?;
-        Ok(opened)
+        let detail = json!({"evidence": self.evidence});
+        let defect = defect.create(tx, EventType::DefectOpened, detail)?.record;
+        defect.update_feature(tx)?;
+        Ok(defect.into())
     }
 }
 
@@ -161,7 +115,7 @@ pub enum Advance {
     )]
     Verify {
         #[command(flatten)]
-        said: Summary,
+        args: Summary,
         /// An approved verification of a run started with `--defect`
         #[arg(long)]
         verification: String,
@@ -185,7 +139,7 @@ pub enum Advance {
 #[derive(Args)]
 pub struct Shown {
     #[command(flatten)]
-    pub said: Summary,
+    pub args: Summary,
     /// What shows it, such as a command's output or a commit
     #[arg(long, default_value_t, hide_default_value = true, allow_hyphen_values = true)]
     pub evidence: String,
@@ -197,7 +151,8 @@ pub struct Advanced {
     #[serde(flatten)]
     pub note: Note,
     pub evidence: Option<String>,
-    pub evidence_id: Option<Id>,
+    #[serde(flatten)]
+    pub cites: Cites,
     pub verification_id: Option<Id>,
     pub workflow_run_id: Option<Id>,
     pub feature_id: Id,
@@ -208,58 +163,58 @@ pub struct Advanced {
 impl Edit for Advance {
     type Report = Moved<DefectStatus, Advanced>;
 
-    fn apply(self, change: &Change) -> Result<Self::Report> {
-        let (transition, (mut defect, note), claim): (_, (Defect, _), _) = match &self {
-            Self::Triage(said) => (Defect::TRIAGE, said.load(change)?, None),
-            Self::Start(said) => (Defect::START, said.load(change)?, None),
-            Self::Fix(it) => (Defect::FIX, it.said.load(change)?, Some((FIX_CLAIM, &it.evidence))),
-            Self::Verify { said, .. } => (Defect::VERIFY, said.load(change)?, None),
-            Self::Close(it) => {
-                (Defect::CLOSE, it.said.load(change)?, Some((CLOSE_CLAIM, &it.evidence)))
-            }
+    fn apply(self, tx: &Transaction) -> Result<Self::Report> {
+        let (transition, loaded) = match &self {
+            Self::Triage(args) => (Defect::TRIAGE, args.load::<Defect>(tx)?),
+            Self::Start(args) => (Defect::START, args.load(tx)?),
+            Self::Fix(shown) => (Defect::FIX, shown.args.load(tx)?),
+            Self::Verify { args, .. } => (Defect::VERIFY, args.load(tx)?),
+            Self::Close(shown) => (Defect::CLOSE, shown.args.load(tx)?),
             Self::Waive { id, reason } => {
-                let said = Reason { id: id.clone(), reason: reason.clone() };
-                (Defect::WAIVE, said.load(change)?, Some((WAIVE_CLAIM, reason)))
+                (Defect::WAIVE, Reason { id: id.clone(), reason: reason.clone() }.load(tx)?)
             }
         };
-        defect.advance(change, transition, |defect| {
-            let evidence_id = claim
-                .map(|(claim, words)| claim.record(change, defect.id, &filled("evidence", words)?))
-                .transpose()?;
-            defect.evidence_id = evidence_id.or(defect.evidence_id);
-            let approval = match &self {
-                Self::Verify { verification, .. } => {
-                    Some(Verification::approval_for(change, verification, defect.id)?)
-                }
-                _ => None,
-            };
-            let judge = || judge_feature(change, defect.feature_id);
-            Ok(Advanced {
+        let (mut defect, note) = loaded;
+        defect.advance(tx, transition, |defect| {
+            let mut advanced = Advanced {
                 defect_id: defect.id,
                 note,
-                evidence: claim.map(|(_, words)| words.clone()),
-                evidence_id,
-                verification_id: approval.as_ref().map(|approval| approval.id),
-                workflow_run_id: approval.map(|approval| approval.workflow_run_id),
+                evidence: None,
+                cites: Cites::default(),
+                verification_id: None,
+                workflow_run_id: None,
                 feature_id: defect.feature_id,
-                feature_status: (!defect.is_active()).then(judge).transpose()?,
-            })
+                feature_status: None,
+            };
+            if let Some((inline, words)) = self.evidence() {
+                let id = inline.record(tx, defect.id, &filled("evidence", words)?)?;
+                defect.evidence_id = Some(id);
+                advanced.cites = id.into();
+                advanced.evidence = Some(words.into());
+            }
+            if let Self::Verify { verification, .. } = &self {
+                let approval = Verification::approval_for(tx, verification, defect.id)?;
+                advanced.verification_id = Some(approval.id);
+                advanced.workflow_run_id = Some(approval.workflow_run_id);
+            }
+            if !defect.is_active() {
+                advanced.feature_status = Some(defect.update_feature(tx)?);
+            }
+            Ok(advanced)
         })
     }
 }
 
-/// A feature needs a fix while any defect is active. After that it is passing, or waived if all
-/// its defects were.
-fn judge_feature(change: &Change, feature: Id) -> Result<FeatureStatus> {
-    let defects = Defect::among(change, "feature_id", &[feature])?;
-    let status = if defects.iter().any(Defect::is_active) {
-        FeatureStatus::NeedsFix
-    } else if defects.iter().all(|defect| defect.status == DefectStatus::Waived) {
-        FeatureStatus::Waived
-    } else {
-        FeatureStatus::Passing
-    };
-    Feature::follow(change, feature, Some(Feature::any_to(status)), "defect_lifecycle")
+impl Advance {
+    /// The words that this step records as evidence, if it takes any.
+    fn evidence(&self) -> Option<(InlineEvidence, &str)> {
+        match self {
+            Self::Fix(shown) => Some((FIX_EVIDENCE, &shown.evidence)),
+            Self::Close(shown) => Some((CLOSE_EVIDENCE, &shown.evidence)),
+            Self::Waive { reason, .. } => Some((WAIVE_EVIDENCE, reason)),
+            Self::Triage(_) | Self::Start(_) | Self::Verify { .. } => None,
+        }
+    }
 }
 
 #[derive(Args, Default)]
@@ -277,10 +232,8 @@ impl Run for List {
     type Report = Many<Defect>;
 
     fn run(self, invocation: &Invocation) -> Result<Self::Report> {
-        let filters = [
-            ("feature_id", id_filter(Kind::Feature, self.feature)?),
-            ("status", DefectStatus::filter("status", self.status)?),
-        ];
-        Many::matching(invocation, &filters, BY_NUMBER)
+        let feature = id_filter(Kind::Feature, self.feature)?;
+        let status = DefectStatus::parse_optional("status", self.status)?;
+        Many::load(invocation, |store| Defect::matching(store, feature, status))
     }
 }

@@ -1,23 +1,17 @@
 //! Escalations: work that has stopped until a person looks at it.
 
-use std::collections::BTreeMap;
-
 use clap::{Args, Subcommand};
 use pcl_base::clock::Now;
 use pcl_base::error::{Error, Result};
+use pcl_store::event::Note;
+use pcl_store::records::{Decision, Escalation, EscalationStatus, Severity};
+use pcl_store::{Created, EventType, Id, Kind, Lifecycle, Moved, Record, Store, Transaction};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::decision::Decision;
-use super::defect::Severity;
-use super::model::{
-    BY_NUMBER, Created, Edit, Lifecycle, Many, Moved, NEWEST_FIRST, Note, Read, Record, Summary,
-    View, cell, filled, lifecycle, record, reference, words,
-};
+use super::common::{Edit, Many, Read, Summary, View, cell, filled, one_of, reference};
 use crate::command::{Invocation, Run, commands};
-use crate::id::{Id, Kind};
 use crate::output::Page;
-use crate::store::{Change, Store};
 
 commands! {
     pub enum Command {
@@ -32,33 +26,13 @@ commands! {
     flatten { End(End) }
 }
 
-record! {
-    Escalation: Kind::Escalation {
-        workflow_run_id: Option<Id>,
-        severity: Severity,
-        question: String,
-        recommendation: Option<String>,
-        status: EscalationStatus,
-        created_at: String,
-        resolved_at: Option<String>,
-    }
-}
-
-words! { EscalationStatus { Open = "open", Resolved = "resolved", Cancelled = "cancelled" } }
-
-lifecycle! {
-    Escalation: EscalationStatus, |escalation, now| escalation.resolved_at = Some(now);
-    RESOLVE: Open => Resolved,  "escalation_resolved";
-    CANCEL:  Open => Cancelled, "escalation_cancelled";
-}
-
 #[derive(Args)]
 #[command(
     after_help = "Example:\n  pcl escalation open --severity high --question \"May I change the schema?\""
 )]
 pub struct Open {
     /// How much it matters
-    #[arg(long, ignore_case = true)]
+    #[arg(long, ignore_case = true, value_parser = one_of::<Severity>())]
     pub severity: Severity,
     /// What a person must answer
     #[arg(long, allow_hyphen_values = true)]
@@ -74,18 +48,18 @@ pub struct Open {
 impl Edit for Open {
     type Report = Created<Escalation>;
 
-    fn apply(self, change: &Change) -> Result<Self::Report> {
+    fn apply(self, tx: &Transaction) -> Result<Self::Report> {
         let escalation = Escalation {
-            id: change.next_id(Kind::Escalation)?,
-            workflow_run_id: reference(change, Kind::Run, self.run)?,
+            id: tx.next_id(Kind::Escalation)?,
+            workflow_run_id: reference(tx, Kind::Run, self.run)?,
             severity: self.severity,
             question: filled("question", &self.question)?,
             recommendation: Some(self.recommendation),
             status: EscalationStatus::Open,
-            created_at: change.now.to_string(),
+            created_at: tx.time(),
             resolved_at: None,
         };
-        escalation.create(change, "escalation_opened", ())
+        escalation.create(tx, EventType::EscalationOpened, ())
     }
 }
 
@@ -98,7 +72,7 @@ pub enum End {
     )]
     Resolve {
         #[command(flatten)]
-        said: Summary,
+        args: Summary,
         /// A decision opened with `--escalation` for this one
         #[arg(long)]
         decision: Option<String>,
@@ -124,18 +98,18 @@ pub struct Ending {
 impl Edit for End {
     type Report = Moved<EscalationStatus, Ending>;
 
-    fn apply(self, change: &Change) -> Result<Self::Report> {
-        let (transition, said, decision) = match self {
-            Self::Resolve { said, decision } => (Escalation::RESOLVE, said, decision),
-            Self::Cancel(said) => (Escalation::CANCEL, said, None),
+    fn apply(self, tx: &Transaction) -> Result<Self::Report> {
+        let (transition, args, decision) = match self {
+            Self::Resolve { args, decision } => (Escalation::RESOLVE, args, decision),
+            Self::Cancel(args) => (Escalation::CANCEL, args, None),
         };
-        let (mut escalation, note) = said.load::<Escalation>(change)?;
-        escalation.advance(change, transition, |escalation| {
+        let (mut escalation, note) = args.load::<Escalation>(tx)?;
+        escalation.advance(tx, transition, |escalation| {
             let Escalation { id, severity, question, recommendation, workflow_run_id, .. } =
                 escalation.clone();
-            let decision_id = reference(change, Kind::Decision, decision)?;
+            let decision_id = reference(tx, Kind::Decision, decision)?;
             if let Some(decision) = decision_id
-                && !Decision::get(change, decision)?.blocks().contains(&id)
+                && !Decision::get(tx, decision)?.blocks().contains(&id)
             {
                 return Err(Error::invalid_input(format!("{decision} is not about {id}"))
                     .hint(format!(
@@ -153,7 +127,7 @@ impl Edit for End {
 #[command(after_help = "Example:\n  pcl escalation list --status open")]
 pub struct List {
     /// Only escalations with this status
-    #[arg(long, ignore_case = true)]
+    #[arg(long, ignore_case = true, value_parser = one_of::<EscalationStatus>())]
     pub status: Option<EscalationStatus>,
 }
 
@@ -161,7 +135,7 @@ impl Run for List {
     type Report = Many<EscalationView>;
 
     fn run(self, invocation: &Invocation) -> Result<Self::Report> {
-        Many::matching(invocation, &[("status", self.status.map(cell))], NEWEST_FIRST)
+        Many::load(invocation, |store| Escalation::matching(store, self.status))
     }
 }
 
@@ -174,19 +148,13 @@ pub struct EscalationView {
 
 impl EscalationView {
     pub fn load(store: &Store, escalation: Escalation) -> Result<Self> {
-        let linked_decision_ids = Decision::ids(&Decision::blocking(store, escalation.id)?);
+        let linked_decision_ids = Decision::ids(&Decision::naming(store, escalation.id)?);
         Ok(Self { escalation, linked_decision_ids })
     }
 
     /// Reads the decisions once, since no index leads from an escalation to its own.
     pub fn load_all(store: &Store, escalations: Vec<Escalation>) -> Result<Vec<Self>> {
-        let mut linked = BTreeMap::<Id, Vec<Id>>::new();
-        for decision in Decision::select(store, BY_NUMBER, [])? {
-            decision
-                .blocks()
-                .into_iter()
-                .for_each(|id| linked.entry(id).or_default().push(decision.id));
-        }
+        let mut linked = Decision::by_blocked_record(&Decision::all(store)?);
         let view = |escalation: Escalation| Self {
             linked_decision_ids: linked.remove(&escalation.id).unwrap_or_default(),
             escalation,

@@ -2,19 +2,18 @@
 
 use clap::Args;
 use pcl_base::error::Result;
+use pcl_store::event::Cites;
+use pcl_store::records::{Feature, FeatureStatus, Level};
+use pcl_store::{
+    Created, EventType, EvidenceType, Id, InlineEvidence, Kind, Lifecycle, Moved, Record,
+    Transaction, Vocabulary,
+};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
-use super::citation::InlineEvidence;
-use super::model::{
-    BY_NUMBER, Created, Edit, Lifecycle, Many, Moved, Read, Record, Transition, Word, filled,
-    lifecycle, listed, record, words,
-};
-use super::task::Level;
+use super::common::{Edit, Many, Read, filled, listed};
 use crate::command::{Invocation, Run, commands};
-use crate::id::{Id, Kind};
-use crate::store::Change;
 
 commands! {
     pub enum Command {
@@ -30,60 +29,10 @@ commands! {
     }
 }
 
-record! {
-    Feature: Kind::Feature {
-        name: String,
-        surface: String,
-        description: Option<String>,
-        status: FeatureStatus,
-        confidence: Level,
-        created_at: String,
-        updated_at: String,
-    }
-}
-
-words! {
-    FeatureStatus {
-        Discovered = "discovered", Specified = "specified", NeedsTest = "needs_test",
-        NeedsFix = "needs_fix", Passing = "passing", Done = "done", Waived = "waived",
-    }
-}
-
-// Any other change is allowed too, by `Feature::any_to`.
-lifecycle! {
-    Feature: FeatureStatus, |feature, now| feature.updated_at = now;
-    SPECIFY:    Discovered             => Specified, "feature_status_updated";
-    AWAIT_TEST: Discovered | Specified => NeedsTest, "feature_status_updated";
-}
-
-const STATUS_CLAIM: InlineEvidence =
-    InlineEvidence::new("feature_status", "pcl feature status", "feature/{}/status");
+const STATUS_EVIDENCE: InlineEvidence =
+    InlineEvidence::new(EvidenceType::FeatureStatus, "pcl feature status", "feature/{}/status");
 
 listed!(Feature, "feature", "features": id, status, name, surface);
-
-impl Feature {
-    pub fn any_to(to: FeatureStatus) -> Transition<FeatureStatus> {
-        Transition { from: FeatureStatus::ALL, to, ..Self::SPECIFY }
-    }
-
-    /// Follows a change to one of the feature's records, if there is a transition and it applies.
-    /// Returns the status that the feature then has.
-    pub fn follow(
-        change: &Change,
-        id: Id,
-        transition: Option<Transition<FeatureStatus>>,
-        reason: &str,
-    ) -> Result<FeatureStatus> {
-        let mut feature = Self::get(change, id)?;
-        let status = feature.status;
-        if let Some(transition) =
-            transition.filter(|it| it.to != status && it.from.contains(&status))
-        {
-            feature.advance(change, transition, |_| Ok(json!({"reason": reason})))?;
-        }
-        Ok(feature.status)
-    }
-}
 
 #[derive(Args)]
 #[command(
@@ -107,18 +56,19 @@ pub struct Add {
 impl Edit for Add {
     type Report = Created<Feature>;
 
-    fn apply(self, change: &Change) -> Result<Self::Report> {
+    fn apply(self, tx: &Transaction) -> Result<Self::Report> {
         let feature = Feature {
-            id: change.next_id(Kind::Feature)?,
+            id: tx.next_id(Kind::Feature)?,
             name: filled("name", &self.name)?,
             surface: filled("surface", &self.surface)?,
             description: Some(self.description),
             status: FeatureStatus::Discovered,
             confidence: Level::Medium,
-            created_at: change.now.to_string(),
-            updated_at: change.now.to_string(),
+            created_at: tx.time(),
+            updated_at: tx.time(),
         };
-        feature.create(change, "feature_added", json!({"evidence": self.evidence}))
+        let detail = json!({"evidence": self.evidence});
+        Ok(feature.create(tx, EventType::FeatureAdded, detail)?.record.into())
     }
 }
 
@@ -145,7 +95,8 @@ pub struct StatusChange {
     pub feature_id: Id,
     pub summary: String,
     pub evidence: String,
-    pub evidence_id: Option<Id>,
+    #[serde(flatten)]
+    pub cites: Cites,
     /// `manual`: a person set it, rather than a story, test or defect.
     pub source: &'static str,
 }
@@ -153,24 +104,24 @@ pub struct StatusChange {
 impl Edit for SetStatus {
     type Report = Moved<FeatureStatus, StatusChange>;
 
-    fn apply(self, change: &Change) -> Result<Self::Report> {
+    fn apply(self, tx: &Transaction) -> Result<Self::Report> {
         let status = FeatureStatus::parse("status", &self.status)?;
-        let mut feature = Feature::find(change, &self.id)?;
+        let mut feature = Feature::find(tx, &self.id)?;
         let Self { summary, evidence, .. } = self;
         let mut detail = StatusChange {
             feature_id: feature.id,
             summary,
             evidence,
-            evidence_id: None,
+            cites: Cites::default(),
             source: "manual",
         };
         if feature.status == status {
-            return Ok(feature.stay(detail));
+            return Ok(feature.unchanged(detail));
         }
-        feature.advance(change, Feature::any_to(status), |feature| {
+        feature.advance(tx, Feature::any_to(status), |feature| {
             filled("summary", &detail.summary)?;
             let words = filled("evidence", &detail.evidence)?;
-            detail.evidence_id = Some(STATUS_CLAIM.record(change, feature.id, &words)?);
+            detail.cites = STATUS_EVIDENCE.record(tx, feature.id, &words)?.into();
             Ok(detail)
         })
     }
@@ -188,10 +139,7 @@ impl Run for List {
     type Report = Many<Feature>;
 
     fn run(self, invocation: &Invocation) -> Result<Self::Report> {
-        Many::matching(
-            invocation,
-            &[("status", FeatureStatus::filter("status", self.status)?)],
-            BY_NUMBER,
-        )
+        let status = FeatureStatus::parse_optional("status", self.status)?;
+        Many::load(invocation, |store| Feature::matching(store, status))
     }
 }

@@ -4,20 +4,19 @@ use clap::{Args, Subcommand};
 use pcl_base::clock::Now;
 use pcl_base::error::{Error, Result};
 use pcl_base::json;
+use pcl_store::event::Note;
+use pcl_store::records::{Goal, GoalStatus, Task, Verification, WorkflowRun};
+use pcl_store::{
+    Created, EventType, Id, Kind, Lifecycle, Moved, Record, Store, Transaction, Vocabulary,
+};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::model::{
-    BY_NUMBER, Created, Edit, Lifecycle, Many, Moved, Note, Read, Record, Summary, View, Word,
-    filled, json_text, lifecycle, listed, optional, record, reference, warn_of, words,
+use super::common::{
+    Edit, Many, Read, Summary, View, filled, json_text, listed, optional, reference, warn_of,
 };
-use super::run::WorkflowRun;
-use super::task::Task;
-use super::verification::Verification;
 use crate::command::{Invocation, Run, commands};
-use crate::id::{Id, Kind};
-use crate::store::{Change, Store};
 
 commands! {
     pub enum Command {
@@ -32,57 +31,23 @@ commands! {
     flatten { End(End) }
 }
 
-record! {
-    Goal: Kind::Goal {
-        title: String,
-        status: GoalStatus,
-        completion_json: String,
-        stop_conditions_json: String,
-        budget_json: String,
-        created_at: String,
-        updated_at: String,
-    }
-}
-
-words! {
-    GoalStatus {
-        Open = "open", Active = "active", Blocked = "blocked", Closed = "closed", Cancelled = "cancelled",
-    }
-}
-
-lifecycle! {
-    Goal: GoalStatus, |goal, now| goal.updated_at = now;
-    CLOSE:  Open | Active | Blocked => Closed,    "goal_closed";
-    CANCEL: Open | Active | Blocked => Cancelled, "goal_cancelled";
-}
-
 listed!(Goal, "goal", "goals": id, status, title);
 
-impl Goal {
-    pub fn insert_titled(change: &Change, title: &str) -> Result<Self> {
-        let plain =
-            Create { title: title.into(), completion_json: "{}".into(), budget_json: "{}".into() };
-        Ok(plain.apply(change)?.record)
-    }
+/// Adds a goal that has only a title.
+pub fn insert_titled(tx: &Transaction, title: &str) -> Result<Goal> {
+    let plain =
+        Create { title: title.into(), completion_json: "{}".into(), budget_json: "{}".into() };
+    Ok(plain.apply(tx)?.record)
+}
 
-    /// The goal that a `--goal` flag gives new work to.
-    pub fn for_new_work(store: &Store, named: Option<String>) -> Result<Option<Self>> {
-        let goal =
-            reference(store, Kind::Goal, named)?.map(|id| Self::get(store, id)).transpose()?;
-        if let Some(ended) = goal.as_ref().filter(|goal| !Self::CLOSE.from.contains(&goal.status)) {
-            warn_of(format_args!("{} is {} but gets new work", ended.id, ended.status));
-        }
-        Ok(goal)
+/// The goal that a `--goal` flag gives new work to.
+pub fn for_new_work(store: &Store, named: Option<String>) -> Result<Option<Goal>> {
+    let Some(id) = reference(store, Kind::Goal, named)? else { return Ok(None) };
+    let goal = Goal::get(store, id)?;
+    if !goal.status.is_open() {
+        warn_of(format_args!("{id} is {} but gets new work", goal.status));
     }
-
-    pub fn oldest_open(store: &Store) -> Result<Option<Self>> {
-        let clauses = format!("WHERE status IN (SELECT value FROM json_each(?)) {BY_NUMBER}");
-        Self::first(store, &clauses, [json!(Self::CLOSE.from)])
-    }
-
-    pub fn tasks(&self, store: &Store) -> Result<Vec<Task>> {
-        Task::among(store, "related_goal_id", &[self.id])
-    }
+    Ok(Some(goal))
 }
 
 #[derive(Args)]
@@ -104,21 +69,21 @@ pub struct Create {
 impl Edit for Create {
     type Report = Created<Goal>;
 
-    fn apply(self, change: &Change) -> Result<Self::Report> {
+    fn apply(self, tx: &Transaction) -> Result<Self::Report> {
         let object = |flag, text| json::line(&json_text::<Map<_, _>>(flag, text)?);
         let goal = Goal {
-            id: change.next_id(Kind::Goal)?,
+            id: tx.next_id(Kind::Goal)?,
             title: filled("title", &self.title)?,
             status: GoalStatus::Open,
             completion_json: object("completion-json", &self.completion_json)?,
             stop_conditions_json: "{}".into(),
             budget_json: object("budget-json", &self.budget_json)?,
-            created_at: change.now.to_string(),
-            updated_at: change.now.to_string(),
+            created_at: tx.time(),
+            updated_at: tx.time(),
         };
-        goal.insert(change)?;
-        change.event("goal_created", goal.id, &json!({"title": goal.title}))?;
-        Ok(Created { record: goal, detail: () })
+        goal.insert(tx)?;
+        tx.event(EventType::GoalCreated, goal.id, &json!({"title": goal.title}))?;
+        Ok(goal.into())
     }
 }
 
@@ -131,7 +96,7 @@ pub enum End {
     )]
     Close {
         #[command(flatten)]
-        said: Summary,
+        args: Summary,
         /// What shows it; needed unless there is a --verification
         #[arg(long, default_value_t, hide_default_value = true, allow_hyphen_values = true)]
         evidence: String,
@@ -162,19 +127,20 @@ pub struct Proof {
 impl Edit for End {
     type Report = Moved<GoalStatus, Ending>;
 
-    fn apply(self, change: &Change) -> Result<Self::Report> {
-        let (transition, (mut goal, note)): (_, (Goal, _)) = match &self {
-            Self::Close { said, .. } => (Goal::CLOSE, said.load(change)?),
-            Self::Cancel(said) => (Goal::CANCEL, said.load(change)?),
+    fn apply(self, tx: &Transaction) -> Result<Self::Report> {
+        let (transition, args) = match &self {
+            Self::Close { args, .. } => (Goal::CLOSE, args),
+            Self::Cancel(args) => (Goal::CANCEL, args),
         };
+        let (mut goal, note) = args.load::<Goal>(tx)?;
         let mut ending = Ending { goal_id: goal.id, note, proof: None };
         if goal.status == transition.to {
-            return Ok(goal.stay(ending));
+            return Ok(goal.unchanged(ending));
         }
-        goal.advance(change, transition, |goal| {
-            require_no_active_run(change, goal.id)?;
+        goal.advance(tx, transition, |goal| {
+            require_no_active_run(tx, goal.id)?;
             if let Self::Close { evidence, verification, .. } = self {
-                let proof = prove(change, goal.id, evidence, verification)?;
+                let proof = prove(tx, goal.id, evidence, verification)?;
                 let mut completion: Map<_, _> = serde_json::from_str(&goal.completion_json)?;
                 let mut closure = json!(proof);
                 closure["summary"] = Value::from(ending.note.text());
@@ -182,7 +148,9 @@ impl Edit for End {
                 goal.completion_json = json::line(&completion)?;
                 ending.proof = Some(proof);
             }
-            if let Some(task) = goal.tasks(change)?.iter().find(|task| !task.status.is_finished()) {
+            if let Some(task) =
+                Task::of(tx, goal.id)?.iter().find(|task| !task.status.is_finished())
+            {
                 warn_of(format_args!("{} is still {}", task.id, task.status));
             }
             Ok(ending)
@@ -220,11 +188,8 @@ impl Run for List {
     type Report = Many<Goal>;
 
     fn run(self, invocation: &Invocation) -> Result<Many<Goal>> {
-        Many::matching(
-            invocation,
-            &[("status", GoalStatus::filter("status", self.status)?)],
-            BY_NUMBER,
-        )
+        let status = GoalStatus::parse_optional("status", self.status)?;
+        Many::load(invocation, |store| Goal::matching(store, status))
     }
 }
 
@@ -240,6 +205,6 @@ impl View for GoalView {
     const KEYS: (&str, &str) = Goal::KEYS;
 
     fn of(goal: Goal, store: &Store, _: Now) -> Result<Self> {
-        Ok(Self { tasks: goal.tasks(store)?, goal })
+        Ok(Self { tasks: Task::of(store, goal.id)?, goal })
     }
 }

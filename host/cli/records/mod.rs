@@ -1,9 +1,8 @@
-//! Record keeping: goals, tasks, runs and the rest. `model` holds what they share.
+//! The commands that keep records: goals, tasks, runs and the rest. `common` holds what they share.
 
 pub mod agent;
 pub mod checkpoint;
-pub mod checks;
-pub mod citation;
+pub mod common;
 pub mod decision;
 pub mod defect;
 pub mod escalation;
@@ -11,8 +10,6 @@ pub mod export;
 pub mod feature;
 pub mod goal;
 pub mod job;
-pub mod model;
-pub mod next;
 pub mod report;
 pub mod run;
 pub mod start;

@@ -4,21 +4,21 @@ use clap::Args;
 use pcl_base::error::{Error, Result};
 use pcl_base::project::Project;
 use pcl_base::{git, json};
+use pcl_store::event::{StartedAt, WorkStarted};
+use pcl_store::records::{Goal, GoalStatus, Queue, Task, TaskStatus};
+use pcl_store::{
+    EventType, EvidenceType, Id, InlineEvidence, Lifecycle, Record, Store, Transaction, Vocabulary,
+};
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::json;
 
-use super::citation::InlineEvidence;
-use super::goal::Goal;
-use super::model::{Lifecycle, Record, optional};
-use super::task::{self, Queue, Task, TaskStatus};
+use super::common::optional;
+use super::{goal, task};
 use crate::command::{Invocation, Run};
-use crate::id::Id;
 use crate::output::{Page, Report};
-use crate::store::{Change, Store};
 
-const RECEIPT_CLAIM: InlineEvidence =
-    InlineEvidence::new("start-receipt/v1", "pcl start", "start:{}");
+const RECEIPT_EVIDENCE: InlineEvidence =
+    InlineEvidence::new(EvidenceType::StartReceipt, "pcl start", "start:{}");
 
 #[derive(Args, Default)]
 #[command(after_help = "Example:\n  pcl start \"Round half cents up\"")]
@@ -91,7 +91,8 @@ pub struct Receipt {
     pub actor: &'static str,
     pub generated_at: String,
     pub intent: String,
-    pub repository_revision: Option<String>,
+    #[serde(flatten)]
+    pub revision: StartedAt,
     pub created_ids: CreatedIds,
     pub target: TaskTarget,
 }
@@ -134,14 +135,16 @@ impl Run for Start {
         }
         let revision = project.has_git().then(|| git::resolve(&project.tree, "HEAD")).flatten();
         Store::open_or_create(&project, invocation.now)?
-            .change(invocation.now, |change| self.begin(change, revision))
+            .write(invocation.now, |tx| self.begin(tx, revision))
     }
 }
 
 impl Start {
     fn plan(&self, store: &Store) -> Result<Plan> {
         let goal = self.goal.as_ref().map(|id| Goal::find(store, id)).transpose()?;
-        goal.iter().try_for_each(|goal| goal.require(Goal::CLOSE.from, "get work"))?;
+        if let Some(goal) = &goal {
+            goal.require(GoalStatus::OPEN, "get work")?;
+        }
         if let Some(task) = self.task.as_ref().map(|id| Task::find(store, id)).transpose()? {
             task.require(TaskStatus::UNFINISHED, "be started")?;
             if let Some(goal) = goal.filter(|goal| task.related_goal_id != Some(goal.id)) {
@@ -162,38 +165,38 @@ impl Start {
         })
     }
 
-    fn begin(self, change: &Change, repository_revision: Option<String>) -> Result<Started> {
+    fn begin(self, tx: &Transaction, repository_revision: Option<String>) -> Result<Started> {
         let (title, description) = self.intent.split_once('\n').unwrap_or((&self.intent, ""));
         let add_task = |goal: Id| {
             let (title, description, goal) =
                 (title.into(), description.trim().into(), Some(goal.to_string()));
-            task::Create { title, description, goal, ..Default::default() }.insert(change)
+            task::Create { title, description, goal, ..Default::default() }.insert(tx)
         };
-        let (mut task, goal, is_new) = match self.plan(change)? {
+        let (mut task, goal, is_new) = match self.plan(tx)? {
             busy @ Plan::Busy(_) => return Ok(self.unwritten(busy)),
             Plan::Begin(task) => (task, None, false),
             Plan::NewTask(goal) => (add_task(goal.id)?, None, true),
             Plan::NewGoal => {
-                let goal = Goal::insert_titled(change, title)?.id;
+                let goal = goal::insert_titled(tx, title)?.id;
                 (add_task(goal)?, Some(goal), true)
             }
         };
-        task::set_status(change, &mut task, TaskStatus::InProgress, "started")?;
+        task.set_status(tx, TaskStatus::InProgress, "started")?;
         let mut created_ids =
             CreatedIds { goal, task: is_new.then_some(task.id), ..Default::default() };
         let receipt = Receipt {
-            contract_version: RECEIPT_CLAIM.evidence_type,
+            contract_version: EvidenceType::StartReceipt.as_str(),
             actor: "pcl:start",
-            generated_at: change.now.to_string(),
+            generated_at: tx.time(),
             intent: self.intent.clone(),
-            repository_revision,
+            revision: StartedAt { repository_revision },
             created_ids: created_ids.clone(),
             target: TaskTarget { r#type: "task", id: Some(task.id) },
         };
-        let evidence = RECEIPT_CLAIM.record(change, task.id, &json::line(&receipt)?)?;
-        let payload = json!({"evidence_id": evidence, "receipt": receipt});
-        (created_ids.evidence, created_ids.event) =
-            (Some(evidence), Some(change.event("work_started", task.id, &payload)?));
+        let evidence = RECEIPT_EVIDENCE.record(tx, task.id, &json::line(&receipt)?)?;
+        let payload = WorkStarted { cites: evidence.into(), receipt: &receipt };
+        created_ids.evidence = Some(evidence);
+        created_ids.event = Some(tx.event(EventType::WorkStarted, task.id, &payload)?);
         let text = format!("Started {}: {}", task.id, task.title);
         let mut started = self.report(
             Outcome::Started,
@@ -258,8 +261,12 @@ impl Report for Started {
     fn render(&self, page: &mut Page) {
         for Action { text, command, .. } in &self.next_actions {
             page.line(text);
-            self.warnings.iter().for_each(|warning| page.line(warning));
-            command.iter().for_each(|command| page.line(format_args!("next: {command}")));
+            for warning in &self.warnings {
+                page.line(warning);
+            }
+            if let Some(command) = command {
+                page.line(format_args!("next: {command}"));
+            }
         }
     }
 }

@@ -2,17 +2,14 @@
 
 use clap::{Args, Subcommand};
 use pcl_base::error::Result;
+use pcl_store::event::Note;
+use pcl_store::records::{Feature, FeatureStatus, Story, StoryStatus};
+use pcl_store::{Created, EventType, Id, Kind, Lifecycle, Moved, Record, Transaction, Vocabulary};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::feature::{Feature, FeatureStatus};
-use super::model::{
-    BY_NUMBER, Created, Edit, Lifecycle, Many, Moved, Note, Read, Reason, Record, Summary, Word,
-    filled, id_filter, lifecycle, listed, record, words,
-};
+use super::common::{Edit, Many, Read, Reason, Summary, filled, id_filter, listed};
 use crate::command::{Invocation, Run, commands};
-use crate::id::{Id, Kind};
-use crate::store::Change;
 
 commands! {
     pub enum Command {
@@ -25,28 +22,6 @@ commands! {
         Read(Read<Story>),
     }
     flatten { Advance(Advance) }
-}
-
-record! {
-    Story: Kind::Story {
-        feature_id: Id,
-        actor: String,
-        goal: String,
-        benefit: Option<String>,
-        expected_behavior: String,
-        status: StoryStatus,
-        created_at: String,
-        updated_at: String,
-    }
-}
-
-words! { StoryStatus { Draft = "draft", Review = "review", Approved = "approved", Waived = "waived" } }
-
-lifecycle! {
-    Story: StoryStatus, |story, now| story.updated_at = now;
-    REVIEW:  Draft                     => Review,   "user_story_reviewed";
-    APPROVE: Draft | Review            => Approved, "user_story_approved";
-    WAIVE:   Draft | Review | Approved => Waived,   "user_story_waived";
 }
 
 listed!(Story, "story", "stories": id, status, feature_id, actor, goal);
@@ -77,19 +52,19 @@ pub struct Draft {
 impl Edit for Draft {
     type Report = Created<Story>;
 
-    fn apply(self, change: &Change) -> Result<Self::Report> {
+    fn apply(self, tx: &Transaction) -> Result<Self::Report> {
         let story = Story {
-            id: change.next_id(Kind::Story)?,
-            feature_id: change.require(Kind::Feature, &self.feature)?,
+            id: tx.next_id(Kind::Story)?,
+            feature_id: tx.require(Kind::Feature, &self.feature)?,
             actor: filled("actor", &self.actor)?,
             goal: filled("goal", &self.goal)?,
             benefit: Some(self.benefit),
             expected_behavior: filled("expected-behavior", &self.expected_behavior)?,
             status: StoryStatus::Draft,
-            created_at: change.now.to_string(),
-            updated_at: change.now.to_string(),
+            created_at: tx.time(),
+            updated_at: tx.time(),
         };
-        story.create(change, "user_story_drafted", ())
+        story.create(tx, EventType::UserStoryDrafted, ())
     }
 }
 
@@ -121,18 +96,21 @@ pub struct Advanced {
 impl Edit for Advance {
     type Report = Moved<StoryStatus, Advanced>;
 
-    fn apply(self, change: &Change) -> Result<Self::Report> {
-        let (transition, (mut story, note)): (_, (Story, _)) = match self {
-            Self::Review(said) => (Story::REVIEW, said.load(change)?),
-            Self::Approve(said) => (Story::APPROVE, said.load(change)?),
-            Self::Waive(said) => (Story::WAIVE, said.load(change)?),
+    fn apply(self, tx: &Transaction) -> Result<Self::Report> {
+        let (transition, loaded) = match self {
+            Self::Review(args) => (Story::REVIEW, args.load::<Story>(tx)?),
+            Self::Approve(args) => (Story::APPROVE, args.load(tx)?),
+            Self::Waive(args) => (Story::WAIVE, args.load(tx)?),
         };
-        story.advance(change, transition, |story| {
+        let (mut story, note) = loaded;
+        story.advance(tx, transition, |story| {
             let feature_id = story.feature_id;
-            let specify =
-                || Feature::follow(change, feature_id, Some(Feature::SPECIFY), transition.event);
-            let feature_status =
-                (story.status == StoryStatus::Approved).then(specify).transpose()?;
+            let mut feature_status = None;
+            if story.status == StoryStatus::Approved {
+                let reason = transition.event.as_str();
+                feature_status =
+                    Some(Feature::follow(tx, feature_id, Some(Feature::SPECIFY), reason)?);
+            }
             Ok(Advanced { note, feature_id, feature_status })
         })
     }
@@ -153,10 +131,8 @@ impl Run for List {
     type Report = Many<Story>;
 
     fn run(self, invocation: &Invocation) -> Result<Self::Report> {
-        let filters = [
-            ("feature_id", id_filter(Kind::Feature, self.feature)?),
-            ("status", StoryStatus::filter("status", self.status)?),
-        ];
-        Many::matching(invocation, &filters, BY_NUMBER)
+        let feature = id_filter(Kind::Feature, self.feature)?;
+        let status = StoryStatus::parse_optional("status", self.status)?;
+        Many::load(invocation, |store| Story::matching(store, feature, status))
     }
 }

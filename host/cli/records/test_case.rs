@@ -2,20 +2,17 @@
 
 use clap::{Args, Subcommand};
 use pcl_base::error::{Error, Result};
+use pcl_store::event::{Cites, Note, TriedIn};
+use pcl_store::records::{Feature, FeatureStatus, Story, TestCase, TestStatus, TestType};
+use pcl_store::{
+    Created, EventType, EvidenceType, Id, InlineEvidence, Kind, Lifecycle, Moved, Record,
+    Transaction, Vocabulary,
+};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::citation::InlineEvidence;
-use super::defect::Defect;
-use super::feature::{Feature, FeatureStatus};
-use super::model::{
-    BY_NUMBER, Created, Edit, Lifecycle, Many, Moved, Note, Read, Reason, Record, Summary, Word,
-    filled, id_filter, lifecycle, listed, record, reference, words,
-};
-use super::story::Story;
+use super::common::{Edit, Many, Read, Reason, Summary, filled, id_filter, listed, reference};
 use crate::command::{Invocation, Run, commands};
-use crate::id::{Id, Kind};
-use crate::store::Change;
 
 commands! {
     pub enum Command {
@@ -30,50 +27,12 @@ commands! {
     flatten { Mark(Mark) }
 }
 
-record! {
-    TestCase: Kind::Test {
-        feature_id: Id,
-        story_id: Option<Id>,
-        r#type: String,
-        scenario: String,
-        expected: String,
-        status: TestStatus,
-        last_run_id: Option<Id>,
-        evidence_id: Option<Id>,
-        created_at: String,
-        updated_at: String,
-    }
-}
-
-words! {
-    TestStatus {
-        Planned = "planned", Missing = "missing", Passing = "passing", Failing = "failing",
-        Blocked = "blocked", Waived = "waived",
-    }
-}
-
-words! {
-    TestType {
-        Unit = "unit", Integration = "integration", EndToEnd = "e2e", Manual = "manual",
-        Smoke = "smoke", Acceptance = "acceptance",
-    }
-}
-
-lifecycle! {
-    TestCase: TestStatus, |test, now| test.updated_at = now;
-    PASS:    Planned | Missing | Failing | Blocked           => Passing, "test_case_passed";
-    FAIL:    Planned | Missing | Passing | Blocked           => Failing, "test_case_failed";
-    BLOCK:   Planned | Missing | Passing | Failing           => Blocked, "test_case_blocked";
-    MISSING: Planned | Passing | Failing | Blocked           => Missing, "test_case_marked_missing";
-    WAIVE:   Planned | Missing | Passing | Failing | Blocked => Waived,  "test_case_waived";
-}
-
-const PASS_CLAIM: InlineEvidence =
-    InlineEvidence::new("test_case_pass", "pcl test pass", "test-case/{}/passing");
-const FAIL_CLAIM: InlineEvidence =
-    InlineEvidence::new("test_case_fail", "pcl test fail", "test-case/{}/failing");
-const WAIVE_CLAIM: InlineEvidence =
-    InlineEvidence::new("test_case_waiver", "pcl test waive", "test-case/{}/waived");
+const PASS_EVIDENCE: InlineEvidence =
+    InlineEvidence::new(EvidenceType::TestCasePass, "pcl test pass", "test-case/{}/passing");
+const FAIL_EVIDENCE: InlineEvidence =
+    InlineEvidence::new(EvidenceType::TestCaseFail, "pcl test fail", "test-case/{}/failing");
+const WAIVE_EVIDENCE: InlineEvidence =
+    InlineEvidence::new(EvidenceType::TestCaseWaiver, "pcl test waive", "test-case/{}/waived");
 
 listed!(TestCase, "test_case", "test_cases": id, status, feature_id, r#type, scenario);
 
@@ -107,10 +66,10 @@ pub struct Planned {
 impl Edit for Plan {
     type Report = Created<TestCase, Planned>;
 
-    fn apply(self, change: &Change) -> Result<Self::Report> {
-        let feature_id = change.require(Kind::Feature, &self.feature)?;
-        let story_id = reference(change, Kind::Story, self.story)?;
-        if let Some(story) = story_id.map(|id| Story::get(change, id)).transpose()?
+    fn apply(self, tx: &Transaction) -> Result<Self::Report> {
+        let feature_id = tx.require(Kind::Feature, &self.feature)?;
+        let story_id = reference(tx, Kind::Story, self.story)?;
+        if let Some(story) = story_id.map(|id| Story::get(tx, id)).transpose()?
             && story.feature_id != feature_id
         {
             let message = format!("{} belongs to {}, not {feature_id}", story.id, story.feature_id);
@@ -121,7 +80,7 @@ impl Edit for Plan {
                 .detail("story_feature_id", story.feature_id));
         }
         let test = TestCase {
-            id: change.next_id(Kind::Test)?,
+            id: tx.next_id(Kind::Test)?,
             feature_id,
             story_id,
             r#type: TestType::parse("type", &self.r#type)?.to_string(),
@@ -130,12 +89,13 @@ impl Edit for Plan {
             status: TestStatus::Planned,
             last_run_id: None,
             evidence_id: None,
-            created_at: change.now.to_string(),
-            updated_at: change.now.to_string(),
+            created_at: tx.time(),
+            updated_at: tx.time(),
         };
-        let event = "test_case_planned";
-        let feature_status = Feature::follow(change, feature_id, Some(Feature::AWAIT_TEST), event)?;
-        test.create_with(change, event, Planned { feature_status })
+        let event = EventType::TestCasePlanned;
+        let feature_status =
+            Feature::follow(tx, feature_id, Some(Feature::AWAIT_TEST), event.as_str())?;
+        test.create(tx, event, Planned { feature_status })
     }
 }
 
@@ -156,7 +116,7 @@ pub enum Mark {
     #[command(after_help = "Example:\n  pcl test block TC-0001 --summary \"Staging is down\"")]
     Block {
         #[command(flatten)]
-        said: Summary,
+        args: Summary,
         /// The workflow run that tried it
         #[arg(long)]
         run: Option<String>,
@@ -172,7 +132,7 @@ pub enum Mark {
 #[derive(Args)]
 pub struct Outcome {
     #[command(flatten)]
-    pub said: Summary,
+    pub args: Summary,
     /// What shows it, such as a command's output or a commit
     #[arg(long, default_value_t, hide_default_value = true, allow_hyphen_values = true)]
     pub evidence: String,
@@ -188,68 +148,69 @@ pub struct Marked {
     pub feature_id: Id,
     pub feature_status: FeatureStatus,
     pub story_id: Option<Id>,
-    pub workflow_run_id: Option<Id>,
-    pub evidence_id: Option<Id>,
+    #[serde(flatten)]
+    pub tried_in: TriedIn,
+    #[serde(flatten)]
+    pub cites: Cites,
 }
 
 impl Edit for Mark {
     type Report = Moved<TestStatus, Marked>;
 
-    fn apply(self, change: &Change) -> Result<Self::Report> {
-        let (transition, (mut test, note), claim, run): (_, (TestCase, _), _, _) = match self {
-            Self::Pass(it) => {
-                (TestCase::PASS, it.said.load(change)?, Some((PASS_CLAIM, it.evidence)), it.run)
-            }
-            Self::Fail(it) => {
-                (TestCase::FAIL, it.said.load(change)?, Some((FAIL_CLAIM, it.evidence)), it.run)
-            }
-            Self::Block { said, run } => (TestCase::BLOCK, said.load(change)?, None, run),
-            Self::Missing(said) => (TestCase::MISSING, said.load(change)?, None, None),
-            Self::Waive(said) => {
-                (TestCase::WAIVE, said.load(change)?, Some((WAIVE_CLAIM, said.reason)), None)
-            }
+    fn apply(self, tx: &Transaction) -> Result<Self::Report> {
+        let (transition, loaded) = match &self {
+            Self::Pass(outcome) => (TestCase::PASS, outcome.args.load::<TestCase>(tx)?),
+            Self::Fail(outcome) => (TestCase::FAIL, outcome.args.load(tx)?),
+            Self::Block { args, .. } => (TestCase::BLOCK, args.load(tx)?),
+            Self::Missing(args) => (TestCase::MISSING, args.load(tx)?),
+            Self::Waive(args) => (TestCase::WAIVE, args.load(tx)?),
         };
-        let run = reference(change, Kind::Run, run)?;
-        let (feature_id, story_id, repeated) =
-            (test.feature_id, test.story_id, test.status == transition.to);
-        let marked = |feature_status, workflow_run_id, evidence_id| Marked {
+        let (mut test, note) = loaded;
+        let run = reference(tx, Kind::Run, self.named_run())?;
+        let mut marked = Marked {
             note,
-            feature_id,
-            feature_status,
-            story_id,
-            workflow_run_id,
-            evidence_id,
+            feature_id: test.feature_id,
+            feature_status: Feature::get(tx, test.feature_id)?.status,
+            story_id: test.story_id,
+            tried_in: TriedIn { workflow_run_id: run },
+            cites: Cites::default(),
         };
-        if repeated {
-            let feature = Feature::get(change, feature_id)?;
-            return Ok(test.stay(marked(feature.status, test.last_run_id, test.evidence_id)));
+        if test.status == transition.to {
+            marked.tried_in.workflow_run_id = test.last_run_id;
+            marked.cites.evidence_id = test.evidence_id;
+            return Ok(test.unchanged(marked));
         }
-        test.advance(change, transition, |test| {
-            let evidence_id = claim
-                .map(|(claim, words)| claim.record(change, test.id, &filled("evidence", &words)?))
-                .transpose()?;
-            test.evidence_id = evidence_id.or(test.evidence_id);
+        test.advance(tx, transition, |test| {
+            if let Some((inline, words)) = self.evidence() {
+                let id = inline.record(tx, test.id, &filled("evidence", words)?)?;
+                test.evidence_id = Some(id);
+                marked.cites = id.into();
+            }
             test.last_run_id = run.or(test.last_run_id);
-            Ok(marked(judge_feature(change, feature_id)?, run, evidence_id))
+            marked.feature_status = test.update_feature(tx)?;
+            Ok(marked)
         })
     }
 }
 
-/// A feature needs a fix while a defect is open or a test is failing, blocked or missing, and
-/// is passing once every test that counts is.
-fn judge_feature(change: &Change, feature: Id) -> Result<FeatureStatus> {
-    use TestStatus::*;
-    let mut tests = TestCase::among(change, "feature_id", &[feature])?;
-    tests.retain(|test| test.status != Waived);
-    let broken = tests.iter().any(|test| matches!(test.status, Failing | Blocked | Missing))
-        || Defect::among(change, "feature_id", &[feature])?.iter().any(Defect::is_active);
-    let passing = !tests.is_empty() && tests.iter().all(|test| test.status == Passing);
-    let status = if broken {
-        Some(FeatureStatus::NeedsFix)
-    } else {
-        passing.then_some(FeatureStatus::Passing)
-    };
-    Feature::follow(change, feature, status.map(Feature::any_to), "test_case_status")
+impl Mark {
+    /// The words that this mark records as evidence, if it takes any.
+    fn evidence(&self) -> Option<(InlineEvidence, &str)> {
+        match self {
+            Self::Pass(outcome) => Some((PASS_EVIDENCE, &outcome.evidence)),
+            Self::Fail(outcome) => Some((FAIL_EVIDENCE, &outcome.evidence)),
+            Self::Waive(args) => Some((WAIVE_EVIDENCE, &args.reason)),
+            Self::Block { .. } | Self::Missing(_) => None,
+        }
+    }
+
+    fn named_run(&self) -> Option<String> {
+        match self {
+            Self::Pass(outcome) | Self::Fail(outcome) => outcome.run.clone(),
+            Self::Block { run, .. } => run.clone(),
+            Self::Missing(_) | Self::Waive(_) => None,
+        }
+    }
 }
 
 #[derive(Args, Default)]
@@ -270,11 +231,9 @@ impl Run for List {
     type Report = Many<TestCase>;
 
     fn run(self, invocation: &Invocation) -> Result<Self::Report> {
-        let filters = [
-            ("feature_id", id_filter(Kind::Feature, self.feature)?),
-            ("story_id", id_filter(Kind::Story, self.story)?),
-            ("status", TestStatus::filter("status", self.status)?),
-        ];
-        Many::matching(invocation, &filters, BY_NUMBER)
+        let feature = id_filter(Kind::Feature, self.feature)?;
+        let story = id_filter(Kind::Story, self.story)?;
+        let status = TestStatus::parse_optional("status", self.status)?;
+        Many::load(invocation, |store| TestCase::matching(store, feature, story, status))
     }
 }

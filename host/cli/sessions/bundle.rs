@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use pcl_base::error::{Exit, Result};
 use pcl_component::wit::sessions::{BindingStatus, Bundle, Depth, Lanes, Provider};
+use pcl_store::Id;
 use pcl_transcripts::window::Window;
 use pcl_transcripts::workspace::Workspace;
 use schemars::JsonSchema;
@@ -15,7 +16,6 @@ use super::recorded::Recorder;
 use super::render;
 use super::review::{Active, Review};
 use crate::command::{Invocation, Run};
-use crate::id::Id;
 use crate::output::{Page, Report};
 
 #[derive(Args, Default)]

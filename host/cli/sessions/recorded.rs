@@ -5,15 +5,12 @@ use pcl_base::error::{Error, Result};
 use pcl_base::json;
 use pcl_base::project::{Project, STATE_FOLDER};
 use pcl_component::wit::sessions::{Bundle, VerifyRequest};
+use pcl_store::{EventType, EvidenceRow, EvidenceType, Id, Kind, NewEvidence, Role, Store};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{verify, wording};
 use crate::command::Invocation;
-use crate::id::{Id, Kind};
-use crate::store::{NewEvidence, Store};
-
-const EVIDENCE_TYPE: &str = "session_bundle";
 
 #[derive(Serialize, JsonSchema)]
 pub struct RecordedBundle {
@@ -25,7 +22,7 @@ pub struct RecordedBundle {
 /// The newest recorded bundle that can still be read and still reconciles.
 pub fn latest_recorded(invocation: &Invocation, store: &Store) -> Result<Option<RecordedBundle>> {
     for row in rows(store)?.into_iter().rev() {
-        if let Ok(bundle) = row.verified(invocation, store)? {
+        if let Ok(bundle) = verified(&row, invocation, store)? {
             return Ok(Some(RecordedBundle {
                 evidence_id: row.id,
                 created_at: row.created_at,
@@ -41,37 +38,29 @@ pub fn latest_recorded(invocation: &Invocation, store: &Store) -> Result<Option<
 pub fn verify_recorded(invocation: &Invocation, store: &Store) -> Result<Vec<(Id, String)>> {
     let mut problems = Vec::new();
     for row in rows(store)?.iter().filter(|row| store.project().root.join(&row.path).is_file()) {
-        problems.extend(row.verified(invocation, store)?.err().map(|problem| (row.id, problem)));
+        problems.extend(verified(row, invocation, store)?.err().map(|problem| (row.id, problem)));
     }
     Ok(problems)
 }
 
-struct Row {
-    id: Id,
-    path: String,
-    created_at: String,
+fn rows(store: &Store) -> Result<Vec<EvidenceRow>> {
+    EvidenceRow::of_type(store, EvidenceType::SessionBundle)
 }
 
-fn rows(store: &Store) -> Result<Vec<Row>> {
-    store.all(
-        "SELECT id, path, created_at FROM evidence WHERE type = ? ORDER BY length(id), id",
-        [EVIDENCE_TYPE],
-        |row| Ok(Row { id: row.get(0)?, path: row.get(1)?, created_at: row.get(2)? }),
-    )
-}
-
-impl Row {
-    /// The bundle, or what is wrong with it.
-    fn verified(&self, invocation: &Invocation, store: &Store) -> Result<Result<Bundle, String>> {
-        let request = match verify::read_file(&store.project().root.join(&self.path)) {
-            Ok(bundle) => VerifyRequest { bundle, recomputed: None },
-            Err(error) => return Ok(Err(error.message)),
-        };
-        let failures = invocation.guest.call(&request)?.failures;
-        let codes: Vec<_> = failures.iter().map(json::spelled).collect();
-        let problem = || format!("the session bundle does not reconcile: {}", codes.join(", "));
-        Ok(if codes.is_empty() { Ok(request.bundle) } else { Err(problem()) })
-    }
+/// The bundle, or what is wrong with it.
+fn verified(
+    row: &EvidenceRow,
+    invocation: &Invocation,
+    store: &Store,
+) -> Result<Result<Bundle, String>> {
+    let request = match verify::read_file(&store.project().root.join(&row.path)) {
+        Ok(bundle) => VerifyRequest { bundle, recomputed: None },
+        Err(error) => return Ok(Err(error.message)),
+    };
+    let failures = invocation.guest.call(&request)?.failures;
+    let codes: Vec<_> = failures.iter().map(json::spelled).collect();
+    let problem = || format!("the session bundle does not reconcile: {}", codes.join(", "));
+    Ok(if codes.is_empty() { Ok(request.bundle) } else { Err(problem()) })
 }
 
 /// Checks the task before any transcript is read.
@@ -108,22 +97,22 @@ impl Recorder {
     fn write(&self, bundle: &Bundle) -> Result<Id> {
         let document = json::document(bundle)?;
         let summary = wording::headline(bundle);
-        Store::open_or_create(&self.project, self.now)?.change(self.now, |change| {
-            let id = change.next_id(Kind::Evidence)?;
+        Store::open_or_create(&self.project, self.now)?.write(self.now, |tx| {
+            let id = tx.next_id(Kind::Evidence)?;
             let name = format!("{}-session-bundle-v1.json", id.file_stem());
             let path = &format!("{STATE_FOLDER}/evidence/session-bundles/{name}");
             let row = NewEvidence {
                 id,
-                evidence_type: EVIDENCE_TYPE,
+                evidence_type: EvidenceType::SessionBundle,
                 path,
                 command: None,
                 summary: &summary,
             };
             let payload =
                 Recorded { contract_version: &bundle.contract_version, path, task_id: self.task };
-            change.record_artifact(&row, &document, "session_bundle_recorded", payload)?;
+            tx.record_artifact(&row, &document, EventType::SessionBundleRecorded, payload)?;
             if let Some(task) = self.task {
-                change.link_evidence(id, task, EVIDENCE_TYPE)?;
+                tx.link_evidence(id, task, Role::SessionBundle)?;
             }
             Ok(id)
         })

@@ -7,6 +7,8 @@ use pcl_base::error::Result;
 use pcl_base::json::spelled;
 use pcl_base::project::{CONFIG_FILE, Project, SKILL_FILE, STATE_FOLDER};
 use pcl_base::{files, terminal};
+use pcl_store::event::Subject;
+use pcl_store::{EventType, Store};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
@@ -17,7 +19,6 @@ use super::plan::{self, Action, Plan, Step};
 use crate::command::{Invocation, Run};
 use crate::output::{Page, Report};
 use crate::records::BUILT_IN_WORKFLOWS;
-use crate::store::Store;
 
 /// What stays out of git. Workflows, reports and the dashboard may be committed.
 const LOCAL_STATE: [&str; 8] = [
@@ -81,17 +82,13 @@ impl Run for Init {
         if !self.dry_run {
             // Files first: the event then promises that they were written.
             plan.apply()?;
-            let store = existing.map_or_else(|| Store::create(&project, invocation.now), Ok)?;
-            event_appended = store.change(invocation.now, |change| {
-                let is_news = self.force || !change.is_set_up()?;
+            let store =
+                existing.map_or_else(|| Store::open_or_create(&project, invocation.now), Ok)?;
+            event_appended = store.write(invocation.now, |tx| {
+                let is_news = self.force || !tx.is_set_up()?;
                 if is_news {
                     let payload = json!({"root": root, "created": created, "force": self.force});
-                    change.event_about(
-                        "project_initialized",
-                        "project",
-                        Some("project"),
-                        &payload,
-                    )?;
+                    tx.event(EventType::ProjectInitialized, Subject::Project, &payload)?;
                 }
                 Ok(is_news)
             })?;

@@ -1,13 +1,14 @@
 //! `pcl migrate`: reports the schema, or brings it to the current one in a single transaction.
 
 use pcl_base::error::Result;
+use pcl_store::event::Subject;
+use pcl_store::schema::{self, Migration};
+use pcl_store::{EventType, Store, Transaction};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::command::{Invocation, Run};
 use crate::output::{Page, Report};
-use crate::store::schema::{self, Migration};
-use crate::store::{Change, Store};
 
 #[derive(clap::Args)]
 pub struct Migrate {
@@ -79,13 +80,13 @@ impl Run for Migrate {
                 },
             }));
         }
-        Store::open_unmigrated(&project?)?.change(invocation.now, |change| {
-            let applied = schema::migrate(change)?;
-            let metadata_repair = repair_metadata(change)?;
+        Store::open_unmigrated(&project?)?.write(invocation.now, |tx| {
+            let applied = schema::migrate(tx)?;
+            let metadata_repair = repair_metadata(tx)?;
             Ok(Migrated::Applied(Applied {
                 pending_before: applied.clone(),
                 applied,
-                latest_version: change.version(),
+                latest_version: tx.version(),
                 metadata_repaired: metadata_repair.is_some(),
                 metadata_repair,
             }))
@@ -93,29 +94,27 @@ impl Run for Migrate {
     }
 }
 
-fn repair_metadata(change: &Change) -> Result<Option<MetadataRepair>> {
-    let stated = schema::stated_version(change)?;
-    if stated == Some(change.version()) {
+fn repair_metadata(tx: &Transaction) -> Result<Option<MetadataRepair>> {
+    let stated = schema::stated_version(tx)?;
+    if stated == Some(tx.version()) {
         return Ok(None);
     }
     let repair = MetadataRepair {
         from_schema_version: stated,
-        to_schema_version: change.version(),
+        to_schema_version: tx.version(),
         reason: "the stated version was not the highest applied migration",
         schema_migration_applied: false,
     };
-    schema::write_metadata(change)?;
-    let subject = Some("metadata:schema_version");
-    change.event_about("schema_metadata_repaired", "system", subject, &repair)?;
+    schema::write_metadata(tx)?;
+    tx.event(EventType::SchemaMetadataRepaired, Subject::SchemaVersion, &repair)?;
     Ok(Some(repair))
 }
 
 impl SchemaStatus {
     pub fn of(store: &Store) -> Result<Self> {
-        let has_migrations_table = store.table_exists(None, "schema_migrations")?;
-        let sql = "SELECT version FROM schema_migrations ORDER BY version";
-        let applied_versions: Vec<u32> =
-            if has_migrations_table { store.all(sql, [], |row| row.get(0))? } else { vec![] };
+        let ledger = schema::applied_versions(store)?;
+        let has_migrations_table = ledger.is_some();
+        let applied_versions = ledger.unwrap_or_default();
         let (version, stated) = (store.version(), schema::stated_version(store)?);
         let mut warnings = vec![];
         if stated != Some(version) {
@@ -144,15 +143,18 @@ impl Report for Migrated {
             Self::Status(status) => {
                 if let Some(version) = status.max_applied_version {
                     page.line(format_args!("Schema {version}."));
-                    status
-                        .pending
-                        .iter()
-                        .for_each(|it| page.line(format!("Pending: {}", it.filename)));
+                    for it in &status.pending {
+                        page.line(format!("Pending: {}", it.filename));
+                    }
                 }
-                status.warnings.iter().for_each(|it| page.line(format_args!("Warning: {it}")));
+                for it in &status.warnings {
+                    page.line(format_args!("Warning: {it}"));
+                }
             }
             Self::Applied(done) => {
-                done.applied.iter().for_each(|it| page.line(format!("Applied {}", it.filename)));
+                for it in &done.applied {
+                    page.line(format!("Applied {}", it.filename));
+                }
                 if done.metadata_repaired {
                     page.line("Corrected the version in the metadata table.");
                 }

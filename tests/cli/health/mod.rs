@@ -5,6 +5,7 @@ mod audit;
 #[cfg(unix)]
 mod faults;
 mod log;
+mod survival;
 mod validate;
 
 const LOG: &str = ".project-loop/events.jsonl";

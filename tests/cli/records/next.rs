@@ -105,3 +105,45 @@ fn a_damaged_cycle_does_not_hang_it() {
     assert_eq!(records.ok("next")["command"], "pcl handoff T-0001");
     assert_eq!(records.ok("next --strict")["type"], "resolve_validation_errors");
 }
+
+#[test]
+fn claim_next_resume_and_the_dashboard_agree_on_which_task_is_ready() {
+    let repo = Repo::project();
+    let blocks = r#"[{"type": "task", "id": "T-0001"}]"#;
+    repo.json(&[
+        "decision",
+        "open",
+        "--question",
+        "Up?",
+        "--recommendation",
+        "Yes",
+        "--blocks-json",
+        blocks,
+    ]);
+    repo.json(&["goal", "create", "--title", "Dropped"]);
+    repo.json(&["task", "create", "--title", "Of a cancelled goal", "--goal", "G-0001"]);
+    repo.json(&["goal", "cancel", "G-0001", "--summary", "Not needed"]);
+    repo.json(&["task", "create", "--title", "Waits"]);
+    repo.json(&["task", "create", "--title", "Ready"]);
+    repo.json(&["task", "depend", "T-0003", "--on", "T-0004"]);
+
+    repo.json(&["render"]);
+    let data = repo.read(".project-loop/dashboard/dashboard-data.json");
+    let data: serde_json::Value = serde_json::from_str(&data).unwrap();
+    let expected = [
+        (Some("DEC-0001"), "pcl decision resolve DEC-0001"),
+        (Some("G-0001"), "pcl task status T-0002 cancelled"),
+        (Some("T-0004"), "pcl handoff T-0004"),
+        (None, "pcl handoff T-0004"),
+    ];
+    for (task, (blocker, command)) in data["tasks"].as_array().unwrap().iter().zip(expected) {
+        assert_eq!(task["waiting_for"][0].as_str(), blocker);
+        let id = task["id"].as_str().unwrap();
+        let step = repo.json(&["next", "--target", id]);
+        assert!(step["command"].as_str().unwrap().starts_with(command), "{step}");
+        let resumed = repo.json(&["resume", "--target", id]);
+        assert_eq!(resumed["handoff_packet"]["next_safe_action"]["command"], step["command"]);
+    }
+    assert_eq!(repo.json(&["task", "claim", "--owner", "ada"])["id"], "T-0004");
+    repo.error(&["task", "claim", "--owner", "ada"], 1, "no_ready_task");
+}

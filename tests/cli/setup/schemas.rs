@@ -8,12 +8,9 @@ use crate::support::{NOW, Repo};
 fn at_schema(version: u32) -> Repo {
     let repo = Repo::calc();
     repo.write(".project-loop/events.jsonl", "");
-    let folder = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/migrations")).unwrap();
-    let mut files: Vec<_> = folder.map(|entry| entry.unwrap().path()).collect();
-    files.sort();
     let mut sql = String::from("BEGIN;");
-    for (number, file) in (1..=version).zip(files) {
-        sql += &fs::read_to_string(file).unwrap();
+    for (number, (_, migration)) in (1..=version).zip(pcl_migrations::MIGRATIONS) {
+        sql += migration;
         sql += &format!("INSERT INTO schema_migrations VALUES ({number}, 'n', 'c', '{NOW}');");
     }
     sql += &format!("INSERT INTO metadata VALUES ('schema_version', '{version}'); COMMIT");
@@ -61,6 +58,16 @@ fn every_old_schema_migrates_to_7() {
         repo.json(&["task", "create", "--title", "New"]);
         repo.json(&["validate", "--strict"]);
     }
+}
+
+#[test]
+fn a_first_release_without_a_ledger_migrates() {
+    let repo = at_schema(1);
+    repo.database().execute_batch("DROP TABLE schema_migrations").unwrap();
+    assert_eq!(repo.json(&["migrate"])["applied"][0]["version"], 2);
+    assert_eq!(repo.json(&["migrate", "status"])["consistent"], true);
+    repo.json(&["task", "create", "--title", "New"]);
+    repo.json(&["validate", "--strict"]);
 }
 
 #[test]

@@ -7,13 +7,13 @@ use pcl_base::error::{Error, Result};
 use pcl_base::project::Project;
 use pcl_code::diff::Mode;
 use pcl_component::wit::impact::TestsStatus;
+use pcl_store::records::{Goal, Job, Task, WorkflowRun};
+use pcl_store::{Id, Kind, Record, Store};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::command::{Invocation, Run};
-use crate::id::{Id, Kind};
 use crate::output::{Page, Report};
-use crate::store::Store;
 
 mod analysis;
 mod diff_args;
@@ -101,8 +101,7 @@ impl Run for Impact {
         let binding = target.map(|id| Binding::new(id, "impact_flag"));
         let command =
             if self.diff.is_some() { "pcl impact --diff" } else { "pcl impact --from-task" };
-        let impact =
-            store.change(invocation.now, |change| analysis.record(change, binding, command))?;
+        let impact = store.write(invocation.now, |tx| analysis.record(tx, binding, command))?;
         Ok(ImpactReport { impact })
     }
 }
@@ -174,17 +173,19 @@ impl TaskText {
 
     /// A task's title and description; for a job, its goal's title and its own summary.
     pub fn of(store: &Store, target: Id) -> Result<Self> {
-        let sql = match target.kind {
-            Kind::Job => {
-                "SELECT ifnull(goals.title, ''), ifnull(job.summary, '') FROM agent_jobs AS job
-                 JOIN workflow_runs AS run ON run.id = job.workflow_run_id
-                 LEFT JOIN goals ON goals.id = run.goal_id WHERE job.id = ?"
-            }
-            _ => "SELECT title, ifnull(description, '') FROM tasks WHERE id = ?",
+        if target.kind != Kind::Job {
+            let task = Task::get(store, target)?;
+            return Ok(Self {
+                title: task.title,
+                description: task.description.unwrap_or_default(),
+            });
+        }
+        let job = Job::get(store, target)?;
+        let title = match WorkflowRun::get(store, job.workflow_run_id)?.goal_id {
+            Some(goal) => Goal::get(store, goal)?.title,
+            None => String::new(),
         };
-        Ok(store.query_row(sql, [target], |row| {
-            Ok(Self { title: row.get(0)?, description: row.get(1)? })
-        })?)
+        Ok(Self { title, description: job.summary.unwrap_or_default() })
     }
 }
 

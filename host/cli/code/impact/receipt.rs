@@ -7,6 +7,7 @@ use pcl_base::json;
 use pcl_code::diff::{FileChange, Provenance};
 use pcl_code::language::Language;
 use pcl_component::wit::impact::{LineRange, TestsStatus};
+use pcl_store::{EventType, EvidenceType, Id, Kind, NewEvidence, Role, Transaction};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
@@ -14,8 +15,6 @@ use serde_json::json;
 use super::Analysis;
 use super::facts::MOST_CHANGES;
 use crate::code::index::IndexRun;
-use crate::id::{Id, Kind};
-use crate::store::{Change, NewEvidence, RECEIPT_ROLE, RECEIPT_TYPE};
 
 const RECEIPT_CONTRACT: &str = "context-receipt/v0";
 const IMPACT_CONTRACT: &str = "impact/v0";
@@ -172,11 +171,11 @@ impl Analysis {
     /// Writes the receipt with its evidence row, its link and its event.
     pub fn record(
         &self,
-        change: &Change,
+        tx: &Transaction,
         binding: Option<Binding>,
         command: &str,
     ) -> Result<ImpactResult> {
-        let id = change.next_id(Kind::Evidence)?;
+        let id = tx.next_id(Kind::Evidence)?;
         let path =
             format!(".project-loop/evidence/context-receipts/{}-impact-v0.json", id.file_stem());
         let mut result = self.result();
@@ -193,8 +192,8 @@ impl Analysis {
         let receipt = Receipt {
             contract_version: RECEIPT_CONTRACT,
             shared,
-            created_at: change.now.to_string(),
-            root_path: change.project().tree.to_string_lossy().into(),
+            created_at: tx.time(),
+            root_path: tx.project().tree.to_string_lossy().into(),
             source_command: command,
             included_candidate_context: self.candidates(&result),
             verification_suggestions: suggestions.collect(),
@@ -215,15 +214,15 @@ impl Analysis {
         }
         let row = NewEvidence {
             id,
-            evidence_type: RECEIPT_TYPE,
+            evidence_type: EvidenceType::ContextReceipt,
             path: &path,
             command: Some(command),
             summary: "Ranked code context.",
         };
         let document = json::document(&receipt)?;
-        change.record_artifact(&row, &document, "context_receipt_recorded", payload)?;
+        tx.record_artifact(&row, &document, EventType::ContextReceiptRecorded, payload)?;
         if let Some(binding) = &shared.target_binding {
-            change.link_evidence(id, binding.target_id, RECEIPT_ROLE)?;
+            tx.link_evidence(id, binding.target_id, Role::CodeContext)?;
         }
         Ok(result)
     }

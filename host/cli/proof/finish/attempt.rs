@@ -10,20 +10,20 @@ use pcl_base::terminal::one_line;
 use pcl_base::{files, git, terminal};
 use pcl_code::diff::Mode;
 use pcl_component::wit::proof::{CheckRun, LogRequest, VerdictRequest};
+use pcl_store::records::{Decision, Task, TaskStatus};
+use pcl_store::{Evidence, Role, Store};
 
 use super::Finish;
 use super::record::{self, Judged};
 use super::report::{Attempted, PlannedCheck, Preview, Request};
 use crate::code::impact::{Analysis, DiffChoice};
 use crate::command::Invocation;
-use crate::evidence::{self, Evidence};
+use crate::evidence::{self};
 use crate::proof::packet::{Repository, Untouched};
 use crate::proof::runner::{self, Limits};
 use crate::proof::tree::Tree;
-use crate::records::decision::{Decision, DecisionStatus};
-use crate::records::task::{Task, TaskStatus, TaskView};
+use crate::records::task::TaskView;
 use crate::setup::how_to_add_checks;
-use crate::store::{RECEIPT_ROLE, Store};
 
 const DEFAULT_OUTPUT_BYTES: u32 = 1 << 20;
 
@@ -105,8 +105,8 @@ impl Attempt {
 
         let TaskView { task, dependencies, .. } = TaskView::load(store, self.task.clone())?;
         let unmet = dependencies.iter().filter(|first| !first.status.is_finished());
-        let decisions = Decision::blocking(store, task.id)?;
-        let open = decisions.iter().filter(|decision| decision.status == DecisionStatus::Open);
+        let decisions = Decision::open_for(store, task.id)?;
+        let open = decisions.iter();
         let verdict = invocation.guest.call(&VerdictRequest {
             checks: logged.iter().map(|check| check.run.clone()).collect(),
             disturbed: before.disturbed_in(&after),
@@ -123,7 +123,7 @@ impl Attempt {
             untouched,
             byproducts,
         };
-        store.change(invocation.now, |change| record::record(change, self, judged))
+        store.write(invocation.now, |tx| record::record(tx, self, judged))
     }
 
     fn run_check(
@@ -171,14 +171,9 @@ impl Attempt {
 /// The commit that was checked out when the task was started or first handed off, so that work
 /// which has since been committed still counts as its change.
 fn where_work_began(store: &Store, task: &Task) -> Result<Option<String>> {
-    let started_on: Option<String> = store.first(
-        "SELECT payload_json ->> '$.receipt.repository_revision' AS revision FROM events
-         WHERE entity_type = 'task' AND entity_id = ? AND event_type = 'work_started'
-           AND json_valid(payload_json) AND revision NOT NULL ORDER BY rowid",
-        [task.id],
-        |row| row.get(0),
-    )?;
-    let first_receipt = Evidence::linked(store, task.id, Some(RECEIPT_ROLE))?.into_iter().next();
+    let started_on = task.started_at_revision(store)?;
+    let first_receipt =
+        Evidence::linked(store, task.id, Some(Role::CodeContext))?.into_iter().next();
     let tree = &store.project().tree;
     let ask = |args: &[&str]| {
         let printed = git::output(tree, args).ok()?;

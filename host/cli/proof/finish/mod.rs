@@ -1,14 +1,13 @@
 //! `pcl finish`: plans a close-out, previews its checks, or runs them.
 
 use pcl_base::error::{Error, Exit, Result};
+use pcl_store::records::{Task, TaskStatus};
+use pcl_store::{Record, Store};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::command::{Invocation, Run};
 use crate::output::{Page, Report};
-use crate::records::model::Record;
-use crate::records::task::{Task, TaskStatus};
-use crate::store::Store;
 
 mod attempt;
 mod plan;
@@ -88,7 +87,7 @@ impl Finish {
         if let Some(named) = &self.task {
             return Task::find(store, named);
         }
-        let mut begun = Task::among(store, "status", &[TaskStatus::InProgress])?;
+        let mut begun = Task::matching(store, Some(TaskStatus::InProgress), None, None)?;
         if begun.len() == 1 {
             return Ok(begun.remove(0));
         }

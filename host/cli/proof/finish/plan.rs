@@ -2,19 +2,15 @@
 
 use pcl_base::clock::Now;
 use pcl_base::error::Result;
+use pcl_store::records::{Goal, GoalStatus, Queue, Task, TaskStatus, WorkflowRun};
+use pcl_store::{Id, Record, Store};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Finish;
-use crate::id::Id;
+use crate::next::{self, Target as StepTarget};
 use crate::output::Page;
 use crate::proof::prove_command;
-use crate::records::goal::Goal;
-use crate::records::model::Record;
-use crate::records::next::{self, Target as StepTarget};
-use crate::records::run::WorkflowRun;
-use crate::records::task::{Queue, Task, TaskStatus};
-use crate::store::Store;
 
 #[derive(Serialize, JsonSchema)]
 pub struct Plan {
@@ -88,14 +84,16 @@ fn work_in_hand(store: &Store) -> Result<(Option<Task>, Option<Id>)> {
 }
 
 fn goal_steps(store: &Store, now: Now, goal: Goal) -> Result<Vec<Step>> {
-    if !Goal::CLOSE.from.contains(&goal.status) {
+    if !GoalStatus::OPEN.contains(&goal.status) {
         return Ok(vec![]);
     }
     let first = next::decide(store, now, Some(&goal.id.to_string()))?;
     let is_closing = first.r#type == "close_goal";
     let is_a_task = matches!(first.target, Some(StepTarget::Task { .. }));
     let mut steps = Vec::from_iter((!is_a_task).then(|| first.into()));
-    steps.extend(goal.tasks(store)?.iter().filter(|task| !task.status.is_finished()).map(prove));
+    steps.extend(
+        Task::of(store, goal.id)?.iter().filter(|task| !task.status.is_finished()).map(prove),
+    );
     if !is_closing {
         let reason = format!("Then close {}; this prints the command, with its proof.", goal.id);
         let command = format!("pcl next --target {}", goal.id);

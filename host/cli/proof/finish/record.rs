@@ -6,19 +6,17 @@ use pcl_base::error::Result;
 use pcl_base::json;
 use pcl_base::json::spelled;
 use pcl_component::wit::proof::{CheckStatus, Verdict};
+use pcl_store::records::{Task, TaskStatus};
+use pcl_store::{EventType, EvidenceType, Id, Kind, NewEvidence, Record, Role, Transaction};
 use serde_json::json;
 
 use super::attempt::{Attempt, Logged};
 use super::report::{Attempted, Outcome, PacketRef, PlannedCheck, Request, Transition};
-use crate::id::{Id, Kind};
+use crate::next;
 use crate::proof::packet::{
     self, ChangedFile, CheckResult, Findings, Packet, Repository, Untouched,
 };
 use crate::proof::prove_command;
-use crate::records::model::Record;
-use crate::records::next;
-use crate::records::task::{Task, TaskStatus, set_status};
-use crate::store::{Change, NewEvidence, PROOF_ROLE};
 
 /// Enough to show why a test runner failed, and little enough for an agent's context.
 const TAIL_LINES: usize = 30;
@@ -34,17 +32,17 @@ pub struct Judged {
     pub byproducts: BTreeMap<String, String>,
 }
 
-pub fn record(change: &Change, attempt: Attempt, judged: Judged) -> Result<Attempted> {
+pub fn record(tx: &Transaction, attempt: Attempt, judged: Judged) -> Result<Attempted> {
     let Judged { logged, verdict, repository, changes, untouched, byproducts } = judged;
     // Read again: someone may have cancelled it while the checks ran.
-    let mut task = Task::get(change, attempt.task.id)?;
+    let mut task = Task::get(tx, attempt.task.id)?;
     let runs = attempt.checks.iter().zip(logged).zip(verdict.statuses);
     let checks =
-        runs.map(|((check, logged), status)| store_log(change, task.id, check, logged, status));
+        runs.map(|((check, logged), status)| store_log(tx, task.id, check, logged, status));
     let packet = Packet {
         contract_version: packet::CONTRACT.into(),
         task_id: task.id.to_string(),
-        created_at: change.now.to_string(),
+        created_at: tx.time(),
         outcome: verdict.outcome,
         findings: Findings {
             repository,
@@ -56,17 +54,17 @@ pub fn record(change: &Change, attempt: Attempt, judged: Judged) -> Result<Attem
         },
         byproducts,
     };
-    let stored = store_packet(change, task.id, &packet)?;
+    let stored = store_packet(tx, task.id, &packet)?;
 
     let from_status = task.status;
     if stored.outcome.passed() && !from_status.is_finished() {
         let reason = format!("The checks in {} passed.", stored.evidence_id);
-        set_status(change, &mut task, TaskStatus::Done, &reason)?;
+        task.set_status(tx, TaskStatus::Done, &reason)?;
     }
     let next_command = match stored.outcome.passed() {
         true => {
             let goal = task.related_goal_id.map(|goal| goal.to_string());
-            next::decide(change, change.now, goal.as_deref())?.command
+            next::decide(tx, tx.now, goal.as_deref())?.command
         }
         false => prove_command(task.id),
     };
@@ -82,27 +80,27 @@ pub fn record(change: &Change, attempt: Attempt, judged: Judged) -> Result<Attem
 }
 
 fn store_log(
-    change: &Change,
+    tx: &Transaction,
     task: Id,
     check: &PlannedCheck,
     logged: Logged,
     status: CheckStatus,
 ) -> Result<CheckResult> {
     let Logged { run, duration, log, is_truncated } = logged;
-    let id = change.next_id(Kind::Evidence)?;
+    let id = tx.next_id(Kind::Evidence)?;
     let path = format!(".project-loop/evidence/command-logs/{}-check.log", id.file_stem());
     let (command, summary) = (&check.command, &format!("{}: {}", run.name, spelled(status)));
     let row = NewEvidence {
         id,
-        evidence_type: packet::LOG_ROLE,
+        evidence_type: EvidenceType::CheckLog,
         path: &path,
         command: Some(command),
         summary,
     };
     let payload =
         json!({"task_id": task, "name": run.name, "status": status, "exit_code": run.exit_code});
-    change.record_artifact(&row, &log, "check_log_recorded", payload)?;
-    change.link_evidence(id, task, packet::LOG_ROLE)?;
+    tx.record_artifact(&row, &log, EventType::CheckLogRecorded, payload)?;
+    tx.link_evidence(id, task, Role::CheckLog)?;
     Ok(CheckResult {
         name: run.name,
         command: command.clone(),
@@ -116,20 +114,25 @@ fn store_log(
     })
 }
 
-fn store_packet(change: &Change, task: Id, packet: &Packet) -> Result<PacketRef> {
-    let id = change.next_id(Kind::Evidence)?;
+fn store_packet(tx: &Transaction, task: Id, packet: &Packet) -> Result<PacketRef> {
+    let id = tx.next_id(Kind::Evidence)?;
     let path = format!(".project-loop/evidence/proof/{}-completion-v1.json", id.file_stem());
     let row = NewEvidence {
         id,
-        evidence_type: "completion_proof",
+        evidence_type: EvidenceType::CompletionProof,
         path: &path,
         command: Some(&prove_command(task)),
         summary: &format!("{task}: {}", spelled(packet.outcome).replace('_', " ")),
     };
     let tree_sha256 = &packet.findings.repository.tree_sha256;
     let payload = json!({"task_id": task, "outcome": packet.outcome, "tree_sha256": tree_sha256});
-    change.record_artifact(&row, &json::document(packet)?, "completion_proof_recorded", payload)?;
-    change.link_evidence(id, task, PROOF_ROLE)?;
+    tx.record_artifact(
+        &row,
+        &json::document(packet)?,
+        EventType::CompletionProofRecorded,
+        payload,
+    )?;
+    tx.link_evidence(id, task, Role::Proof)?;
     Ok(PacketRef { evidence_id: id, path, outcome: Outcome(packet.outcome) })
 }
 

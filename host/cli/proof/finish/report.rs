@@ -2,13 +2,13 @@
 
 use pcl_base::json::spelled;
 use pcl_component::wit::proof::{self, ConcernCode};
+use pcl_store::Id;
+use pcl_store::records::{Task, TaskStatus};
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
-use crate::id::Id;
 use crate::output::Page;
 use crate::proof::packet::{ChangedFile, Findings, Repository};
-use crate::records::task::{Task, TaskStatus};
 
 /// The rest are in the JSON and the packet.
 const SHOWN_CHANGES: usize = 20;

@@ -4,17 +4,16 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
 use pcl_base::error::{Error, Result};
+use pcl_store::event::{Cites, Note};
+use pcl_store::records::{Job, Progress, WorkflowRun};
+use pcl_store::{Id, Kind, Lifecycle, Moved, Record, Store, Transaction};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
-use super::Job;
 use super::exchange::locate;
 use crate::command::{Invocation, Run};
-use crate::id::{Id, Kind};
-use crate::records::model::{Lifecycle, Moved, Note, Record, Summary, optional};
-use crate::records::run::{Progress, WorkflowRun};
-use crate::store::{Change, Store};
+use crate::records::common::{Summary, optional};
 
 #[derive(Subcommand)]
 #[command(defer = true)]
@@ -35,7 +34,7 @@ pub enum End {
 #[derive(Args)]
 pub struct Completion {
     #[command(flatten)]
-    pub said: Summary,
+    pub args: Summary,
     /// A file that the job produced
     #[arg(long)]
     pub output: Option<PathBuf>,
@@ -66,7 +65,8 @@ pub struct Completed {
     pub output_path: Option<String>,
     pub token_input: Option<i64>,
     pub token_output: Option<i64>,
-    pub evidence_id: Option<Id>,
+    #[serde(flatten)]
+    pub cites: Cites,
     pub latest_evidence_id: Option<Id>,
     /// Whether this was the first work on the run.
     pub workflow_started: bool,
@@ -77,40 +77,38 @@ impl Run for End {
 
     fn run(self, invocation: &Invocation) -> Result<Self::Report> {
         let store = Store::open(&invocation.project()?)?;
-        store.change(invocation.now, |change| self.end(change, &invocation.folder))
+        store.write(invocation.now, |tx| self.end(tx, &invocation.folder))
     }
 }
 
 impl End {
-    fn end(&self, change: &Change, folder: &Path) -> Result<Moved<Progress, Ending>> {
-        let (transition, said) = match self {
-            Self::Complete(completion) => (Job::COMPLETE, &completion.said),
-            Self::Fail(said) => (Job::FAIL, said),
-            Self::Cancel(said) => (Job::CANCEL, said),
+    fn end(&self, tx: &Transaction, folder: &Path) -> Result<Moved<Progress, Ending>> {
+        let (transition, args) = match self {
+            Self::Complete(completion) => (Job::COMPLETE, &completion.args),
+            Self::Fail(args) => (Job::FAIL, args),
+            Self::Cancel(args) => (Job::CANCEL, args),
         };
-        let (mut job, note) = said.load::<Job>(change)?;
+        let (mut job, note) = args.load::<Job>(tx)?;
         let (job_id, workflow_run_id) = (job.id, job.workflow_run_id);
-        let ended = job.advance(change, transition, |job| {
+        let ended = job.advance(tx, transition, |job| {
             job.summary = Some(note.text().into());
-            let (completed, cancelled_jobs) = match self {
+            let mut ending =
+                Ending { job_id, workflow_run_id, note, completed: None, cancelled_jobs: vec![] };
+            match self {
                 Self::Complete(completion) => {
-                    (Some(completion.apply_to(job, change, folder)?), vec![])
+                    ending.completed = Some(completion.apply_to(job, tx, folder)?)
                 }
-                Self::Fail(_) => (
-                    None,
-                    Cancellation::RunFailed(Some(job_id)).cancel_rest(
-                        change,
-                        workflow_run_id,
-                        &note,
-                    )?,
-                ),
-                Self::Cancel(_) => (None, vec![]),
-            };
-            Ok(Ending { job_id, workflow_run_id, note, completed, cancelled_jobs })
+                Self::Fail(_) => {
+                    let cause = Cancellation::RunFailed(Some(job_id));
+                    ending.cancelled_jobs = cause.cancel_rest(tx, workflow_run_id, &ending.note)?;
+                }
+                Self::Cancel(_) => {}
+            }
+            Ok(ending)
         })?;
         if job.status == Progress::Failed {
-            let cancelled = &ended.step.detail.cancelled_jobs;
-            WorkflowRun::get(change, workflow_run_id)?.advance(change, WorkflowRun::FAIL, |run| {
+            let cancelled = &ended.change.detail.cancelled_jobs;
+            WorkflowRun::get(tx, workflow_run_id)?.advance(tx, WorkflowRun::FAIL, |run| {
                 run.summary = job.summary;
                 Ok(json!({"failed_job_id": job_id, "summary": run.summary, "cancelled_jobs": cancelled}))
             })?;
@@ -120,24 +118,23 @@ impl End {
 }
 
 impl Completion {
-    fn apply_to(&self, job: &mut Job, change: &Change, folder: &Path) -> Result<Completed> {
-        let evidence_id =
-            self.evidence.as_ref().map(|id| cited_evidence(change, id)).transpose()?;
+    fn apply_to(&self, job: &mut Job, tx: &Transaction, folder: &Path) -> Result<Completed> {
+        let evidence_id = self.evidence.as_ref().map(|id| cited_evidence(tx, id)).transpose()?;
         if let Some(output) = &self.output {
-            let located = locate(change.project(), folder, output);
-            job.output_path = Some(
-                located.map_err(|absent| absent.detail("output_path", output.to_string_lossy()))?,
-            );
+            let path = locate(tx.project(), folder, output)
+                .map_err(|absent| absent.detail("output_path", output.to_string_lossy()))?;
+            tx.adopt(&path);
+            job.output_path = Some(path);
         }
-        (job.token_input, job.token_output) =
-            (self.token_input.map(i64::from), self.token_output.map(i64::from));
+        job.token_input = self.token_input.map(i64::from);
+        job.token_output = self.token_output.map(i64::from);
         Ok(Completed {
             output_path: job.output_path.clone(),
             token_input: job.token_input,
             token_output: job.token_output,
-            evidence_id,
+            cites: Cites { evidence_id },
             latest_evidence_id: evidence_id,
-            workflow_started: WorkflowRun::begin(change, job.workflow_run_id)?,
+            workflow_started: WorkflowRun::begin(tx, job.workflow_run_id)?,
         })
     }
 }
@@ -161,19 +158,20 @@ pub enum Cancellation {
 }
 
 impl Cancellation {
-    pub fn cancel_rest(self, change: &Change, run: Id, note: &Note) -> Result<Vec<Id>> {
+    pub fn cancel_rest(self, tx: &Transaction, run: Id, note: &Note) -> Result<Vec<Id>> {
         let mut payload = match self {
             Self::RunCancelled => json!({"cancelled_with_run": true}),
             Self::RunFailed(job) => {
                 json!({"cancelled_with_run_failure": true, "failed_job_id": job})
             }
         };
-        (payload["workflow_run_id"], payload["summary"]) = (json!(run), json!(note.text()));
-        let mut jobs = Job::among(change, "workflow_run_id", &[run])?;
+        payload["workflow_run_id"] = json!(run);
+        payload["summary"] = json!(note.text());
+        let mut jobs = Job::of_runs(tx, &[run])?;
         jobs.retain(|job| job.status.is_active());
         for job in &mut jobs {
             job.summary = Some(note.text().into());
-            job.advance(change, Job::CANCEL, |_| Ok(&payload))?;
+            job.advance(tx, Job::CANCEL, |_| Ok(&payload))?;
         }
         Ok(Job::ids(&jobs))
     }

@@ -6,16 +6,14 @@ use clap::Args;
 use pcl_base::error::{Error, IoContext, Result};
 use pcl_base::files::{self, Limit};
 use pcl_base::project::{Project, STATE_FOLDER};
+use pcl_store::event::Cites;
+use pcl_store::records::{Job, Progress, WorkflowRun};
+use pcl_store::{EvidenceType, Id, Kind, Lifecycle, Moved, NewEvidence, Record, Store};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Job;
 use crate::command::{Invocation, Run, commands};
-use crate::id::{Id, Kind};
 use crate::output::{Page, Report};
-use crate::records::model::{Lifecycle, Moved, Record, snapshot};
-use crate::records::run::{Progress, WorkflowRun};
-use crate::store::{NewEvidence, Store};
 
 const CONTRACT: &str = "agent-output/v1";
 const REQUIRED_HEADINGS: [&str; 2] = ["## Findings", "## Evidence"];
@@ -43,13 +41,9 @@ pub fn report_outline() -> String {
     )
 }
 
-impl Job {
-    pub fn prompt(&self, project: &Project) -> Result<String> {
-        files::read_text(
-            &project.root.join(self.prompt_path.clone().unwrap_or_else(|| prompt_path(self.id))),
-            Limit::DOCUMENT,
-        )
-    }
+pub fn read_prompt(job: &Job, project: &Project) -> Result<String> {
+    let path = job.prompt_path.clone().unwrap_or_else(|| prompt_path(job.id));
+    files::read_text(&project.root.join(path), Limit::DOCUMENT)
 }
 
 /// The stored path of a file named from `folder` or from the project root: relative to the root
@@ -94,13 +88,13 @@ impl Run for Prompt {
     type Report = Briefing;
 
     fn run(self, invocation: &Invocation) -> Result<Briefing> {
-        let store = snapshot(invocation)?;
+        let store = invocation.snapshot()?;
         let job = Job::find(&store, &self.id)?;
         Ok(Briefing {
             job_id: job.id,
             workflow_run_id: job.workflow_run_id,
             workflow_id: WorkflowRun::get(&store, job.workflow_run_id)?.workflow_id,
-            prompt: job.prompt(store.project())?,
+            prompt: read_prompt(&job, store.project())?,
             role: job.role,
             status: job.status,
             prompt_path: job.prompt_path,
@@ -131,7 +125,8 @@ pub struct Ingested {
     pub contract_version: &'static str,
     pub job_id: Id,
     pub workflow_run_id: Id,
-    pub evidence_id: Id,
+    #[serde(flatten)]
+    pub cites: Cites,
     pub output_path: String,
     pub summary: String,
     pub validation: Conformance,
@@ -166,24 +161,26 @@ impl Run for Ingest {
         })?;
         let validation =
             check(&path, &files::read_text(&project.root.join(&path), Limit::DOCUMENT)?)?;
-        Store::open(&project)?.change(invocation.now, |change| {
-            Job::find(change, &job.to_string())?.advance(change, Job::INGEST, |job| {
-                let (id, summary) = (change.next_id(Kind::Evidence)?, validation.summary.clone());
+        Store::open(&project)?.write(invocation.now, |tx| {
+            Job::find(tx, &job.to_string())?.advance(tx, Job::INGEST, |job| {
+                let (id, summary) = (tx.next_id(Kind::Evidence)?, validation.summary.clone());
                 let report = NewEvidence {
                     id,
-                    evidence_type: "agent_output",
+                    evidence_type: EvidenceType::AgentOutput,
                     path: &path,
                     command: None,
                     summary: &summary,
                 };
-                change.insert_evidence(&report)?;
-                WorkflowRun::begin(change, job.workflow_run_id)?;
-                (job.output_path, job.summary) = (Some(path.clone()), Some(summary.clone()));
+                tx.insert_evidence(&report)?;
+                tx.adopt(&path);
+                WorkflowRun::begin(tx, job.workflow_run_id)?;
+                job.output_path = Some(path.clone());
+                job.summary = Some(summary.clone());
                 Ok(Ingested {
                     contract_version: CONTRACT,
                     job_id: job.id,
                     workflow_run_id: job.workflow_run_id,
-                    evidence_id: id,
+                    cites: id.into(),
                     output_path: path,
                     summary,
                     validation,

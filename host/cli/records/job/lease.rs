@@ -4,16 +4,14 @@ use clap::Args;
 use jiff::SignedDuration;
 use pcl_base::clock::Now;
 use pcl_base::error::{Error, Result};
+use pcl_store::event::Note;
+use pcl_store::records::{Agent, AgentStatus, Job, Progress, WorkflowRun};
+use pcl_store::{EventType, Id, Lifecycle, Moved, Record, Store, Transaction};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Job;
-use crate::id::Id;
 use crate::output::{Page, Report};
-use crate::records::agent::{Agent, AgentStatus};
-use crate::records::model::{Edit, Lifecycle, Moved, Note, Reason, Record, cell};
-use crate::records::run::{Progress, WorkflowRun};
-use crate::store::{Change, Store};
+use crate::records::common::{Edit, Reason, cell};
 
 /// A year; a longer lease is a mistake in the unit.
 const LONGEST_LEASE_SECONDS: i64 = 366 * 24 * 60 * 60;
@@ -53,7 +51,7 @@ pub struct Heartbeat {
 #[command(after_help = "Example:\n  pcl jobs release J-0001 --reason \"Out of budget\"")]
 pub struct Release {
     #[command(flatten)]
-    pub said: Reason,
+    pub args: Reason,
 }
 
 #[derive(Args)]
@@ -95,18 +93,14 @@ pub struct Assigned {
 impl Edit for Assign {
     type Report = Assigned;
 
-    fn apply(self, change: &Change) -> Result<Assigned> {
-        let mut job = Job::find(change, &self.id)?;
+    fn apply(self, tx: &Transaction) -> Result<Assigned> {
+        let mut job = Job::find(tx, &self.id)?;
         job.require(Job::LEASE.from, "be assigned")?;
-        let previous_agent_id =
-            job.assigned_agent_id.replace(active_agent(change, &self.agent)?.id);
-        job.save(change)?;
-        let assigned = Assigned {
-            holder: Holder::of(&job),
-            previous_agent_id,
-            assigned_at: change.now.to_string(),
-        };
-        change.event("job_assigned", job.id, &assigned)?;
+        let previous_agent_id = job.assigned_agent_id.replace(active_agent(tx, &self.agent)?.id);
+        job.save(tx)?;
+        let assigned =
+            Assigned { holder: Holder::of(&job), previous_agent_id, assigned_at: tx.time() };
+        tx.event(EventType::JobAssigned, job.id, &assigned)?;
         Ok(assigned)
     }
 }
@@ -139,9 +133,9 @@ pub struct Leased {
 impl Edit for Lease {
     type Report = Moved<Progress, Leased>;
 
-    fn apply(self, change: &Change) -> Result<Self::Report> {
-        Job::find(change, &self.id)?.advance(change, Job::LEASE, |job| {
-            let agent = active_agent(change, &self.agent)?;
+    fn apply(self, tx: &Transaction) -> Result<Self::Report> {
+        Job::find(tx, &self.id)?.advance(tx, Job::LEASE, |job| {
+            let agent = active_agent(tx, &self.agent)?;
             let reserved_for = job.assigned_agent_id.replace(agent.id);
             if let Some(other) = reserved_for.filter(|other| *other != agent.id) {
                 return Err(Error::invalid_input(format!("{} is assigned to {other}", job.id))
@@ -153,7 +147,7 @@ impl Edit for Lease {
                     .detail("agent_id", agent.id)
                     .detail("assigned_agent_id", other));
             }
-            let held = agent.leases(change, change.now)?.len();
+            let held = Job::leased_by(tx, agent.id, tx.now)?.len();
             if held as i64 >= agent.max_concurrency {
                 return Err(Error::invalid_input(format!(
                     "{} holds as many leases as it may: {held}",
@@ -165,9 +159,9 @@ impl Edit for Lease {
                 .detail("max_concurrency", agent.max_concurrency));
             }
             Ok(Leased {
-                term: self.length.grant(change, job)?,
+                term: self.length.grant(tx, job)?,
                 assigned_during_lease: reserved_for.is_none(),
-                workflow_started: WorkflowRun::begin(change, job.workflow_run_id)?,
+                workflow_started: WorkflowRun::begin(tx, job.workflow_run_id)?,
             })
         })
     }
@@ -176,17 +170,17 @@ impl Edit for Lease {
 impl Edit for Heartbeat {
     type Report = Term;
 
-    fn apply(self, change: &Change) -> Result<Term> {
-        let mut job = Job::find(change, &self.id)?;
+    fn apply(self, tx: &Transaction) -> Result<Term> {
+        let mut job = Job::find(tx, &self.id)?;
         job.require(Job::RENEW.from, "have its lease extended")?;
-        if job.lease_is_live(change.now) != Some(true) {
+        if job.lease_is_live(tx.now) != Some(true) {
             return Err(Error::invalid_input(format!("the lease on {} has run out", job.id))
                 .hint("run `pcl jobs reap`, then lease the job again")
                 .detail("job_id", job.id)
                 .detail("lease_expires_at", job.lease_expires_at)
                 .detail("command", "pcl jobs reap"));
         }
-        Ok(job.advance(change, Job::RENEW, |job| self.length.grant(change, job))?.step.detail)
+        Ok(job.advance(tx, Job::RENEW, |job| self.length.grant(tx, job))?.change.detail)
     }
 }
 
@@ -208,22 +202,21 @@ pub struct Released {
 impl Edit for Release {
     type Report = Moved<Progress, Released>;
 
-    fn apply(self, change: &Change) -> Result<Self::Report> {
-        let (mut job, note) = self.said.load::<Job>(change)?;
-        job.advance(change, Job::RELEASE, |job| {
-            Ok(Released { holder: Holder::of(job), note, released_at: change.now.to_string() })
+    fn apply(self, tx: &Transaction) -> Result<Self::Report> {
+        let (mut job, note) = self.args.load::<Job>(tx)?;
+        job.advance(tx, Job::RELEASE, |job| {
+            Ok(Released { holder: Holder::of(job), note, released_at: tx.time() })
         })
     }
 }
 
 impl Length {
-    fn grant(&self, change: &Change, job: &mut Job) -> Result<Term> {
+    fn grant(&self, tx: &Transaction, job: &mut Job) -> Result<Term> {
         let ttl_seconds = match self.ttl_seconds {
             Some(given) => given,
-            None => change.project().config()?.work_loop.lease_ttl_seconds.into(),
+            None => tx.project().config()?.work_loop.lease_ttl_seconds.into(),
         };
-        let expiry =
-            change.now.timestamp().checked_add(SignedDuration::from_secs(ttl_seconds)).ok();
+        let expiry = tx.now.timestamp().checked_add(SignedDuration::from_secs(ttl_seconds)).ok();
         let expiry = expiry
             .filter(|_| (0..=LONGEST_LEASE_SECONDS).contains(&ttl_seconds))
             .ok_or_else(|| {
@@ -231,8 +224,7 @@ impl Length {
                     .hint(format!("give --ttl-seconds from 0 to {LONGEST_LEASE_SECONDS}"))
                     .detail("ttl_seconds", ttl_seconds)
             })?;
-        let (lease_expires_at, last_heartbeat_at) =
-            (Now::from(expiry).to_string(), change.now.to_string());
+        let (lease_expires_at, last_heartbeat_at) = (Now::from(expiry).to_string(), tx.time());
         job.lease_expires_at = Some(lease_expires_at.clone());
         job.last_heartbeat_at = Some(last_heartbeat_at.clone());
         Ok(Term { holder: Holder::of(job), ttl_seconds, lease_expires_at, last_heartbeat_at })

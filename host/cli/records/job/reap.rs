@@ -2,19 +2,15 @@
 
 use clap::Args;
 use pcl_base::error::Result;
+use pcl_store::records::{Agent, Escalation, Job, Progress, Severity};
+use pcl_store::{Id, Lifecycle, Moved, Record, Transaction};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Job;
 use super::lease::Holder;
-use crate::id::Id;
 use crate::output::{Page, Report};
-use crate::records::agent::Agent;
-use crate::records::defect::Severity;
-use crate::records::escalation::{self, Escalation};
-use crate::records::model::{Edit, Lifecycle, Moved, Record};
-use crate::records::run::Progress;
-use crate::store::Change;
+use crate::records::common::Edit;
+use crate::records::escalation::{self};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  pcl jobs reap")]
@@ -53,12 +49,12 @@ pub struct Raised {
 impl Edit for Reap {
     type Report = Reaped;
 
-    fn apply(self, change: &Change) -> Result<Reaped> {
-        let max_lease_attempts = change.project().config()?.work_loop.max_lease_attempts;
+    fn apply(self, tx: &Transaction) -> Result<Reaped> {
+        let max_lease_attempts = tx.project().config()?.work_loop.max_lease_attempts;
         let mut report = Reaped { max_lease_attempts, ..Reaped::default() };
-        for mut job in Job::expired(change, change.now)? {
+        for mut job in Job::expired(tx, tx.now)? {
             job.attempts += 1;
-            let agent = job.assigned_agent_id.map(|id| Agent::get(change, id)).transpose()?;
+            let agent = job.assigned_agent_id.map(|id| Agent::get(tx, id)).transpose()?;
             let lapse = Lapse {
                 holder: Holder::of(&job),
                 agent_name: agent.map(|agent| agent.name),
@@ -67,19 +63,19 @@ impl Edit for Reap {
                 max_lease_attempts,
             };
             if job.attempts < max_lease_attempts {
-                report.reaped.push(job.advance(change, Job::EXPIRE, |_| Ok(lapse))?);
+                report.reaped.push(job.advance(tx, Job::EXPIRE, |_| Ok(lapse))?);
                 report.reaped_job_ids.push(job.id);
             } else {
-                report.blocked.push(job.advance(change, Job::EXHAUST, |_| Ok(lapse))?);
+                report.blocked.push(job.advance(tx, Job::EXHAUST, |_| Ok(lapse))?);
                 report.blocked_job_ids.push(job.id);
-                report.escalations.push(Raised { escalation: escalate(change, &job)?, ok: true });
+                report.escalations.push(Raised { escalation: escalate(tx, &job)?, ok: true });
             }
         }
         Ok(report)
     }
 }
 
-fn escalate(change: &Change, job: &Job) -> Result<Escalation> {
+fn escalate(tx: &Transaction, job: &Job) -> Result<Escalation> {
     let open = escalation::Open {
         severity: Severity::High,
         question: format!(
@@ -89,7 +85,7 @@ fn escalate(change: &Change, job: &Job) -> Result<Escalation> {
         recommendation: format!("Look at the agent, then complete, fail or cancel {}.", job.id),
         run: Some(job.workflow_run_id.to_string()),
     };
-    Ok(open.apply(change)?.record)
+    Ok(open.apply(tx)?.record)
 }
 
 impl Report for Reaped {
@@ -97,7 +93,9 @@ impl Report for Reaped {
         if self.reaped.is_empty() && self.blocked.is_empty() {
             page.line("No lease has run out.");
         }
-        self.reaped.iter().chain(&self.blocked).for_each(|moved| moved.render(page));
+        for moved in self.reaped.iter().chain(&self.blocked) {
+            moved.render(page);
+        }
         for Raised { escalation, .. } in &self.escalations {
             page.line(format_args!("{}: {}", escalation.id, escalation.question));
         }

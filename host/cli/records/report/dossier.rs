@@ -1,25 +1,17 @@
 //! The records that bear on one goal, run, feature or defect.
 
 use pcl_base::error::Result;
+use pcl_store::event::Event;
+use pcl_store::records::{
+    Decision, Defect, Escalation, Feature, Goal, Job, Story, Task, TaskStatus, TestCase,
+    Verification, WorkflowRun,
+};
+use pcl_store::{EvidenceRow, Id, Kind, Record, Store};
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::json;
 
-use crate::id::{Id, Kind};
-use crate::records::citation::Citation;
-use crate::records::decision::{Decision, DecisionView};
-use crate::records::defect::Defect;
-use crate::records::escalation::{Escalation, EscalationView};
-use crate::records::feature::Feature;
-use crate::records::goal::Goal;
-use crate::records::job::Job;
-use crate::records::model::{BY_NUMBER, Record};
-use crate::records::run::WorkflowRun;
-use crate::records::story::Story;
-use crate::records::task::{Task, TaskStatus};
-use crate::records::test_case::TestCase;
-use crate::records::verification::Verification;
-use crate::store::Store;
+use crate::records::decision::DecisionView;
+use crate::records::escalation::EscalationView;
 
 #[derive(Serialize, JsonSchema)]
 pub struct Dossier {
@@ -37,7 +29,7 @@ pub struct Dossier {
     pub user_stories: Vec<Story>,
     pub test_cases: Vec<TestCase>,
     pub defects: Vec<Defect>,
-    pub evidence: Vec<Citation>,
+    pub evidence: Vec<EvidenceRow>,
     pub events: Vec<Event>,
 }
 
@@ -56,86 +48,85 @@ pub struct TaskLine {
     pub title: String,
     pub status: TaskStatus,
     pub priority: i64,
-    pub unmet_dependency_count: u32,
+    pub unmet_dependency_count: usize,
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct Event {
-    pub id: String,
-    pub event_type: String,
-    pub entity_type: String,
-    pub entity_id: String,
-    pub payload_json: String,
-    pub created_at: String,
+/// The subject, and the records that lead from it to all the others.
+struct Core {
+    subject: Subject,
+    runs: Vec<Id>,
+    test_cases: Vec<TestCase>,
+    defects: Vec<Defect>,
 }
 
-/// Each test case with each run that it was tried in.
-const TEST_RUNS: &str =
-    "(SELECT entity_id AS test_id, payload_json ->> 'workflow_run_id' AS run_id FROM events
-    WHERE entity_type = 'test_case' AND json_valid(payload_json) AND run_id NOT NULL)";
+impl Core {
+    fn of(store: &Store, id: Id) -> Result<Self> {
+        match id.kind {
+            Kind::Goal => {
+                let runs = WorkflowRun::ids(&WorkflowRun::serving(store, id)?);
+                Self::of_runs(store, Subject::Goal { goal: Goal::get(store, id)? }, runs)
+            }
+            Kind::Run => {
+                let workflow_run = WorkflowRun::get(store, id)?;
+                Self::of_runs(store, Subject::Run { workflow_run }, vec![id])
+            }
+            Kind::Defect => Self::of_defect(store, Defect::get(store, id)?),
+            _ => Self::of_feature(store, Feature::get(store, id)?),
+        }
+    }
+
+    fn of_runs(store: &Store, subject: Subject, runs: Vec<Id>) -> Result<Self> {
+        let mut trials = TestCase::trials(store)?;
+        trials.retain(|trial| runs.contains(&trial.run));
+        let tests: Vec<Id> = trials.iter().map(|trial| trial.test).collect();
+        Ok(Self { subject, runs, test_cases: TestCase::get_each(store, &tests)?, defects: vec![] })
+    }
+
+    fn of_defect(store: &Store, defect: Defect) -> Result<Self> {
+        let feature = Feature::get(store, defect.feature_id)?;
+        Ok(Self {
+            runs: WorkflowRun::repairing(store, &[defect.id])?,
+            test_cases: vec![],
+            defects: vec![defect.clone()],
+            subject: Subject::Defect { defect, feature },
+        })
+    }
+
+    fn of_feature(store: &Store, feature: Feature) -> Result<Self> {
+        let defects = Defect::of_feature(store, feature.id)?;
+        let test_cases = TestCase::of_feature(store, feature.id)?;
+        let tests = TestCase::ids(&test_cases);
+        let mut runs = WorkflowRun::repairing(store, &Defect::ids(&defects))?;
+        for trial in TestCase::trials(store)? {
+            if tests.contains(&trial.test) {
+                runs.push(trial.run);
+            }
+        }
+        Ok(Self { subject: Subject::Feature { feature }, runs, test_cases, defects })
+    }
+}
 
 impl Dossier {
     pub fn gather(store: &Store, id: Id, kind: &'static str) -> Result<Self> {
-        let tried = |want: &str, by: &str, ids: Vec<Id>| {
-            let sql = format!(
-                "SELECT {want} FROM {TEST_RUNS} WHERE {by} IN (SELECT value FROM json_each(?))"
-            );
-            store.all(&sql, [json!(ids)], |row| row.get::<_, Id>(0))
+        let Core { subject, runs, test_cases, defects } = Core::of(store, id)?;
+        let user_stories = if id.kind == Kind::Feature {
+            Story::matching(store, Some(id), None)?
+        } else {
+            let tested: Vec<Id> = test_cases.iter().filter_map(|test| test.story_id).collect();
+            Story::get_each(store, &tested)?
         };
-        let (mut test_cases, mut defects) = (vec![], vec![]);
-        let (subject, runs, task_column) = match id.kind {
-            Kind::Goal => {
-                let runs = WorkflowRun::ids(&WorkflowRun::serving(store, id)?);
-                (Subject::Goal { goal: Goal::get(store, id)? }, runs, Some("related_goal_id"))
-            }
-            Kind::Run => {
-                (Subject::Run { workflow_run: WorkflowRun::get(store, id)? }, vec![id], None)
-            }
-            Kind::Defect => {
-                let defect = Defect::get(store, id)?;
-                defects.push(defect.clone());
-                let feature = Feature::get(store, defect.feature_id)?;
-                (Subject::Defect { defect, feature }, vec![], Some("related_defect_id"))
-            }
-            _ => {
-                defects = Defect::among(store, "feature_id", &[id])?;
-                test_cases = TestCase::among(store, "feature_id", &[id])?;
-                let runs = tried("run_id", "test_id", TestCase::ids(&test_cases))?;
-                (
-                    Subject::Feature { feature: Feature::get(store, id)? },
-                    runs,
-                    Some("related_feature_id"),
-                )
-            }
-        };
-        let repairs = WorkflowRun::repairing(store, &Defect::ids(&defects))?;
-        let runs = [runs, repairs].concat();
-        if matches!(id.kind, Kind::Goal | Kind::Run) {
-            test_cases = TestCase::among(store, "id", &tried("test_id", "run_id", runs.clone())?)?;
-        }
-        let user_stories = match id.kind {
-            Kind::Feature => Story::among(store, "feature_id", &[id])?,
-            _ => Story::among(
-                store,
-                "id",
-                &Vec::from_iter(test_cases.iter().map(|test| test.story_id)),
-            )?,
-        };
-        let features = test_cases
-            .iter()
-            .map(|test| test.feature_id)
-            .chain(defects.iter().map(|it| it.feature_id));
-        let escalations = Escalation::among(store, "workflow_run_id", &runs)?;
+        let mut features: Vec<Id> = test_cases.iter().map(|test| test.feature_id).collect();
+        features.extend(defects.iter().map(|defect| defect.feature_id));
         let mut dossier = Self {
             id,
             kind,
             subject,
-            tasks: task_column.map_or(Ok(vec![]), |column| task_lines(store, column, id))?,
-            workflow_runs: WorkflowRun::among(store, "id", &runs)?,
-            agent_jobs: Job::among(store, "workflow_run_id", &runs)?,
-            verifications: Verification::among(store, "workflow_run_id", &runs)?,
-            escalations: EscalationView::load_all(store, escalations)?,
-            features: Feature::among(store, "id", &features.collect::<Vec<_>>())?,
+            tasks: task_lines(store, id)?,
+            workflow_runs: WorkflowRun::get_each(store, &runs)?,
+            agent_jobs: Job::of_runs(store, &runs)?,
+            verifications: Verification::of_runs(store, &runs)?,
+            escalations: EscalationView::load_all(store, Escalation::of_runs(store, &runs)?)?,
+            features: Feature::get_each(store, &features)?,
             user_stories,
             test_cases,
             defects,
@@ -164,34 +155,24 @@ impl Dossier {
         .concat();
         about.sort();
         about.dedup();
-        let mut decisions = Decision::select(store, BY_NUMBER, [])?;
+        let mut decisions = Decision::all(store)?;
         decisions
             .retain(|decision| decision.blocks().iter().any(|id| about.binary_search(id).is_ok()));
         about.extend(Decision::ids(&decisions));
         self.decisions = decisions.into_iter().map(DecisionView::from).collect();
-        self.evidence = Citation::cited_by(store, &about)?;
-        let subjects: Vec<_> = about.iter().map(|id| (id.kind.entity(), id)).collect();
-        self.events = store.all(
-            "SELECT events.id, event_type, entity_type, entity_id, payload_json, created_at
-             FROM json_each(?) CROSS JOIN events ON entity_type = value ->> 0 AND entity_id = value ->> 1
-             ORDER BY events.rowid",
-            [json!(subjects)],
-            |row| {
-                let (id, event_type, entity_type, entity_id, payload_json, created_at) = row.try_into()?;
-                Ok(Event { id, event_type, entity_type, entity_id, payload_json, created_at })
-            },
-        )?;
+        self.evidence = EvidenceRow::cited_by(store, &about)?;
+        self.events = Event::about(store, &about)?;
         Ok(())
     }
 }
 
-fn task_lines(store: &Store, column: &str, subject: Id) -> Result<Vec<TaskLine>> {
-    let sql = format!(
-        "SELECT id, title, status, priority, (SELECT count(*) FROM {}) FROM tasks WHERE {column} = ? {BY_NUMBER}",
-        Task::UNMET_DEPENDENCIES,
-    );
-    store.all(&sql, [subject], |row| {
-        let (id, title, status, priority, unmet_dependency_count) = row.try_into()?;
-        Ok(TaskLine { id, title, status, priority, unmet_dependency_count })
-    })
+fn task_lines(store: &Store, subject: Id) -> Result<Vec<TaskLine>> {
+    let mut lines = Vec::new();
+    for task in Task::of(store, subject)? {
+        let mut unmet = task.dependencies(store)?;
+        unmet.retain(|dependency| !dependency.status.is_finished());
+        let Task { id, title, status, priority, .. } = task;
+        lines.push(TaskLine { id, title, status, priority, unmet_dependency_count: unmet.len() });
+    }
+    Ok(lines)
 }

@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::Dossier;
-use crate::records::model::cell;
+use crate::records::common::cell;
 
 pub fn document(dossier: &Dossier) -> String {
     let mut text = format!("# Report on {} {}\n", dossier.id.kind.noun(), dossier.id);
@@ -53,9 +53,10 @@ pub fn document(dossier: &Dossier) -> String {
         section(
             "Events",
             ["created_at", "entity_id", "event_type", "payload_json"],
-            events
-                .iter()
-                .map(|it| [&it.created_at, &it.entity_id, &it.event_type, &it.payload_json]),
+            events.iter().map(|it| {
+                let subject = it.entity_id.as_deref().unwrap_or_default();
+                [&it.created_at, subject, &it.event_type, &it.payload_json]
+            }),
         ),
     ]);
     text

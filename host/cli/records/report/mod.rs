@@ -3,12 +3,11 @@
 use clap::Subcommand;
 use pcl_base::error::Result;
 use pcl_base::files;
+use pcl_store::{Id, Kind};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::model::snapshot;
 use crate::command::{Invocation, Run};
-use crate::id::{Id, Kind};
 use crate::output::{Page, Report};
 
 mod dossier;
@@ -63,10 +62,10 @@ impl Run for Command {
             Self::Feature { id } => (Kind::Feature, "feature", id),
             Self::Defect { id } => (Kind::Defect, "defect", id),
         };
-        let store = snapshot(invocation)?;
+        let store = invocation.snapshot()?;
         let id = store.require(kind, &id)?;
         let report = Dossier::gather(&store, id, name)?;
-        let path = store.project().state("reports").join(format!("{name}-{id}.md"));
+        let path = store.project().create_output_folder("reports")?.join(format!("{name}-{id}.md"));
         files::write_atomic(&path, markdown::document(&report).as_bytes())?;
         Ok(Written { id, kind: name, path: path.to_string_lossy().into_owned(), report })
     }

@@ -2,20 +2,18 @@
 
 use clap::Args;
 use pcl_base::error::Result;
+use pcl_store::records::{Defect, Goal, Job, Progress, WorkflowHeader, WorkflowRun};
+use pcl_store::{EventType, Id, Kind, Record, Transaction};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
 use super::prompt::{self, Subject};
 use super::workflow::{Assignment, Workflow};
-use super::{Progress, WorkflowRun};
-use crate::id::{Id, Kind};
 use crate::output::{Page, Report};
-use crate::records::defect::Defect;
-use crate::records::goal::Goal;
-use crate::records::job::{Job, prompt_path};
-use crate::records::model::{Edit, Record, cell, reference, warn_of};
-use crate::store::Change;
+use crate::records::common::{Edit, cell, reference, warn_of};
+use crate::records::goal;
+use crate::records::job::prompt_path;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  pcl loop run defect_repair --defect D-0001")]
@@ -53,57 +51,46 @@ pub struct NewJob {
 impl Edit for Launch {
     type Report = Launched;
 
-    fn apply(self, change: &Change) -> Result<Launched> {
-        let workflow = Workflow::load(change.project(), &self.workflow)?;
-        let goal = Goal::for_new_work(change, self.goal)?;
+    fn apply(self, tx: &Transaction) -> Result<Launched> {
+        let workflow = Workflow::load(tx.project(), &self.workflow)?;
+        let goal = goal::for_new_work(tx, self.goal)?;
         let goal_id = goal.as_ref().map(Goal::id);
-        let defect_id = reference(change, Kind::Defect, self.defect)?;
+        let defect_id = reference(tx, Kind::Defect, self.defect)?;
         let subject =
-            Subject { goal, defect: defect_id.map(|id| Defect::get(change, id)).transpose()? };
-        let mut labels = Vec::new();
+            Subject { goal, defect: defect_id.map(|id| Defect::get(tx, id)).transpose()? };
         for id in goal_id.into_iter().chain(defect_id) {
-            labels.push(format!("{}={id}", id.kind.entity()));
             if let Some(other) =
-                WorkflowRun::serving(change, id)?.iter().find(|run| run.status.is_active())
+                WorkflowRun::serving(tx, id)?.iter().find(|run| run.status.is_active())
             {
                 warn_of(format_args!("{} is also active for {id}", other.id));
             }
         }
-        change.execute(
-            "INSERT INTO workflows (id, name, type, template_path, version, created_at) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
-             ON CONFLICT (id) DO UPDATE SET name = ?2, type = ?3, template_path = ?4, version = ?5",
-            (&workflow.id, &workflow.name, &workflow.r#type, &workflow.path, &workflow.version, change.now),
-        )?;
-        let run = WorkflowRun {
-            id: change.next_id(Kind::Run)?,
-            goal_id,
-            workflow_id: workflow.id.clone(),
-            status: Progress::Queued,
-            iteration: 1,
-            started_at: change.now.to_string(),
-            ended_at: None,
-            summary: Some(labels.join(", ")),
+        let header = WorkflowHeader {
+            id: &workflow.id,
+            name: &workflow.name,
+            r#type: &workflow.r#type,
+            version: &workflow.version,
+            path: workflow.path.as_deref(),
         };
-        run.insert(change)?;
-        let payload =
-            json!({"workflow_id": workflow.id, "goal_id": goal_id, "defect_id": defect_id});
-        change.event("workflow_run_created", run.id, &payload)?;
-        let queue = |work: Result<_>| queue_job(change, run.id, &workflow, &work?, &subject);
-        let jobs = workflow.assignments().map(queue).collect::<Result<_>>()?;
+        let run = WorkflowRun::launch(tx, &header, goal_id, defect_id)?;
+        let mut jobs = Vec::new();
+        for assignment in workflow.assignments()? {
+            jobs.push(queue_job(tx, run.id, &workflow, &assignment, &subject)?);
+        }
         Ok(Launched { workflow_run: NewRun { run, defect_id }, jobs })
     }
 }
 
 fn queue_job(
-    change: &Change,
+    tx: &Transaction,
     run: Id,
     workflow: &Workflow,
     work: &Assignment,
     subject: &Subject,
 ) -> Result<NewJob> {
-    let (id, step_id) = (change.next_id(Kind::Job)?, work.step.id.clone());
+    let (id, step_id) = (tx.next_id(Kind::Job)?, work.step.id.clone());
     let path = prompt_path(id);
-    change.artifact(&path, prompt::write(id, run, workflow, work, subject)?.as_bytes())?;
+    tx.artifact(&path, prompt::write(id, run, workflow, work, subject)?.as_bytes())?;
     let payload = json!({
         "workflow_run_id": run, "workflow_id": workflow.id, "step_id": step_id,
         "role": work.agent, "prompt_path": path,
@@ -126,8 +113,8 @@ fn queue_job(
         last_heartbeat_at: None,
         attempts: 0,
     };
-    job.insert(change)?;
-    change.event("agent_job_created", id, &payload)?;
+    job.insert(tx)?;
+    tx.event(EventType::AgentJobCreated, id, &payload)?;
     Ok(NewJob { job, step_id })
 }
 

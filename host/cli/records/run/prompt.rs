@@ -3,11 +3,10 @@
 use pcl_base::error::Result;
 use pcl_base::json;
 use pcl_base::terminal::one_line;
+use pcl_store::Id;
+use pcl_store::records::{Defect, Goal};
 
 use super::workflow::{Assignment, Workflow};
-use crate::id::Id;
-use crate::records::defect::Defect;
-use crate::records::goal::Goal;
 use crate::records::job::{output_path, report_outline};
 
 /// What a run is for.
@@ -29,10 +28,15 @@ pub fn write(
         ("Step", work.step.id.clone()),
         ("Role", work.agent.into()),
     ];
-    facts.extend(work.role.mode.clone().map(|mode| ("Mode", mode)));
-    facts.extend(workflow.goal.as_ref().and_then(|aim| Some(("Aim", aim.description.clone()?))));
-    facts
-        .extend(subject.goal.as_ref().map(|goal| ("Goal", format!("{}, {}", goal.id, goal.title))));
+    if let Some(mode) = &work.role.mode {
+        facts.push(("Mode", mode.clone()));
+    }
+    if let Some(description) = workflow.goal.as_ref().and_then(|aim| aim.description.clone()) {
+        facts.push(("Aim", description));
+    }
+    if let Some(goal) = &subject.goal {
+        facts.push(("Goal", format!("{}, {}", goal.id, goal.title)));
+    }
     if let Some(defect) = &subject.defect {
         facts.extend([
             ("Defect", format!("{}, {}", defect.id, defect.severity)),

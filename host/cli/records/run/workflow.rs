@@ -1,6 +1,7 @@
 //! Workflow files: the project's own, else the built-in one of that name.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use pcl_base::error::{Error, Result};
 use pcl_base::files::{self, Limit};
@@ -59,26 +60,9 @@ pub struct Assignment<'a> {
 
 impl Workflow {
     pub fn load(project: &Project, id: &str) -> Result<Self> {
-        let is_name = id.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
-        let paths = ["yaml", "yml"].map(|ending| format!("{STATE_FOLDER}/workflows/{id}.{ending}"));
-        let path =
-            paths.iter().find(|it| project.root.join(it).exists()).unwrap_or(&paths[0]).clone();
-        let file = project.root.join(&path);
-        let (yaml, path) = match BUILT_IN_WORKFLOWS.iter().find(|(name, _)| *name == id) {
-            _ if is_name && file.exists() => {
-                (files::read_text(&file, Limit::SETTINGS)?, Some(path))
-            }
-            Some((_, yaml)) => (yaml.to_string(), None),
-            None => {
-                let names: Vec<_> = BUILT_IN_WORKFLOWS.iter().map(|(name, _)| *name).collect();
-                return Err(Error::invalid_input(format!("there is no workflow named `{id}`"))
-                    .hint(format!(
-                        "name a file in {STATE_FOLDER}/workflows/, or one of: {}",
-                        names.join(", ")
-                    ))
-                    .detail("workflow_id", id)
-                    .detail("path", file.to_string_lossy()));
-            }
+        let (yaml, path) = match find_file(project, id) {
+            Some((path, file)) => (files::read_text(&file, Limit::SETTINGS)?, Some(path)),
+            None => (built_in(project, id)?.into(), None),
         };
         let workflow: Self = yaml::parse(&yaml).map_err(|cause| invalid(id, cause))?;
         if !workflow.id.eq_ignore_ascii_case(id) {
@@ -87,18 +71,44 @@ impl Workflow {
         Ok(Self { id: id.into(), path, ..workflow })
     }
 
-    pub fn assignments(&self) -> impl Iterator<Item = Result<Assignment<'_>>> {
-        self.steps.iter().filter_map(|step| {
-            let agent = step.agent.as_deref()?;
-            let role = self.agents.as_ref().and_then(|agents| agents.get(agent));
-            Some(role.map(|role| Assignment { step, agent, role }).ok_or_else(|| {
-                invalid(
-                    &self.id,
-                    format!("step `{}` names `{agent}`, which is not under `agents`", step.id),
-                )
-            }))
-        })
+    pub fn assignments(&self) -> Result<Vec<Assignment<'_>>> {
+        let mut assignments = Vec::new();
+        for step in &self.steps {
+            let Some(agent) = step.agent.as_deref() else { continue };
+            let Some(role) = self.agents.as_ref().and_then(|agents| agents.get(agent)) else {
+                let cause =
+                    format!("step `{}` names `{agent}`, which is not under `agents`", step.id);
+                return Err(invalid(&self.id, cause));
+            };
+            assignments.push(Assignment { step, agent, role });
+        }
+        Ok(assignments)
     }
+}
+
+/// The workflow's path from the project, and its file in this worktree or the main checkout.
+fn find_file(project: &Project, id: &str) -> Option<(String, PathBuf)> {
+    if !id.chars().all(|c| c.is_alphanumeric() || "_-".contains(c)) {
+        return None;
+    }
+    for extension in ["yaml", "yml"] {
+        let path = format!("{STATE_FOLDER}/workflows/{id}.{extension}");
+        if let Some(file) = project.locate(&path) {
+            return Some((path, file));
+        }
+    }
+    None
+}
+
+fn built_in(project: &Project, id: &str) -> Result<&'static str> {
+    if let Some((_, yaml)) = BUILT_IN_WORKFLOWS.iter().find(|(name, _)| *name == id) {
+        return Ok(yaml);
+    }
+    let names: Vec<_> = BUILT_IN_WORKFLOWS.iter().map(|(name, _)| *name).collect();
+    Err(Error::invalid_input(format!("there is no workflow named `{id}`"))
+        .hint(format!("name a file in {STATE_FOLDER}/workflows/, or one of: {}", names.join(", ")))
+        .detail("workflow_id", id)
+        .detail("path", project.state(format!("workflows/{id}.yaml")).to_string_lossy()))
 }
 
 fn invalid(id: &str, cause: impl std::fmt::Display) -> Error {

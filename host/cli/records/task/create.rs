@@ -2,12 +2,11 @@
 
 use clap::Args;
 use pcl_base::error::Result;
+use pcl_store::records::{Level, Task, TaskStatus};
+use pcl_store::{Created, EventType, Kind, Record, Transaction, Vocabulary};
 
-use super::{Level, Task, TaskStatus};
-use crate::id::Kind;
-use crate::records::goal::Goal;
-use crate::records::model::{Created, Edit, Record, Word, filled, optional, reference};
-use crate::store::Change;
+use crate::records::common::{Edit, filled, optional, reference};
+use crate::records::goal;
 
 const DEFAULT_PRIORITY: i64 = 100;
 
@@ -46,30 +45,30 @@ pub struct Create {
 impl Edit for Create {
     type Report = Created<Task>;
 
-    fn apply(self, change: &Change) -> Result<Self::Report> {
-        Ok(Created { record: self.insert(change)?, detail: () })
+    fn apply(self, tx: &Transaction) -> Result<Self::Report> {
+        Ok(self.insert(tx)?.into())
     }
 }
 
 impl Create {
-    /// Adds the task and its event to a change that may do more.
-    pub fn insert(self, change: &Change) -> Result<Task> {
+    /// Adds the task and its event to a transaction that may do more.
+    pub fn insert(self, tx: &Transaction) -> Result<Task> {
         let given = |text: Option<String>| text.as_deref().and_then(optional);
         let task = Task {
-            id: change.next_id(Kind::Task)?,
+            id: tx.next_id(Kind::Task)?,
             title: filled("title", &self.title)?,
             description: Some(self.description),
             status: TaskStatus::Todo,
             priority: self.priority.unwrap_or(DEFAULT_PRIORITY),
             owner: given(self.owner),
-            risk: given(self.risk).map(|risk| Level::parse("risk", &risk)).transpose()?,
+            risk: Level::parse_optional("risk", given(self.risk))?,
             effort: given(self.effort),
-            related_goal_id: Goal::for_new_work(change, self.goal)?.map(|goal| goal.id),
-            related_feature_id: reference(change, Kind::Feature, self.feature)?,
-            related_defect_id: reference(change, Kind::Defect, self.defect)?,
-            created_at: change.now.to_string(),
-            updated_at: change.now.to_string(),
+            related_goal_id: goal::for_new_work(tx, self.goal)?.map(|goal| goal.id),
+            related_feature_id: reference(tx, Kind::Feature, self.feature)?,
+            related_defect_id: reference(tx, Kind::Defect, self.defect)?,
+            created_at: tx.time(),
+            updated_at: tx.time(),
         };
-        Ok(task.create(change, "task_created", ())?.record)
+        Ok(task.create(tx, EventType::TaskCreated, ())?.record)
     }
 }

@@ -1,23 +1,23 @@
-//! Tasks: units of work with a priority and an order.
+//! `pcl task`.
 
 use clap::Args;
 use pcl_base::clock::Now;
 use pcl_base::error::Result;
+use pcl_store::records::{Task, TaskStatus};
+use pcl_store::{Kind, Store, Vocabulary};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::model::{Many, Read, Record, View, Word, id_filter, lifecycle, listed, record, words};
+use super::common::{Many, Read, View, id_filter, listed};
 use crate::command::{Invocation, Run, commands};
-use crate::id::{Id, Kind};
-use crate::store::Store;
 
 mod create;
 mod order;
 mod status;
 
 pub use create::Create;
-pub use order::{Depend, Pair, Queue, Undepend};
-pub use status::{Claim, SetStatus, set_status};
+pub use order::{Depend, Pair, Undepend};
+pub use status::{Claim, SetStatus};
 
 commands! {
     pub enum Command {
@@ -41,56 +41,7 @@ commands! {
     }
 }
 
-record! {
-    Task: Kind::Task {
-        title: String,
-        description: Option<String>,
-        status: TaskStatus,
-        /// Lower goes first.
-        priority: i64,
-        owner: Option<String>,
-        risk: Option<Level>,
-        effort: Option<String>,
-        related_goal_id: Option<Id>,
-        related_feature_id: Option<Id>,
-        related_defect_id: Option<Id>,
-        created_at: String,
-        updated_at: String,
-    }
-}
-
-words! {
-    TaskStatus {
-        Todo = "todo", Ready = "ready", InProgress = "in_progress", Blocked = "blocked",
-        Done = "done", Cancelled = "cancelled", Waived = "waived",
-    }
-}
-
-words! { Level { Low = "low", Medium = "medium", High = "high" } }
-
-// `set_status` allows every other change.
-lifecycle! {
-    Task: TaskStatus, |task, now| task.updated_at = now;
-    CLAIM: Todo | Ready => InProgress, "task_claimed";
-}
-
 listed!(Task, "task", "tasks": id, status, priority, owner, title);
-
-impl TaskStatus {
-    pub const UNFINISHED: &[Self] = &[Self::Todo, Self::Ready, Self::InProgress, Self::Blocked];
-
-    pub fn is_finished(self) -> bool {
-        !Self::UNFINISHED.contains(&self)
-    }
-}
-
-impl Task {
-    const BY_URGENCY: &str = "ORDER BY priority, length(id), id";
-    /// Follows `FROM` in a subquery about a row of `tasks`.
-    pub const UNMET_DEPENDENCIES: &str =
-        "task_dependencies JOIN tasks AS first ON first.id = depends_on_task_id
-        WHERE task_id = tasks.id AND first.status NOT IN ('done', 'cancelled', 'waived')";
-}
 
 #[derive(Args, Default)]
 #[command(after_help = "Example:\n  pcl task list --status in_progress")]
@@ -110,12 +61,9 @@ impl Run for List {
     type Report = Many<Task>;
 
     fn run(self, invocation: &Invocation) -> Result<Many<Task>> {
-        let filters = [
-            ("status", TaskStatus::filter("status", self.status)?),
-            ("related_goal_id", id_filter(Kind::Goal, self.goal)?),
-            ("owner", self.owner),
-        ];
-        Many::matching(invocation, &filters, Task::BY_URGENCY)
+        let status = TaskStatus::parse_optional("status", self.status)?;
+        let goal = id_filter(Kind::Goal, self.goal)?;
+        Many::load(invocation, |store| Task::matching(store, status, goal, self.owner.as_deref()))
     }
 }
 
@@ -138,12 +86,10 @@ impl View for TaskView {
 
 impl TaskView {
     pub fn load(store: &Store, task: Task) -> Result<Self> {
-        let linked = |near, far| {
-            let ids = format!("SELECT {far} FROM task_dependencies WHERE {near} = ?");
-            Task::select(store, &format!("WHERE id IN ({ids}) {}", Task::BY_URGENCY), [task.id])
-        };
-        let dependencies = linked("task_id", "depends_on_task_id")?;
-        let dependents = linked("depends_on_task_id", "task_id")?;
-        Ok(Self { task, dependencies, dependents })
+        Ok(Self {
+            dependencies: task.dependencies(store)?,
+            dependents: task.dependents(store)?,
+            task,
+        })
     }
 }

@@ -2,18 +2,13 @@
 
 use clap::Args;
 use pcl_base::error::{Error, Exit, Result};
-use schemars::JsonSchema;
-use serde::Serialize;
-use serde_json::json;
+use pcl_store::event::TaskStatusChanged;
+use pcl_store::records::{Queue, Task, TaskStatus};
+use pcl_store::{Created, Kind, Moved, Record, Store, Transaction, Vocabulary};
 
-use super::{Queue, Task, TaskStatus};
 use crate::command::{Invocation, Run};
 use crate::evidence;
-use crate::id::Kind;
-use crate::records::model::{
-    Created, Edit, Lifecycle, Moved, Record, Transition, Word, filled, reference,
-};
-use crate::store::{Change, Store};
+use crate::records::common::{Edit, filled, reference};
 
 #[derive(Args)]
 #[command(
@@ -29,61 +24,22 @@ pub struct SetStatus {
     pub reason: String,
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct StatusChange {
-    pub from_status: TaskStatus,
-    pub to_status: TaskStatus,
-    pub reason: String,
-}
-
 impl Run for SetStatus {
-    type Report = Moved<TaskStatus, StatusChange>;
+    type Report = Moved<TaskStatus, TaskStatusChanged>;
 
     fn run(self, invocation: &Invocation) -> Result<Self::Report> {
         let store = Store::open(&invocation.project()?)?;
         let status = TaskStatus::parse("status", &self.status)?;
-        store.change(invocation.now, |change| {
-            let mut task = Task::find(change, &self.id)?;
+        store.write(invocation.now, |tx| {
+            let mut task = Task::find(tx, &self.id)?;
             if status == TaskStatus::Done && task.status != status {
-                evidence::require_intact(invocation, change, task.id)?;
+                evidence::require_intact(invocation, tx, task.id)?;
             }
-            set_status(change, &mut task, status, &self.reason)
+            let reason =
+                if task.status == status { self.reason } else { filled("reason", &self.reason)? };
+            task.set_status(tx, status, &reason)
         })
     }
-}
-
-/// Gives a task any status. Asking for the one it has changes nothing.
-pub fn set_status(
-    change: &Change,
-    task: &mut Task,
-    to_status: TaskStatus,
-    reason: &str,
-) -> Result<Moved<TaskStatus, StatusChange>> {
-    let from_status = task.status;
-    if from_status == to_status {
-        return Ok(task.stay(StatusChange { from_status, to_status, reason: reason.into() }));
-    }
-    let any = Transition { from: TaskStatus::ALL, to: to_status, event: "task_status_changed" };
-    task.advance(change, any, |task| {
-        if Task::CLAIM.from.contains(&to_status) {
-            undo_claim(change, task)?;
-        }
-        Ok(StatusChange { from_status, to_status, reason: filled("reason", reason)? })
-    })
-}
-
-/// A task that goes back in the queue is no longer reserved for whoever claimed it.
-fn undo_claim(change: &Change, task: &mut Task) -> Result<()> {
-    let before_claim = change.first(
-        "SELECT payload_json ->> 'previous_owner' FROM events
-         WHERE entity_type = 'task' AND entity_id = ? AND event_type = ? ORDER BY rowid DESC",
-        (task.id, Task::CLAIM.event),
-        |row| row.get(0),
-    )?;
-    if let Some(owner) = before_claim {
-        task.owner = owner;
-    }
-    Ok(())
 }
 
 #[derive(Args)]
@@ -102,16 +58,14 @@ pub struct Claim {
 impl Edit for Claim {
     type Report = Created<Task>;
 
-    fn apply(self, change: &Change) -> Result<Self::Report> {
+    fn apply(self, tx: &Transaction) -> Result<Self::Report> {
         let owner = filled("owner", &self.owner)?;
-        let queue = Queue { goal: reference(change, Kind::Goal, self.goal)?, owner: Some(&owner) };
-        let mut task = queue.ready(change)?.ok_or_else(|| {
+        let queue = Queue { goal: reference(tx, Kind::Goal, self.goal)?, owner: Some(&owner) };
+        let mut task = queue.ready(tx)?.ok_or_else(|| {
             Error::new(Exit::Failed, "no_ready_task", format!("no task is ready for {owner}"))
                 .hint("run `pcl next`")
         })?;
-        task.advance(change, Task::CLAIM, |task| {
-            Ok(json!({"previous_owner": task.owner.replace(owner.clone()), "owner": owner}))
-        })?;
-        Ok(Created { record: task, detail: () })
+        task.claim(tx, &owner)?;
+        Ok(task.into())
     }
 }

@@ -5,30 +5,15 @@ use std::path::Path;
 use clap::Args;
 use pcl_base::error::{Error, IoContext, Result};
 use pcl_base::files;
+use pcl_store::records::{Feedback, FeedbackResult, FeedbackStatus};
+use pcl_store::{
+    EventType, EvidenceRow, EvidenceType, Id, Kind, Record, Store, Transaction, Vocabulary,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::id::{Id, Kind};
 use crate::output::{Page, Report};
-use crate::records::citation::Citation;
-use crate::records::model::{Edit, Record, Word, optional, record, reference, words};
-use crate::store::{Change, RECEIPT_TYPE, Store};
-
-record! {
-    Feedback: Kind::Feedback {
-        suggestion_id: String,
-        receipt_evidence_id: Id,
-        status: Uptake,
-        result: Option<Outcome>,
-        supporting_evidence_id: Option<Id>,
-        note: Option<String>,
-        created_at: String,
-    }
-}
-
-words! { Uptake { Executed = "executed", Skipped = "skipped", NotApplicable = "not_applicable" } }
-
-words! { Outcome { Passed = "passed", Failed = "failed", Inconclusive = "inconclusive" } }
+use crate::records::common::{Edit, optional, reference};
 
 #[derive(Args)]
 #[command(
@@ -61,21 +46,21 @@ pub struct Given {
 impl Edit for Give {
     type Report = Given;
 
-    fn apply(self, change: &Change) -> Result<Given> {
+    fn apply(self, tx: &Transaction) -> Result<Given> {
         let coded = |code| move |error| Error { code, ..error };
-        let status = Uptake::parse("status", &self.status)
+        let status = FeedbackStatus::parse("status", &self.status)
             .map_err(coded("verification_feedback_invalid_status"))?;
-        let result = self.result.map(|result| Outcome::parse("result", &result)).transpose();
+        let result = FeedbackResult::parse_optional("result", self.result);
         let result = result.map_err(coded("verification_feedback_invalid_result"))?;
         let evidence = self.evidence.as_deref().and_then(optional);
         let misfit = match (status, result, &evidence) {
-            (Uptake::Executed, None, _) => {
+            (FeedbackStatus::Executed, None, _) => {
                 Some(("verification_feedback_result_required", "add --result"))
             }
-            (Uptake::Executed, _, None) => {
+            (FeedbackStatus::Executed, _, None) => {
                 Some(("verification_feedback_evidence_required", "add --evidence"))
             }
-            (Uptake::Executed, ..) | (_, None, _) => None,
+            (FeedbackStatus::Executed, ..) | (_, None, _) => None,
             _ => Some(("verification_feedback_result_not_allowed", "leave out --result")),
         };
         if let Some((code, hint)) = misfit {
@@ -86,21 +71,21 @@ impl Edit for Give {
                 .detail("status", status)
                 .detail("result", result));
         }
-        let (receipt_evidence_id, suggestion_id) = find_suggestion(change, &self.suggestion)?;
+        let (receipt_evidence_id, suggestion_id) = find_suggestion(tx, &self.suggestion)?;
         let feedback = Feedback {
-            id: change.next_id(Kind::Feedback)?,
+            id: tx.next_id(Kind::Feedback)?,
             suggestion_id,
             receipt_evidence_id,
             status,
             result,
-            supporting_evidence_id: reference(change, Kind::Evidence, evidence)
+            supporting_evidence_id: reference(tx, Kind::Evidence, evidence)
                 .map_err(|unknown| unknown.detail("supporting_evidence_id", &self.evidence))
                 .map_err(coded("verification_feedback_missing_evidence"))?,
             note: self.note.as_deref().and_then(optional),
-            created_at: change.now.to_string(),
+            created_at: tx.time(),
         };
         Ok(Given {
-            feedback: feedback.create(change, "verification_feedback_recorded", ())?.record,
+            feedback: feedback.create(tx, EventType::VerificationFeedbackRecorded, ())?.record,
         })
     }
 }
@@ -127,7 +112,8 @@ fn find_suggestion(store: &Store, named: &str) -> Result<(Id, String)> {
         )
     })?;
     let refuse = |code, message| refuse(code, message).detail("receipt_evidence_id", receipt);
-    let row = Citation::first(store, "WHERE id = ? AND type = ?", (receipt, RECEIPT_TYPE))?
+    let row = EvidenceRow::get_if_present(store, receipt)?
+        .filter(|row| row.is(EvidenceType::ContextReceipt))
         .ok_or_else(|| {
             refuse("verification_feedback_unknown_receipt", format!("{receipt} is not a receipt"))
         })?;
@@ -146,7 +132,7 @@ fn find_suggestion(store: &Store, named: &str) -> Result<(Id, String)> {
 }
 
 /// The id of each suggestion in a receipt. Early receipts gave them none.
-pub fn suggestions(root: &Path, receipt: &Citation) -> Result<Vec<Option<String>>> {
+pub fn suggestions(root: &Path, receipt: &EvidenceRow) -> Result<Vec<Option<String>>> {
     #[derive(Deserialize)]
     struct Suggesting {
         #[serde(default)]

@@ -7,20 +7,17 @@ use pcl_base::clock::Now;
 use pcl_base::error::{Error, Result};
 use pcl_base::files::{self, Limit};
 use pcl_base::json;
+use pcl_store::records::{Job, Verdict, Verification, WorkflowRun};
+use pcl_store::{Created, EventType, Kind, Record, Store, Transaction};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::job::Job;
-use super::model::{
-    BY_NUMBER, Created, Many, Read, Record, View, cell, filled, id_filter, json_text, optional,
-    record, reference, words,
+use super::common::{
+    Many, Read, View, cell, filled, id_filter, json_text, one_of, optional, reference,
 };
-use super::run::WorkflowRun;
 use crate::command::{Invocation, Run, commands};
-use crate::id::{Id, Kind};
 use crate::output::Page;
-use crate::store::{Change, Store};
 
 mod feedback;
 pub mod rubric;
@@ -42,54 +39,6 @@ commands! {
     }
 }
 
-record! {
-    Verification: Kind::Verification {
-        workflow_run_id: Id,
-        target_job_id: Option<Id>,
-        verifier_role: String,
-        rubric_json: String,
-        result: Verdict,
-        reasons_json: String,
-        created_at: String,
-    }
-}
-
-words! {
-    Verdict {
-        Approved = "approved", Rejected = "rejected", NeedsHuman = "needs_human",
-        Inconclusive = "inconclusive",
-    }
-}
-
-impl Verification {
-    pub fn newest_approval(store: &Store, runs: &[Id]) -> Result<Option<Id>> {
-        let all = Self::among(store, "workflow_run_id", runs)?;
-        Ok(all.iter().rfind(|it| it.result == Verdict::Approved).map(|it| it.id))
-    }
-
-    /// The named verification, which must approve a run that served `subject`, a goal or a defect.
-    pub fn approval_for(store: &Store, named: &str, subject: Id) -> Result<Self> {
-        let found = Self::find(store, named)?;
-        let Self { id, result, workflow_run_id: run, .. } = found;
-        let refusal = if result != Verdict::Approved {
-            Error::invalid_input(format!("{id} is {result}, not approved"))
-                .hint("run `pcl verification list --result approved`")
-        } else if !WorkflowRun::ids(&WorkflowRun::serving(store, subject)?).contains(&run) {
-            Error::invalid_input(format!(
-                "{id} is about {run}, which was not started for {subject}"
-            ))
-            .hint(format!("verify a run started with `--{} {subject}`", subject.kind.entity()))
-        } else {
-            return Ok(found);
-        };
-        Err(refusal
-            .detail("verification_id", id)
-            .detail("result", result)
-            .detail("workflow_run_id", run)
-            .detail(&subject.kind.id_key(), subject))
-    }
-}
-
 #[derive(Args)]
 #[command(
     after_help = "Example:\n  pcl verification record --run WR-0001 --result approved --reason \"Tests pass\""
@@ -102,7 +51,7 @@ pub struct Judge {
     #[arg(long)]
     pub target_job: Option<String>,
     /// The verdict
-    #[arg(long, ignore_case = true)]
+    #[arg(long, ignore_case = true, value_parser = one_of::<Verdict>())]
     pub result: Verdict,
     /// Who checked
     #[arg(long, default_value = "human")]
@@ -137,20 +86,20 @@ impl Run for Judge {
             )?,
             None => json_text("rubric-json", &self.rubric_json)?,
         };
-        store.change(invocation.now, |change| self.record(change, rubric))
+        store.write(invocation.now, |tx| self.record(tx, rubric))
     }
 }
 
 impl Judge {
     fn record(
         self,
-        change: &Change,
+        tx: &Transaction,
         rubric: Map<String, Value>,
     ) -> Result<Created<Verification, Judged>> {
-        let run = WorkflowRun::find(change, &self.run)?;
-        let target_job_id = reference(change, Kind::Job, self.target_job)?;
+        let run = WorkflowRun::find(tx, &self.run)?;
+        let target_job_id = reference(tx, Kind::Job, self.target_job)?;
         if let Some(job) = target_job_id
-            && Job::get(change, job)?.workflow_run_id != run.id
+            && Job::get(tx, job)?.workflow_run_id != run.id
         {
             return Err(Error::invalid_input(format!("{job} is not a job of {}", run.id))
                 .hint(format!("run `pcl jobs list --run {}`", run.id))
@@ -160,23 +109,23 @@ impl Judge {
         let reasons: Vec<_> = self.reason.iter().filter_map(|reason| optional(reason)).collect();
         filled("reason", &reasons.concat())?;
         let rubric = Value::Object(rubric);
-        rubric::require_sound(change, &rubric)?;
+        rubric::require_sound(tx, &rubric)?;
         let verification = Verification {
-            id: change.next_id(Kind::Verification)?,
+            id: tx.next_id(Kind::Verification)?,
             workflow_run_id: run.id,
             target_job_id,
             verifier_role: filled("verifier-role", &self.verifier_role)?,
             rubric_json: json::line(&rubric)?,
             result: self.result,
             reasons_json: json::line(&reasons)?,
-            created_at: change.now.to_string(),
+            created_at: tx.time(),
         };
         let judged = Judged {
             workflow_id: run.workflow_id,
             reasons,
             rubric_contract_version: rubric::contract(&rubric),
         };
-        verification.create_with(change, "verification_recorded", judged)
+        verification.create(tx, EventType::VerificationRecorded, judged)
     }
 }
 
@@ -187,7 +136,7 @@ pub struct List {
     #[arg(long)]
     pub run: Option<String>,
     /// Only verifications with this verdict
-    #[arg(long, ignore_case = true)]
+    #[arg(long, ignore_case = true, value_parser = one_of::<Verdict>())]
     pub result: Option<Verdict>,
 }
 
@@ -195,11 +144,8 @@ impl Run for List {
     type Report = Many<VerificationView>;
 
     fn run(self, invocation: &Invocation) -> Result<Self::Report> {
-        let filters = [
-            ("workflow_run_id", id_filter(Kind::Run, self.run)?),
-            ("result", self.result.map(cell)),
-        ];
-        Many::matching(invocation, &filters, BY_NUMBER)
+        let run = id_filter(Kind::Run, self.run)?;
+        Many::load(invocation, |store| Verification::matching(store, run, self.result))
     }
 }
 

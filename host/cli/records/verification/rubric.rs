@@ -1,10 +1,9 @@
 //! The `rubric/v1` contract. A rubric that does not claim it may hold anything.
 
 use pcl_base::error::{Error, Result};
+use pcl_store::records::Verification;
+use pcl_store::{Id, Kind, Store};
 use serde_json::Value;
-
-use crate::id::{Id, Kind};
-use crate::store::Store;
 
 const CONTRACT: &str = "rubric/v1";
 
@@ -50,7 +49,7 @@ pub fn contract(rubric: &Value) -> Option<&'static str> {
 
 /// Where a rubric breaks the contract that it claims, and the evidence that it cites.
 #[derive(Default)]
-pub struct Review {
+struct Review {
     pub errors: Vec<String>,
     cited: Vec<String>,
 }
@@ -116,6 +115,35 @@ impl Shape {
             List { .. } => "a list that is not empty".into(),
         }
     }
+}
+
+/// Where stored rubrics break the contract that they claim.
+pub fn stored_errors(store: &Store) -> Result<Vec<String>> {
+    let mut found = Vec::new();
+    for (id, review) in stored_reviews(store)? {
+        found.extend(review.errors.iter().map(|error| format!("in {id}, {error}")));
+    }
+    Ok(found)
+}
+
+/// Where stored rubrics cite evidence that does not exist.
+pub fn stored_missing_evidence(store: &Store) -> Result<Vec<String>> {
+    let mut found = Vec::new();
+    for (id, review) in stored_reviews(store)? {
+        for cited in review.missing_evidence(store)? {
+            found.push(format!("the rubric of {id} cites {cited}, which does not exist"));
+        }
+    }
+    Ok(found)
+}
+
+fn stored_reviews(store: &Store) -> Result<Vec<(Id, Review)>> {
+    let mut reviews = Vec::new();
+    for verification in Verification::with_versioned_rubric(store)? {
+        let rubric = serde_json::from_str(&verification.rubric_json).unwrap_or_default();
+        reviews.push((verification.id, Review::of(&rubric)));
+    }
+    Ok(reviews)
 }
 
 pub fn require_sound(store: &Store, rubric: &Value) -> Result<()> {

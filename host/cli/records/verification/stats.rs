@@ -6,17 +6,16 @@ use clap::Args;
 use pcl_base::error::Result;
 use pcl_base::files;
 use pcl_component::wit::drift::{Assessment, Health};
+use pcl_store::records::{Feedback, FeedbackResult, FeedbackStatus};
+use pcl_store::{EvidenceRow, EvidenceType, Id, Record, Store};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::feedback::{Feedback, Outcome, Uptake, suggestions};
+use super::feedback::suggestions;
 use crate::command::{Invocation, Run};
 use crate::evidence::health_of;
-use crate::id::Id;
 use crate::output::{Page, Report};
-use crate::records::citation::Citation;
-use crate::records::model::{BY_NUMBER, Record, cell};
-use crate::store::{RECEIPT_TYPE, Store};
+use crate::records::common::cell;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  pcl verification stats")]
@@ -77,7 +76,7 @@ impl Run for Count {
 
     fn run(self, invocation: &Invocation) -> Result<Counted> {
         let store = Store::open(&invocation.project()?)?;
-        let receipts = Citation::among(&store, "type", &[RECEIPT_TYPE])?;
+        let receipts = EvidenceRow::of_type(&store, EvidenceType::ContextReceipt)?;
         let (mut made, mut warnings) = (Vec::new(), Vec::new());
         let root = &store.project().root;
         for read in files::map_each(receipts.iter().collect(), |_| 0, |it| suggestions(root, it)) {
@@ -87,14 +86,15 @@ impl Run for Count {
             }
         }
         let issued: BTreeSet<_> = made.iter().flatten().collect();
-        let mut feedback = Feedback::select(&store, BY_NUMBER, [])?;
+        let mut feedback = Feedback::all(&store)?;
         feedback.retain(|given| issued.contains(&given.suggestion_id));
         let support = Support::of(invocation, &store, &feedback)?;
 
-        let executions = || feedback.iter().filter(|given| given.status == Uptake::Executed);
+        let executions =
+            || feedback.iter().filter(|given| given.status == FeedbackStatus::Executed);
         let ending = |result| executions().filter(|given| given.result == Some(result)).count();
         let (runs, passed, failed) =
-            (executions().count(), ending(Outcome::Passed), ending(Outcome::Failed));
+            (executions().count(), ending(FeedbackResult::Passed), ending(FeedbackResult::Failed));
         let executed =
             executions().map(|given| &given.suggestion_id).collect::<BTreeSet<_>>().len();
         let mut latest = BTreeMap::new();
@@ -141,7 +141,9 @@ impl Support {
         let assessments = health_of(invocation, store, &ids)?;
         let mut health_counts =
             BTreeMap::from(["ok", "warning", "error", "unknown"].map(|name| (name.into(), 0)));
-        assessments.iter().for_each(|it| *health_counts.entry(cell(it.health)).or_default() += 1);
+        for it in &assessments {
+            *health_counts.entry(cell(it.health)).or_default() += 1;
+        }
         Ok(Self {
             assessed_evidence_count: ids.len(),
             feedback_events_with_supporting_evidence_count: cited().count(),
@@ -166,6 +168,8 @@ impl Report for Counted {
             ("executions failed", format!("{} of {runs}", stats.executed_fail_numerator)),
             ("evidence unchanged", format!("{sound} of {}", support.assessed_evidence_count)),
         ]);
-        stats.warnings.iter().for_each(|warning| page.line(format_args!("left out: {warning}")));
+        for warning in &stats.warnings {
+            page.line(format_args!("left out: {warning}"));
+        }
     }
 }

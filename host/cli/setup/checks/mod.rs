@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::store::Store;
+use pcl_store::Store;
 
 mod build_files;
 mod edits;

@@ -1,0 +1,40 @@
+//! A file for each kind of record: its row, its statuses, their transitions, and its queries.
+//!
+//! A record may know the one that it belongs to, and never the other way round.
+
+mod agent;
+mod checkpoint;
+mod decision;
+mod defect;
+mod dependency;
+mod escalation;
+mod feature;
+mod feedback;
+mod goal;
+mod job;
+mod question;
+mod queue;
+mod run;
+mod scales;
+mod story;
+mod task;
+mod test_case;
+mod verification;
+
+pub use agent::{Adapter, Agent, AgentStatus};
+pub use checkpoint::{ReviewType, SinceCheckpoint};
+pub use decision::{Decision, DecisionStatus};
+pub use defect::{Defect, DefectStatus};
+pub use escalation::{Escalation, EscalationStatus};
+pub use feature::{Feature, FeatureStatus};
+pub use feedback::{Feedback, FeedbackResult, FeedbackStatus};
+pub use goal::{Goal, GoalStatus};
+pub use job::Job;
+pub use question::OpenQuestions;
+pub use queue::{Blockers, Queue};
+pub use run::{WorkflowHeader, WorkflowRun};
+pub use scales::{Level, Progress, Severity};
+pub use story::{Story, StoryStatus};
+pub use task::{Task, TaskStatus};
+pub use test_case::{TestCase, TestStatus, TestType, Trial};
+pub use verification::{Verdict, Verification};
