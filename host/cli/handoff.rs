@@ -22,7 +22,7 @@ pub struct Handoff {
     /// Create the task first. The first line is its title and the rest its description
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub new: Option<String>,
-    /// Count the changes since REF, not only uncommitted ones; `auto` finds the default branch
+    /// Also count the commits since HEAD left REF; `auto` finds the default branch
     #[arg(long, value_name = "REF", allow_hyphen_values = true)]
     pub base: Option<String>,
     /// The reader of a job's pack: implementer, verifier or pm

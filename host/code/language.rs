@@ -14,6 +14,7 @@ impl Language {
         let extension = file_name.rsplit(|byte| *byte == b'.').next().unwrap_or(file_name);
         let (name, kind) = match extension {
             b"py" | b"pyi" | b"pyx" => ("python", Code),
+            b"ipynb" => ("notebook", Code),
             b"js" | b"jsx" | b"mjs" | b"cjs" => ("javascript", Code),
             b"ts" | b"tsx" | b"mts" | b"cts" => ("typescript", Code),
             b"rs" => ("rust", Code),

@@ -88,6 +88,7 @@ fn describe_tie(tie: &Tie) -> String {
         Tie::SimilarCommits(1) => "changed in a commit with a similar subject".into(),
         Tie::SimilarCommits(count) => format!("changed in {count} commits with similar subjects"),
         Tie::ChangesWith(path) => format!("has changed with {path}"),
+        Tie::OnlyTest => "no other test was found".into(),
         Tie::SameFolder => "in the same folder".into(),
     }
 }

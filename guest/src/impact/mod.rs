@@ -3,17 +3,26 @@
 
 use crate::wit::impact::*;
 
+mod borrowed;
 mod explain;
 mod paths;
 mod rank;
+mod required;
+mod screen;
 mod search;
 mod test_runs;
 
 pub use paths::is_test;
 
 impl Guest for crate::Component {
+    fn screen(request: ScreenRequest) -> Vec<SetAsideFile> {
+        screen::set_aside(&request)
+    }
+
     fn rank(request: RankRequest) -> Ranking {
-        rank::rank(&request)
+        let mut ranking = rank::rank(&request);
+        required::add(&request, &mut ranking);
+        ranking
     }
 
     fn explain(request: ExplainRequest) -> Explained {
@@ -43,6 +52,8 @@ impl Guest for crate::Component {
     }
 
     fn study(request: StudyRequest) -> StudyResult {
-        rank::study(&request.request)
+        let mut study = rank::study(&request.request);
+        study.ranked = Self::rank(request.request).leads.iter().map(|lead| lead.file).collect();
+        study
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::borrowed::{self, BorrowedFolders};
 use crate::wit::impact::PathClass;
 
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -29,44 +30,56 @@ pub struct PathParts<'a> {
 }
 
 impl<'a> PathParts<'a> {
+    /// Judges by the path alone.
     pub fn of(path: &'a str) -> Self {
-        Self::in_area(path, folder_area(split(path).0))
+        Self::given(path, &BorrowedFolders::default())
+    }
+
+    pub fn given(path: &'a str, borrowed: &BorrowedFolders) -> Self {
+        Self::in_area(path, folder_area(split(path).0, borrowed))
     }
 
     /// The parts of NUL-terminated paths. Neighbours share the work on their folder.
     pub fn of_all(paths: &'a str) -> Vec<Self> {
-        let mut last = ("", Area::Source);
-        let parts = paths.split_terminator('\0').map(|path| {
-            let folder = split(path).0;
-            if folder != last.0 {
-                last = (folder, folder_area(folder));
+        let paths: Vec<&str> = paths.split_terminator('\0').collect();
+        let borrowed = BorrowedFolders::among(&paths);
+        let mut all = Vec::with_capacity(paths.len());
+        let (mut last_folder, mut area) = ("", Area::Source);
+        for path in paths {
+            let (folder, _) = split(path);
+            if folder != last_folder {
+                last_folder = folder;
+                area = folder_area(folder, &borrowed);
             }
-            Self::in_area(path, last.1)
-        });
-        parts.collect()
+            all.push(Self::in_area(path, area));
+        }
+        all
     }
 
     fn in_area(path: &'a str, folder_area: Area) -> Self {
         let (folder, name) = split(path);
-        let dot = name.bytes().position(|byte| byte == b'.').unwrap_or(name.len());
-        let (stem, suffixes) = name.split_at(dot);
-        let extension = &suffixes[suffixes.bytes().rposition(|byte| byte == b'.').unwrap_or(0)..];
+        let first_dot = name.bytes().position(|byte| byte == b'.').unwrap_or(name.len());
+        let (stem, suffixes) = name.split_at(first_dot);
+        let last_dot = suffixes.bytes().rposition(|byte| byte == b'.').unwrap_or(0);
+        let extension = &suffixes[last_dot..];
         let bare = without_test_affix(stem);
         let named_as_test = bare.len() != stem.len()
             || matches!(stem, "test" | "tests")
             || (suffixes != extension && suffixes.split('.').any(is_test_word));
-        let stands_for_folder =
-            matches!(bare, "index" | "mod" | "lib" | "main" | "__init__" | "test" | "tests");
-        let owner =
-            || folder.rsplit('/').find(|it| !matches!(*it, "src" | "lib") && !is_test_word(it));
-        let module = if stands_for_folder { owner().unwrap_or(stem) } else { stem };
-        let area = match folder_area {
-            _ if is_built(name) => Area::Borrowed,
-            Area::Borrowed => Area::Borrowed,
-            _ if named_as_test || name == "conftest.py" => Area::Test,
-            area => area,
+
+        let (mut module, mut subject) = (stem, bare);
+        if matches!(bare, "index" | "mod" | "lib" | "main" | "__init__" | "test" | "tests") {
+            let is_telling = |step: &&str| !matches!(*step, "src" | "lib") && !is_test_word(step);
+            module = folder.rsplit('/').find(is_telling).unwrap_or(stem);
+            subject = without_test_affix(module);
+        }
+        let area = if folder_area == Area::Borrowed || is_built(name) {
+            Area::Borrowed
+        } else if named_as_test || name == "conftest.py" {
+            Area::Test
+        } else {
+            folder_area
         };
-        let subject = if stands_for_folder { without_test_affix(module) } else { bare };
         Self { path, folder, name, extension, module, subject, named_as_test, area }
     }
 
@@ -109,7 +122,7 @@ pub fn classify(paths: &[String]) -> Vec<PathClass> {
     }
     let class = |file: &PathParts| PathClass {
         is_test: file.is_test(),
-        is_borrowed: file.area == Area::Borrowed,
+        is_borrowed: file.area == Area::Borrowed || borrowed::is_doubtful(file.folder),
         tests: tests.get(&key(file)).filter(|_| !file.is_test()).cloned().unwrap_or_default(),
     };
     parts.iter().map(class).collect()
@@ -137,13 +150,13 @@ pub fn split(path: &str) -> (&str, &str) {
     path.rsplit_once('/').unwrap_or(("", path))
 }
 
-fn folder_area(folder: &str) -> Area {
+fn folder_area(folder: &str, borrowed: &BorrowedFolders) -> Area {
+    if borrowed.covers(folder) {
+        return Area::Borrowed;
+    }
     let mut area = Area::Source;
     for step in folder.split('/') {
         match step {
-            "vendor" | "vendored" | "_vendor" | "third_party" | "third-party" | "deps" | "dist" | "generated"
-            | "__generated__" | "__snapshots__" => return Area::Borrowed,
-            _ if step.ends_with("_dist") => return Area::Borrowed,
             "testing" | "testdata" | "e2e" => area = Area::Test,
             _ if is_test_word(step) || without_test_affix(step) != step => area = Area::Test,
             "example" | "examples" | "samples" | "demo" | "bench" | "benches" | "benchmark"
@@ -176,6 +189,7 @@ fn without_test_affix(stem: &str) -> &str {
         .unwrap_or(stem)
 }
 
+/// The last letter picks the endings to try, since this runs for every file of a project.
 fn is_built(name: &str) -> bool {
     match name.as_bytes().last() {
         Some(b'k' | b'b') => name.ends_with(".lock") || name.ends_with(".lockb"),

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use super::borrowed;
 use super::paths::{Area, PathParts};
 use crate::wit::impact::{FileKind, MatchStrength, SearchRequest};
 
@@ -14,7 +15,8 @@ pub fn order(request: &SearchRequest) -> Vec<u32> {
         .map(|(position, ((file, kind), (&strength, count)))| {
             let place = match (kind, file.area) {
                 (FileKind::Generated, _) | (_, Area::Borrowed) => 4,
-                (FileKind::Code, Area::Source) => 0,
+                // Only the matching files are here, which is too few to judge a folder by.
+                (FileKind::Code, Area::Source) if !borrowed::is_doubtful(file.folder) => 0,
                 (FileKind::Code, _) => 1,
                 (FileKind::Prose, _) => 2,
                 _ => 3,

@@ -6,19 +6,21 @@ use crate::wit::receipts::{Scope, Suggestion, Summary, SummaryStatus, Target, Te
 
 /// The safety section is never cut, so what goes into it is bounded.
 const WARNINGS_SHOWN: usize = 3;
+/// More than the reasons that `pcl` gives; a receipt from another tool may have any number.
+const OMISSIONS_SHOWN: usize = 12;
 
 pub fn sections(summary: &Summary, target: &Target) -> Vec<Section> {
     let safety = bullets(safety(summary, target));
-    let sections = [
-        Some(Section::required("code_context_safety", "Code Context Safety", &safety)),
-        checks(summary).map(|text| {
-            let heading = "Code Context Verification Suggestions";
-            Section::optional("code_context_verification_suggestions", heading, &text)
-        }),
-        files(summary)
-            .map(|text| Section::optional("code_context_detail", "Code Context Detail", &text)),
-    ];
-    sections.into_iter().flatten().collect()
+    let mut sections =
+        vec![Section::required("code_context_safety", "Code Context Safety", &safety)];
+    if let Some(text) = checks(summary) {
+        let heading = "Code Context Verification Suggestions";
+        sections.push(Section::optional("code_context_verification_suggestions", heading, &text));
+    }
+    if let Some(text) = files(summary) {
+        sections.push(Section::optional("code_context_detail", "Code Context Detail", &text));
+    }
+    sections
 }
 
 fn safety(summary: &Summary, target: &Target) -> Vec<String> {
@@ -73,9 +75,21 @@ fn checks(summary: &Summary) -> Option<String> {
 
 fn files(summary: &Summary) -> Option<String> {
     let listed = &summary.included_candidate_context_top;
-    let items = listed.iter().map(|file| format!("{}: {}", code(&file.path), inline(&file.reason)));
+    let mut items = Vec::new();
+    for file in listed {
+        items.push(format!("{}: {}", code(&file.path), inline(&file.reason)));
+    }
     let unlisted = summary.included_total as usize - listed.len();
-    let path = summary.receipt_ref.receipt_path.as_deref().unwrap_or_default();
-    let more = (unlisted > 0).then(|| format!("{unlisted} more in {}", code(path)));
-    Some(bullets(items.chain(more))).filter(|text| !text.is_empty())
+    if unlisted > 0 {
+        let path = summary.receipt_ref.receipt_path.as_deref().unwrap_or_default();
+        items.push(format!("{unlisted} more in {}", code(path)));
+    }
+    for omission in summary.omissions.iter().take(OMISSIONS_SHOWN) {
+        let reason = inline(&omission.reason);
+        items.push(match omission.count {
+            1 => format!("Left out: {reason}"),
+            count => format!("Left out: {reason} ({count} files)"),
+        });
+    }
+    (!items.is_empty()).then(|| bullets(items))
 }

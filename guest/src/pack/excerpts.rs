@@ -1,7 +1,5 @@
 //! The excerpts that one file offers, and what each is worth.
 
-use std::iter;
-
 use super::text::{Text, span};
 use super::topic::Topic;
 use crate::wit::pack::Definition;
@@ -17,8 +15,9 @@ const PARAGRAPH_REACH: u32 = 6;
 const SHORT_FILE: u32 = 200;
 const LONGEST_OUTLINE: usize = 40;
 /// Choosing is quadratic in the offers, so each file makes only so many of each kind.
-const MOST_OFFERS: usize = 100;
+const MOST_PARTS: usize = 100;
 const MOST_ON_TOPIC: usize = 8;
+const OPENING_CELLS: usize = 8;
 
 /// Worth relative to the definition around a file's best range, which is 1.
 mod worth {
@@ -43,6 +42,7 @@ pub struct Excerpt {
 pub struct File<'a> {
     pub text: &'a Text<'a>,
     pub definitions: &'a [Definition],
+    pub is_notebook: bool,
 }
 
 impl File<'_> {
@@ -53,20 +53,7 @@ impl File<'_> {
         is_changed: bool,
         topic: Option<&Topic>,
     ) -> Vec<Excerpt> {
-        let step = if is_changed { 1.0 } else { worth::NEXT_RANGE };
-        let ranges = candidate.ranges.iter().flatten().filter_map(|range| self.text.clamp(*range));
-        let ranges = ranges.zip(iter::successors(Some(1.0), |worth| Some(worth * step)));
-        let parts = ranges.flat_map(|(range, worth)| {
-            // What a long range runs into counts for less the further in it is.
-            self.parts(range).zip(1..).map(move |(part, nth)| (part, worth / f64::from(nth).sqrt()))
-        });
-        let mut offers = Vec::new();
-        for (part, worth) in parts.take(MOST_OFFERS) {
-            let paragraph = self.paragraph(part);
-            let whole = self.enclosing(part).map(Definition::lines);
-            offers.push(self.excerpt(whole.unwrap_or(paragraph), worth));
-            offers.push(self.excerpt(paragraph, worth * worth::PARAGRAPH));
-        }
+        let mut offers = self.around_ranges(candidate, is_changed);
         if is_prose(&candidate.path) {
             return offers;
         }
@@ -75,11 +62,40 @@ impl File<'_> {
         for (passage, score) in on_topic.iter().take(MOST_ON_TOPIC) {
             offers.push(self.excerpt(passage.lines(), worth::ON_TOPIC * score * score));
         }
+        if self.is_notebook {
+            // Its first cells stand in for an outline, and its other lines are blank.
+            for cell in self.passages().iter().take(OPENING_CELLS) {
+                offers.push(self.excerpt(cell.lines(), worth::OUTLINE));
+            }
+            return offers;
+        }
         offers.push(self.outline(on_topic.iter().map(|(passage, _)| passage)));
         if self.text.length() <= SHORT_FILE {
-            offers.push(
-                self.excerpt(span(self.after_licence(), self.text.length()), worth::WHOLE_FILE),
-            );
+            let whole = span(self.after_licence(), self.text.length());
+            offers.push(self.excerpt(whole, worth::WHOLE_FILE));
+        }
+        offers
+    }
+
+    /// For each part of each range, its definition, and more cheaply its paragraph.
+    fn around_ranges(&self, candidate: &Candidate, is_changed: bool) -> Vec<Excerpt> {
+        let mut offers = Vec::new();
+        let mut range_worth = 1.0;
+        for range in candidate.ranges.iter().flatten().filter_map(|range| self.text.clamp(*range)) {
+            for (part, nth) in self.parts(range).zip(1..) {
+                if offers.len() == 2 * MOST_PARTS {
+                    return offers;
+                }
+                // What a long range runs into counts for less the further in it is.
+                let part_worth = range_worth / f64::from(nth).sqrt();
+                let paragraph = self.paragraph(part);
+                let whole = self.enclosing(part).map_or(paragraph, Definition::lines);
+                offers.push(self.excerpt(whole, part_worth));
+                offers.push(self.excerpt(paragraph, part_worth * worth::PARAGRAPH));
+            }
+            if !is_changed {
+                range_worth *= worth::NEXT_RANGE;
+            }
         }
         offers
     }
@@ -97,19 +113,25 @@ impl File<'_> {
 
     /// Splits a range at the definitions it runs through.
     fn parts(&self, range: LineRange) -> impl Iterator<Item = LineRange> {
-        let part_from = move |start: u32| {
-            let start = (start..=range.end).find(|&number| !self.text.is_blank(number))?;
-            let next = self.definitions.iter().map(|it| it.start).find(|&it| it > start);
-            let end = match self.enclosing(span(start, start)) {
-                Some(definition) => definition.end,
-                None => next.map_or(u32::MAX, |it| it - 1).min(start + SHORT_DEFINITION),
-            };
-            Some(span(start, end.min(range.end)))
-        };
         // A deletion may leave only a blank line to point at.
-        iter::successors(part_from(range.start).or(Some(range)), move |part| {
-            part_from(part.end + 1)
+        let first = self.part_within(range).unwrap_or(range);
+        std::iter::successors(Some(first), move |part| {
+            self.part_within(span(part.end + 1, range.end))
         })
+    }
+
+    /// From the first line of `range` that is not blank to the end of its definition, or outside
+    /// one, to the start of the next.
+    fn part_within(&self, range: LineRange) -> Option<LineRange> {
+        let start = (range.start..=range.end).find(|&number| !self.text.is_blank(number))?;
+        let end = match self.enclosing(span(start, start)) {
+            Some(definition) => definition.end,
+            None => {
+                let next = self.definitions.iter().find(|it| it.start > start);
+                next.map_or(u32::MAX, |it| it.start - 1).min(start + SHORT_DEFINITION)
+            }
+        };
+        Some(span(start, end.min(range.end)))
     }
 
     /// The outermost short definition around `range`, or else the innermost unless it is long.
@@ -129,11 +151,12 @@ impl File<'_> {
     /// The definitions that hold no others. One too long to show comes as its paragraphs, which
     /// have no head.
     fn passages(&self) -> Vec<Definition> {
-        let next_starts = self.definitions.iter().skip(1).map(|it| it.start).chain([u32::MAX]);
-        let innermost =
-            self.definitions.iter().zip(next_starts).filter(|(it, next)| *next > it.end);
         let mut passages = Vec::new();
-        for (&definition, _) in innermost {
+        for (place, &definition) in self.definitions.iter().enumerate() {
+            let next_start = self.definitions.get(place + 1).map_or(u32::MAX, |next| next.start);
+            if next_start <= definition.end {
+                continue;
+            }
             if self.is_showable(&definition) {
                 passages.push(definition);
                 continue;
@@ -149,12 +172,9 @@ impl File<'_> {
 
     /// The first line that is not part of an opening copyright notice.
     fn after_licence(&self) -> u32 {
-        let is_comment = |line: &&&str| {
-            line.is_empty() || line.starts_with(['/', '#', ' ', '*']) && !line.starts_with("#i")
-        };
-        let opening = self.text.lines.iter().take_while(is_comment);
+        let opening = self.text.lines.iter().take_while(|line| may_be_in_notice(line));
         let is_licence = opening.clone().any(|line| line.contains("Copyright"));
-        1 + if is_licence { opening.count() as u32 } else { 0 }
+        if is_licence { opening.count() as u32 + 1 } else { 1 }
     }
 
     /// `range`, widened to the blank lines around it.
@@ -180,6 +200,11 @@ impl File<'_> {
         }
         Excerpt { spans, worth: worth::OUTLINE }
     }
+}
+
+/// A blank line or a comment, which C's `#include` and `#if` are not.
+fn may_be_in_notice(line: &str) -> bool {
+    line.is_empty() || (line.starts_with(['/', '#', ' ', '*']) && !line.starts_with("#i"))
 }
 
 /// Prose has indented blocks too, but their first lines make no outline.

@@ -9,7 +9,9 @@ use super::tokens;
 use super::topic::Topic;
 use crate::receipts::{self, Freshness, LISTED_CANDIDATES, Selection};
 use crate::secrets;
-use crate::wit::pack::{LeftOut, LeftOutReason, QuotedFile, SourceFacts, SourceReport};
+use crate::wit::pack::{
+    LeftOut, LeftOutReason, QuotedFile, Reading, SourceFacts, SourceFile, SourceReport,
+};
 use crate::wit::receipts::{Candidate, LineRange};
 
 const SECTION: &str = "code_context_source";
@@ -18,6 +20,8 @@ const LEGEND: &str = "Numbered excerpts; `…` marks skipped code. Open a file f
 
 /// A changed file's weight, where the best ranked file's is 1.
 const CHANGED_WEIGHT: f64 = 4.0;
+/// The weight of the lesser files of a large change, which a receipt puts after the ranked ones.
+const LESSER_CHANGE_WEIGHT: f64 = 0.5;
 /// A few tests show the way; more of them should not crowd out the code they test.
 const TEST_WEIGHT: f64 = 0.6;
 /// An excerpt worth less than this is a distraction, however much room is left.
@@ -36,11 +40,11 @@ struct Quote<'a> {
     listing: Listing<'a>,
     /// The heading and the opening fence.
     opening: String,
-
     offers: Vec<Excerpt>,
     /// The further cost of each offer.
     costs: Vec<Cost>,
     is_test: bool,
+    /// Whether any offer has been taken, which pays for the heading.
     is_open: bool,
 }
 
@@ -58,42 +62,47 @@ pub fn quote(
     let freshness = receipts::freshness(chosen.stored, chosen.receipt);
     let topic = Topic::of(wording);
     let known = secrets::KnownSecrets::default();
-    let mut unread = TOPIC_BYTES;
+    let mut topic_bytes_left = TOPIC_BYTES;
 
-    let ranked = candidates.iter().filter(|candidate| !is_changed(candidate));
-    let best =
-        ranked.filter_map(|candidate| candidate.confidence).fold(f64::MIN_POSITIVE, f64::max);
-    let prepare = |(place, candidate): (usize, &Candidate)| {
-        let source = facts.files.iter().find(|file| file.path == candidate.path);
-        let source = match (source, freshness[place]) {
-            _ if chosen.bound_to_other.is_some() => Err(LeftOutReason::BoundToOtherTarget),
-            _ if facts.sensitive.contains(&candidate.path) => Err(LeftOutReason::Sensitive),
-            (_, Freshness::Changed(_)) => Err(LeftOutReason::ChangedSinceReceipt),
-            (Some(source), Freshness::Same) if !source.text.trim().is_empty() => Ok(source),
-            _ => Err(LeftOutReason::NotRead),
-        }?;
+    let mut quotes: Vec<Result<Quote, LeftOutReason>> = Vec::new();
+    for (place, (candidate, weight)) in candidates.iter().zip(weights(candidates)).enumerate() {
+        let source = if chosen.bound_to_other.is_some() {
+            Err(LeftOutReason::BoundToOtherTarget)
+        } else {
+            quotable(candidate, freshness[place], facts)
+        };
+        let source = match source {
+            Ok(source) => source,
+            Err(reason) => {
+                quotes.push(Err(reason));
+                continue;
+            }
+        };
+        let mut topic_to_compare = None;
+        if source.text.len() <= topic_bytes_left {
+            topic_bytes_left -= source.text.len();
+            topic_to_compare = Some(&topic);
+        }
         let listing = Listing::new(&source.path, &source.text, &known);
-        let file = File { text: &listing.text, definitions: &source.definitions };
-        let left = unread.checked_sub(source.text.len());
-        unread = left.unwrap_or(unread);
-        let mut offers = file.excerpts(candidate, is_changed(candidate), left.map(|_| &topic));
-        offers.iter_mut().for_each(|offer| offer.worth *= weight(candidate, best));
+        let file = File {
+            text: &listing.text,
+            definitions: &source.definitions,
+            is_notebook: source.reading == Some(Reading::NotebookCells),
+        };
+        let mut offers = file.excerpts(candidate, is_changed(candidate), topic_to_compare);
+        for offer in &mut offers {
+            offer.worth *= weight;
+        }
         offers.retain(|offer| offer.worth >= LEAST_WORTH);
-        Ok(Quote {
-            opening: format!(
-                "### {}\n\n{FENCE}{}\n",
-                heading(candidate, place),
-                language(candidate)
-            ),
+        quotes.push(Ok(Quote {
+            opening: opening(candidate, place, source),
             costs: offers.iter().map(|offer| listing.further_cost(offer)).collect(),
             is_test: candidate.is_test == Some(true),
             is_open: false,
             offers,
             listing,
-        })
-    };
-    let mut quotes: Vec<Result<Quote, LeftOutReason>> =
-        candidates.iter().enumerate().map(prepare).collect();
+        }));
+    }
 
     let empty = Section::optional(SECTION, HEADING, LEGEND);
     let mut usable: Vec<&mut Quote> = quotes.iter_mut().flatten().collect();
@@ -112,6 +121,23 @@ pub fn quote(
         account_for(candidate, quote, &mut report);
     }
     report
+}
+
+/// The candidate's text, if it is what the receipt saw and may be shown.
+fn quotable<'a>(
+    candidate: &Candidate,
+    freshness: Freshness,
+    facts: &'a SourceFacts,
+) -> Result<&'a SourceFile, LeftOutReason> {
+    if facts.sensitive.contains(&candidate.path) {
+        return Err(LeftOutReason::Sensitive);
+    }
+    let source = facts.files.iter().find(|file| file.path == candidate.path);
+    match (source, freshness) {
+        (_, Freshness::Changed(_)) => Err(LeftOutReason::ChangedSinceReceipt),
+        (Some(source), Freshness::Same) if !source.text.trim().is_empty() => Ok(source),
+        _ => Err(LeftOutReason::NotRead),
+    }
 }
 
 /// Takes offers greedily. Value grows with the square root of size: twice the lines tell more,
@@ -179,11 +205,35 @@ fn is_changed(candidate: &Candidate) -> bool {
     candidate.role != "likely_impacted"
 }
 
-/// The square root keeps a confident ranking from giving the whole budget to its first file.
-fn weight(candidate: &Candidate, best_confidence: f64) -> f64 {
-    let share = candidate.confidence.map_or(1.0, |confidence| confidence / best_confidence);
-    let weight = if is_changed(candidate) { CHANGED_WEIGHT } else { share.sqrt() };
-    if candidate.is_test == Some(true) { weight * TEST_WEIGHT } else { weight }
+/// How much each candidate's excerpts count.
+fn weights(candidates: &[Candidate]) -> Vec<f64> {
+    let readable = candidates.iter().filter(|it| !is_changed(it) && it.sha256.is_some());
+    let best = readable.filter_map(|it| it.confidence).fold(f64::MIN_POSITIVE, f64::max);
+    let mut weights = Vec::new();
+    let mut changed_weight = CHANGED_WEIGHT;
+    for candidate in candidates {
+        let weight = if is_changed(candidate) {
+            changed_weight
+        } else {
+            changed_weight = LESSER_CHANGE_WEIGHT;
+            // The root keeps a confident ranking from giving the whole budget to its first file.
+            candidate.confidence.map_or(1.0, |confidence| (confidence / best).sqrt())
+        };
+        weights.push(if candidate.is_test == Some(true) { weight * TEST_WEIGHT } else { weight });
+    }
+    weights
+}
+
+/// What comes before a file's lines: a heading, a note if they are not as saved, and a fence.
+fn opening(candidate: &Candidate, place: usize, source: &SourceFile) -> String {
+    let note = match source.reading {
+        None => "",
+        Some(Reading::Lossy) => {
+            "Not UTF-8: each \u{FFFD} stands for other bytes, so keep the file's encoding when editing.\n\n"
+        }
+        Some(Reading::NotebookCells) => "A notebook's cells, without their outputs.\n\n",
+    };
+    format!("### {}\n\n{note}{FENCE}{}\n", heading(candidate, place), language(candidate))
 }
 
 /// The path, with whatever the list of files above does not already say.
@@ -191,18 +241,20 @@ fn heading(candidate: &Candidate, place: usize) -> String {
     let path = code(&candidate.path);
     let ranges = candidate.ranges.as_deref().unwrap_or_default();
     if is_changed(candidate) && !ranges.is_empty() {
-        let spell = |range: &LineRange| match range.end > range.start {
-            true => format!("{}-{}", range.start, range.end),
-            false => range.start.to_string(),
-        };
-        let mut named: Vec<String> = ranges.iter().take(RANGES_NAMED).map(spell).collect();
-        named.extend((ranges.len() > RANGES_NAMED).then(|| "…".into()));
+        let mut named: Vec<String> = ranges.iter().take(RANGES_NAMED).map(spell_range).collect();
+        if ranges.len() > RANGES_NAMED {
+            named.push("…".into());
+        }
         format!("{path}, changed at {}", named.join(", "))
     } else if place >= LISTED_CANDIDATES {
         format!("{path}: {}", inline(&secrets::mask(&candidate.reason)))
     } else {
         path
     }
+}
+
+fn spell_range(&LineRange { start, end }: &LineRange) -> String {
+    if end > start { format!("{start}-{end}") } else { start.to_string() }
 }
 
 fn language(candidate: &Candidate) -> &str {

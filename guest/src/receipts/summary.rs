@@ -10,6 +10,8 @@ use crate::wit::receipts::{
 };
 
 pub const LISTED_CANDIDATES: usize = 10;
+const RANKED_ALWAYS_LISTED: usize = 5;
+const MOST_LISTED: usize = 30;
 const OLD_AFTER_SECONDS: i64 = 3600;
 
 /// The summary of whatever was selected, stamped with its relevance to `target`.
@@ -59,11 +61,7 @@ pub fn of_receipt(
         changed_file_count: receipt.changed_files.len() as u32,
         excluded_changed_file_count: receipt.excluded_changed_files.len() as u32,
         included_total: candidates.len() as u32,
-        included_candidate_context_top: candidates
-            .iter()
-            .take(LISTED_CANDIDATES)
-            .map(listed)
-            .collect(),
+        included_candidate_context_top: top(candidates),
         omissions: omissions(receipt),
         sensitive_omitted_count: receipt.sensitive_omitted_count,
         sensitive_include_override_used: index_run
@@ -130,6 +128,23 @@ fn age_warning(age_seconds: Option<i64>) -> Option<String> {
         hours => format!("{} days", hours / 24),
     };
     (seconds > OLD_AFTER_SECONDS).then(|| format!("The receipt is {age} old."))
+}
+
+/// The first few. A large change does not crowd out the best ranked files, and one that was not read
+/// is always among them, since no excerpt will show it.
+fn top(candidates: &[Candidate]) -> Vec<ListedCandidate> {
+    let mut top = Vec::new();
+    let mut ranked_count = 0;
+    for (place, candidate) in candidates.iter().enumerate() {
+        let is_ranked = candidate.role == "likely_impacted";
+        ranked_count += usize::from(is_ranked);
+        let is_kept =
+            is_ranked && (ranked_count <= RANKED_ALWAYS_LISTED || candidate.sha256.is_none());
+        if place < LISTED_CANDIDATES || (is_kept && top.len() < MOST_LISTED) {
+            top.push(listed(candidate));
+        }
+    }
+    top
 }
 
 fn listed(candidate: &Candidate) -> ListedCandidate {

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use super::Patterns;
+use super::patterns::{Patterns, SECRETS_FOLDER};
 use super::spelling::near_miss;
 use super::yaml::{self, list, optional_list, or_default};
 use crate::error::{Error, Result};
@@ -36,7 +36,15 @@ const SENSITIVE: &[&str] = &[
     ".git-credentials",
     ".aws/",
     ".ssh/",
-    "secrets/",
+    ".pgpass",
+    "pgpass.conf",
+    "_netrc",
+    ".htpasswd",
+    ".vault-token",
+    "*.ppk",
+    "*.kdbx",
+    "*.tfstate",
+    "*.tfstate.backup",
 ];
 
 /// Half as many again take seconds to compile, and then pass the regex library's own limit.
@@ -212,12 +220,13 @@ impl Config {
         let own =
             self.code_index.sensitive_exclude.iter().chain(&self.permissions.agent_may_not_modify);
         Patterns::new(SENSITIVE.iter().copied().chain(own.map(String::as_str)))?
+            .with_secrets_folders()
             .except(&self.code_index.sensitive_include_override)
     }
 
     /// Paths that `evidence add` refuses unless told otherwise.
     pub fn sensitive_evidence(&self) -> Result<Patterns> {
         let own = self.evidence.sensitive_exclude.iter().map(String::as_str);
-        Patterns::new(SENSITIVE.iter().copied().chain(own))
+        Patterns::new(SENSITIVE.iter().copied().chain([SECRETS_FOLDER]).chain(own))
     }
 }

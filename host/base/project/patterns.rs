@@ -6,14 +6,30 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::error::{Error, Result};
 
+pub(super) const SECRETS_FOLDER: &str = "secrets/";
+/// In a folder of that name, these are a package that manages secrets. Shell scripts, SQL and
+/// Terraform there usually hold them, so they are not among these.
+const PROGRAM_EXTENSIONS: &str = "c cc cjs clj cpp cs cxx dart erl ex exs go groovy h hpp hs java \
+    js jsx kt lua m mjs ml mts php pl pm proto py pyi rb rs scala svelte swift ts tsx vue zig";
+
 pub struct Patterns {
+    covers_secrets_folders: bool,
     listed: Gitignore,
     excepted: Gitignore,
 }
 
 impl Patterns {
     pub fn new<'a>(patterns: impl IntoIterator<Item = &'a str>) -> Result<Self> {
-        Ok(Self { listed: compile(patterns)?, excepted: Gitignore::empty() })
+        Ok(Self {
+            listed: compile(patterns)?,
+            excepted: Gitignore::empty(),
+            covers_secrets_folders: false,
+        })
+    }
+
+    /// Also covers what is below a folder called `secrets`, unless it is a program's source.
+    pub(super) fn with_secrets_folders(self) -> Self {
+        Self { covers_secrets_folders: true, ..self }
     }
 
     /// Lets paths that match `exceptions` through, whatever else they match.
@@ -23,8 +39,22 @@ impl Patterns {
 
     /// The pattern that covers the file at a relative `path`, or a folder above it.
     pub fn covering(&self, path: &Path) -> Option<&str> {
-        matching(&self.listed, path).filter(|_| matching(&self.excepted, path).is_none())
+        let pattern = match matching(&self.listed, path) {
+            Some(pattern) => pattern,
+            None if self.covers_secrets_folders && is_kept_with_secrets(path) => SECRETS_FOLDER,
+            None => return None,
+        };
+        matching(&self.excepted, path).is_none().then_some(pattern)
     }
+}
+
+fn is_kept_with_secrets(path: &Path) -> bool {
+    let mut folders = path.parent().into_iter().flatten();
+    if !folders.any(|name| name.eq_ignore_ascii_case("secrets")) {
+        return false;
+    }
+    let extension = path.extension().unwrap_or_default();
+    !PROGRAM_EXTENSIONS.split(' ').any(|known| extension == known)
 }
 
 fn matching<'a>(patterns: &'a Gitignore, path: &Path) -> Option<&'a str> {

@@ -6,8 +6,8 @@ use std::path::{Component, Path, PathBuf};
 use pcl_base::error::Result;
 use pcl_base::files;
 use pcl_base::project::Project;
-use pcl_code::index::LARGEST_FILE;
 use pcl_code::outline;
+use pcl_code::source::{self, Source};
 use pcl_component::wit::pack::{SourceFacts, SourceFile};
 use pcl_component::wit::receipts::{Candidate, ObservedFile, StoredReceipt};
 use rayon::prelude::*;
@@ -22,11 +22,12 @@ const MOST_FILES: usize = 60;
 pub fn observe<'a>(project: &Project, receipts: impl IntoIterator<Item = &'a mut StoredReceipt>) {
     let mut seen = FxHashMap::<String, ObservedFile>::default();
     for stored in receipts {
-        let mut look = |candidate: &Candidate| {
+        let mut files = Vec::new();
+        for candidate in hashed(stored) {
             let file = seen.entry(candidate.path.clone());
-            file.or_insert_with(|| observed(project, candidate)).clone()
-        };
-        stored.files = hashed(stored).map(&mut look).collect();
+            files.push(file.or_insert_with(|| observed(project, candidate)).clone());
+        }
+        stored.files = files;
     }
 }
 
@@ -34,31 +35,49 @@ pub fn observe<'a>(project: &Project, receipts: impl IntoIterator<Item = &'a mut
 pub fn read(project: &Project, stored: &mut StoredReceipt) -> Result<SourceFacts> {
     // The rules of today decide, not those that the receipt was written under.
     let patterns = project.config()?.sensitive_code()?;
-    let (sensitive, open): (Vec<_>, Vec<_>) = hashed(stored)
-        .partition(|candidate| patterns.covering(Path::new(&candidate.path)).is_some());
-    let sensitive = sensitive.iter().map(|candidate| candidate.path.clone()).collect();
-
-    let look = |(place, candidate): (usize, &&Candidate)| {
-        let is_small = |path: &PathBuf| fs::metadata(path).is_ok_and(|it| it.len() <= LARGEST_FILE);
-        let path = locate(project, candidate).filter(|path| place < MOST_FILES && is_small(path));
-        let Some(bytes) = path.and_then(|path| fs::read(path).ok()) else {
-            return (observed(project, candidate), None);
-        };
-        // The digest is of the very bytes that are quoted, whatever happens to the file meanwhile.
-        let file =
-            ObservedFile { path: candidate.path.clone(), sha256: Some(files::sha256(&bytes)) };
-        let text = Some(files::decode(&bytes).into_owned()).filter(|text| !text.contains('\0'));
-        let source = text.map(|text| SourceFile {
-            path: candidate.path.clone(),
-            definitions: outline::definitions(candidate, place, &text),
-            text,
-        });
-        (file, source)
-    };
+    let (mut sensitive, mut open) = (Vec::new(), Vec::new());
+    for candidate in receipts::candidates(stored) {
+        if patterns.covering(Path::new(&candidate.path)).is_some() {
+            sensitive.push(candidate.path.clone());
+        } else if candidate.sha256.is_some() {
+            open.push(candidate);
+        }
+    }
+    let each = open.into_par_iter().enumerate().with_max_len(1);
     let (observed, sources): (_, Vec<_>) =
-        open.par_iter().enumerate().with_max_len(1).map(look).unzip();
+        each.map(|(place, candidate)| read_one(project, candidate, place)).unzip();
     stored.files = observed;
     Ok(SourceFacts { files: sources.into_iter().flatten().collect(), sensitive })
+}
+
+fn read_one(
+    project: &Project,
+    candidate: &Candidate,
+    place: usize,
+) -> (ObservedFile, Option<SourceFile>) {
+    let bytes = if place < MOST_FILES { bytes_within_limit(project, candidate) } else { None };
+    let Some(bytes) = bytes else { return (observed(project, candidate), None) };
+    // The digest is of the very bytes that are quoted, whatever happens to the file meanwhile.
+    let file = ObservedFile { path: candidate.path.clone(), sha256: Some(files::sha256(&bytes)) };
+    let source = match Source::decode(candidate.path.as_bytes(), &bytes) {
+        Ok(source) if !source.text.contains('\0') => source,
+        _ => return (file, None),
+    };
+    let definitions = if source.cells.is_empty() {
+        outline::definitions(candidate, place, &source.text)
+    } else {
+        outline::of_cells(&source.cells, &source.text)
+    };
+    let (path, text) = (candidate.path.clone(), source.text.into_owned());
+    (file, Some(SourceFile { path, text, definitions, reading: source.reading }))
+}
+
+fn bytes_within_limit(project: &Project, candidate: &Candidate) -> Option<Vec<u8>> {
+    let path = locate(project, candidate)?;
+    if fs::metadata(&path).ok()?.len() > source::size_limit(candidate.path.as_bytes()) {
+        return None;
+    }
+    fs::read(path).ok()
 }
 
 /// The candidates that have a digest to compare with.

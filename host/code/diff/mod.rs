@@ -2,40 +2,24 @@
 
 use std::path::Path;
 
-use bstr::{BString, ByteSlice};
+use bstr::BString;
 use pcl_base::error::{Error, Result};
 use pcl_base::git;
 use pcl_base::project::Project;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+mod compare;
 pub mod patch;
 pub mod supplied;
 
+use compare::{Comparison, compare, empty_tree};
 pub use patch::FileChange;
-
-const DEFAULT_BRANCHES: [&str; 3] = ["origin/HEAD", "main", "master"];
-/// With the first left on, git would rewrite the user's index file as a side effect. By the second,
-/// it names a large file without comparing its lines, which are too many to rank from.
-const SETTINGS: [&str; 4] = ["-c", "diff.autoRefreshIndex=false", "-c", "core.bigFileThreshold=8m"];
-/// Flags that make the patch the same under any git configuration.
-const PLAIN_PATCH: [&str; 10] = [
-    "--no-ext-diff",
-    "--no-textconv",
-    "--no-color",
-    "--relative",
-    "--find-renames",
-    "--unified=3",
-    "--submodule=diff",
-    "--ignore-submodules=untracked",
-    "--src-prefix=a/",
-    "--dst-prefix=b/",
-];
 
 /// Which of git's diffs to take. With none of these, it is the work tree against `HEAD`.
 #[derive(Default)]
 pub struct Mode {
-    /// Compare with REF in place of HEAD; `auto` finds the default branch
+    /// Compare with the commit where HEAD left this one
     pub base: Option<String>,
     /// Take only staged changes
     pub staged: bool,
@@ -55,6 +39,8 @@ pub struct Diff {
     pub provenance: Provenance,
     /// The index knows the untracked files, and is still to add them.
     pub wants_untracked: bool,
+    /// Git lacks some earlier contents, as in a partial clone, so some files come without lines.
+    pub lacks_contents: bool,
 }
 
 /// Where a diff came from, and whether `pcl` can vouch that it matches the tree.
@@ -78,7 +64,7 @@ pub struct Provenance {
 pub struct InferredBase {
     base_ref: String,
     base_ref_resolution: &'static str,
-    base_ref_attempted_refs: [&'static str; 3],
+    base_ref_attempted_refs: &'static [&'static str],
 }
 
 #[derive(Clone, Serialize, JsonSchema)]
@@ -91,57 +77,93 @@ pub struct Untracked {
 impl Mode {
     /// Refuses flags that contradict each other, or that come without a diff from git.
     pub fn check(&self, asks_git: bool) -> Result<()> {
-        let named = [
+        let flags = [
             ("staged", self.staged),
             ("unstaged", self.unstaged),
             ("all-changes", self.all_changes),
         ];
         let modes: Vec<_> =
-            named.iter().filter(|(_, is_set)| *is_set).map(|(name, _)| *name).collect();
-        let refuse = |cause, message: String, hint| {
-            Err(Error::invalid_input(message).hint(hint).detail("mode_error", cause))
+            flags.iter().filter(|(_, is_set)| *is_set).map(|(name, _)| *name).collect();
+        let has_base = self.base.is_some();
+        let chooses_a_diff = !modes.is_empty() || has_base || self.include_untracked;
+
+        let mut error = if let [first, second, ..] = modes[..] {
+            Error::invalid_input(format!("--{first} and --{second} name different diffs"))
+                .hint("keep one of them")
+                .detail("mode_error", "mutually_exclusive_diff_modes")
+                .detail("modes", &modes)
+        } else if chooses_a_diff && !asks_git {
+            let flags = "--base, --staged, --unstaged, --all-changes and --include-untracked";
+            Error::invalid_input(format!("{flags} choose a diff from git"))
+                .hint("use them with a bare `--diff`, without a file or `-`")
+                .detail("mode_error", "provided_diff_mode_conflict")
+        } else if self.unstaged && has_base {
+            Error::invalid_input("--unstaged compares with the index, so it takes no --base")
+                .hint("drop one of them")
+                .detail("mode_error", "base_unstaged_conflict")
+        } else if self.all_changes && has_base {
+            Error::invalid_input("--all-changes compares with HEAD, so it takes no --base")
+                .hint("use --base with --include-untracked")
+                .detail("mode_error", "base_all_changes_conflict")
+        } else {
+            return Ok(());
         };
-        match (&modes[..], self.base.is_some()) {
-            ([first, second, ..], _) => refuse(
-                "mutually_exclusive_diff_modes",
-                format!("--{first} and --{second} name different diffs"),
-                "keep one of them",
-            )
-            .map_err(|error| error.detail("modes", &modes)),
-            (modes, has_base) if !asks_git && (!modes.is_empty() || has_base || self.include_untracked) => refuse(
-                "provided_diff_mode_conflict",
-                "--base, --staged, --unstaged, --all-changes and --include-untracked choose a diff from git".into(),
-                "use them with a bare `--diff`, without a file or `-`",
-            ),
-            (["unstaged"], true) => refuse(
-                "base_unstaged_conflict",
-                "--unstaged compares with the index, so it takes no --base".into(),
-                "drop one of them",
-            ),
-            (["all-changes"], true) => refuse(
-                "base_all_changes_conflict",
-                "--all-changes compares with HEAD, so it takes no --base".into(),
-                "use --base with --include-untracked",
-            ),
-            _ => Ok(()),
+        if let Some(base) = &self.base {
+            error = error.detail("base_ref", base);
         }
-        .map_err(|error| self.base.iter().fold(error, |error, base| error.detail("base_ref", base)))
+        Err(error)
     }
 
-    fn base_ref(&self, tree: &Path) -> Result<Option<String>> {
-        let Some(base) = self.base.as_deref() else { return Ok(None) };
-        let names = if base == "auto" { &DEFAULT_BRANCHES[..] } else { &[base] };
-        let found =
-            names.iter().find(|name| git::resolve(tree, name).is_some()).ok_or_else(|| {
-                Error::invalid_input(format!(
-                    "--base: git has no commit called {}",
-                    names.join(" or ")
-                ))
-                .hint("name a branch, tag or commit; `git branch --all` lists the branches")
-                .detail("base_ref", base)
-            })?;
-        Ok(Some(found.to_string()))
+    fn comparison<'a>(&self, base: &'a str) -> Comparison<'a> {
+        if self.staged {
+            Comparison::IndexWith(base)
+        } else if self.unstaged {
+            Comparison::WorkTreeWithIndex
+        } else {
+            Comparison::WorkTreeWith(base)
+        }
     }
+
+    /// The `diff_source` of a result.
+    fn label(&self, base_name: &str) -> String {
+        let label = if self.staged {
+            format!("staged-vs-{base_name}")
+        } else if self.unstaged {
+            "worktree-vs-index".into()
+        } else if self.all_changes {
+            "all-changes-vs-HEAD".into()
+        } else {
+            format!("worktree-vs-{base_name}")
+        };
+        if self.wants_untracked() { label + "+untracked" } else { label }
+    }
+
+    fn wants_untracked(&self) -> bool {
+        self.include_untracked || self.all_changes
+    }
+
+    /// The command that shows a person the same diff.
+    fn command_shape(&self, base: &str) -> String {
+        let states = match self.comparison(base) {
+            Comparison::IndexWith(_) => format!("--cached {base}"),
+            Comparison::WorkTreeWithIndex => "--ours".into(),
+            _ => base.into(),
+        };
+        format!("git diff --no-ext-diff --no-textconv {states} --")
+    }
+}
+
+/// The tracked files that differ between the work tree and `base`, the id of a commit or a tree.
+/// With no base, that is all of them.
+pub fn since(tree: &Path, base: Option<&str>) -> Result<Vec<FileChange>> {
+    let base = match base {
+        Some(id) if id.starts_with('-') => {
+            return Err(Error::invalid_input(format!("`{id}` is not the id of a commit")));
+        }
+        Some(id) => id.to_owned(),
+        None => empty_tree(tree)?,
+    };
+    Ok(compare(tree, Comparison::WorkTreeWith(&base))?.files)
 }
 
 impl Diff {
@@ -153,59 +175,40 @@ impl Diff {
             .hint("pass a patch with `--diff FILE`, or rank from a task with `--from-task`"));
         }
         let tree = &project.tree;
-        let base_ref = mode.base_ref(tree)?;
-        let base = base_ref.as_deref().unwrap_or("HEAD");
-        let (label, selection) = match mode {
-            Mode { staged: true, .. } => {
-                (format!("staged-vs-{base}"), vec!["--cached", "--end-of-options", base])
-            }
-            Mode { unstaged: true, .. } => ("worktree-vs-index".into(), vec!["--ours"]),
-            Mode { all_changes: true, .. } => {
-                ("all-changes-vs-HEAD".into(), vec!["--end-of-options", base])
-            }
-            _ => (format!("worktree-vs-{base}"), vec!["--end-of-options", base]),
+        let base = mode.base.as_deref().map(|name| git::merge_base(tree, name)).transpose()?;
+        let (name, commit) = match &base {
+            Some(base) => (base.name.as_str(), base.commit.as_str()),
+            None => ("HEAD", "HEAD"),
         };
-        let diff = |selection: &[&str]| {
-            git::output(
-                tree,
-                [&SETTINGS[..], &["diff"], &PLAIN_PATCH[..], selection, &["--"]].concat(),
-            )
-        };
-        let printed = diff(&selection).or_else(|failure| {
-            if mode.unstaged || git::resolve(tree, base).is_some() {
-                return Err(failure);
+        let changes = match compare(tree, mode.comparison(commit)) {
+            // Before the first commit, everything is new.
+            Err(_) if git::resolve(tree, "HEAD").is_none() => {
+                compare(tree, mode.comparison(&empty_tree(tree)?))?
             }
-            // Before the first commit, everything is compared with the empty tree.
-            let empty = git::output(tree, ["hash-object", "-t", "tree", "--stdin"])?;
-            diff(&[&selection[..selection.len() - 1], &[empty.to_str_lossy().trim()]].concat())
-        })?;
+            compared => compared?,
+        };
 
-        let wants_untracked = mode.include_untracked || mode.all_changes;
-        let inferred = base_ref.clone().filter(|_| mode.base.as_deref() == Some("auto"));
-        let shown: Vec<_> =
-            selection.iter().copied().filter(|flag| *flag != "--end-of-options").collect();
+        let mut provenance = Provenance {
+            source: "local-git-worktree",
+            attestation: "local-git",
+            command_shape: Some(mode.command_shape(commit)),
+            ..Provenance::default()
+        };
+        if mode.base.as_deref() == Some(git::AUTO_BASE) {
+            provenance.note = Some("The base is the first default branch that exists.");
+            provenance.inferred_base = Some(InferredBase {
+                base_ref: name.into(),
+                base_ref_resolution: git::AUTO_BASE,
+                base_ref_attempted_refs: &git::DEFAULT_BRANCHES,
+            });
+        }
         Ok(Self {
-            files: distinct(patch::parse(printed.lines()))?,
-            source: label + if wants_untracked { "+untracked" } else { "" },
-            provenance: Provenance {
-                source: "local-git-worktree",
-                attestation: "local-git",
-                command_shape: Some(format!(
-                    "git diff --no-ext-diff --no-textconv {} --",
-                    shown.join(" ")
-                )),
-                note: inferred
-                    .as_ref()
-                    .map(|_| "The base is the first default branch that exists."),
-                inferred_base: inferred.map(|base_ref| InferredBase {
-                    base_ref,
-                    base_ref_resolution: "auto",
-                    base_ref_attempted_refs: DEFAULT_BRANCHES,
-                }),
-                ..Provenance::default()
-            },
-            base_ref,
-            wants_untracked,
+            files: changes.files,
+            lacks_contents: changes.lacks_contents,
+            source: mode.label(name),
+            provenance,
+            base_ref: base.map(|base| base.name),
+            wants_untracked: mode.wants_untracked(),
         })
     }
 
@@ -231,15 +234,12 @@ fn distinct(mut files: Vec<FileChange>) -> Result<Vec<FileChange>> {
             .hint("list build output in .gitignore, or compare with a nearer commit"));
     }
     files.sort_by(|a, b| a.path.cmp(&b.path));
-    files.dedup_by(|later, first| {
-        let is_same = later.path == first.path;
-        if is_same {
-            later.added.iter().for_each(|line| first.added.push(line));
-            later.removed.iter().for_each(|line| first.removed.push(line));
-            later.context.iter().for_each(|line| first.context.push(line));
-            first.ranges.append(&mut later.ranges);
+    let mut merged: Vec<FileChange> = Vec::with_capacity(files.len());
+    for file in files {
+        match merged.last_mut() {
+            Some(earlier) if earlier.path == file.path => earlier.absorb(file),
+            _ => merged.push(file),
         }
-        is_same
-    });
-    Ok(files)
+    }
+    Ok(merged)
 }

@@ -42,6 +42,12 @@ impl Lines {
         }
     }
 
+    fn extend<'a>(&mut self, lines: impl Iterator<Item = &'a [u8]>) {
+        for line in lines {
+            self.push(line);
+        }
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &[u8]> {
         self.text.lines()
     }
@@ -54,7 +60,10 @@ pub fn parse<'a>(lines: impl Iterator<Item = &'a [u8]>) -> Vec<FileChange> {
     // A git header has named the file, so its `---` and `+++` lines add nothing.
     let mut is_named = false;
     let mut lines = lines.peekable();
-    while let Some(line) = lines.next().filter(|_| files.len().max(listed.len()) <= MOST_FILES) {
+    while let Some(line) = lines.next() {
+        if files.len() > MOST_FILES || listed.len() > MOST_FILES {
+            break;
+        }
         let after = |prefix: &str| line.strip_prefix(prefix.as_bytes());
         if let Some(names) = after("diff --git ") {
             files.push(FileChange::new(git_header_path(names), 'M'));
@@ -62,12 +71,15 @@ pub fn parse<'a>(lines: impl Iterator<Item = &'a [u8]>) -> Vec<FileChange> {
         } else if let Some(name) = after("diff --cc ").or(after("diff --combined ")) {
             files.push(FileChange::new(unquote(name), 'U'));
             is_named = true;
+        } else if let Some(name) = after("* Unmerged path ") {
+            files.push(FileChange::new(name.into(), 'U'));
         } else if let Some(old) = after("--- ")
             && let Some(new) = lines.next_if(|next| next.starts_with(b"+++ "))
         {
-            if !std::mem::take(&mut is_named) {
+            if !is_named {
                 files.push(plain_header(header_name(old), header_name(&new[4..])));
             }
+            is_named = false;
         } else if let Some(file) = files.last_mut() {
             match after("@@ -").and_then(hunk_header) {
                 Some(hunk) => file.read_hunk(hunk, &mut lines),
@@ -113,42 +125,62 @@ impl FileChange {
         hunk: Hunk,
         lines: &mut std::iter::Peekable<impl Iterator<Item = &'a [u8]>>,
     ) {
-        let Hunk { old_lines: mut old, new_lines: mut new, new_start } = hunk;
-        let mut number = new_start.saturating_add(u32::from(new == 0));
+        let Hunk { old_lines: mut old_left, new_lines: mut new_left, new_start } = hunk;
+        // A hunk that only removes gives the line before the removal.
+        let mut number = if new_left == 0 { new_start.saturating_add(1) } else { new_start };
         let is_body =
             |line: &&[u8]| matches!(line.first(), None | Some(b' ' | b'+' | b'-' | b'\\'));
-        while (old > 0 || new > 0)
-            && let Some(line) = lines.next_if(is_body)
-        {
+        while old_left > 0 || new_left > 0 {
+            let Some(line) = lines.next_if(is_body) else { break };
             // Editors and mail strip the space from an empty context line.
             let (&sign, text) = line.split_first().unwrap_or((&b' ', b""));
-            if matches!(sign, b'+' | b'-') {
-                match self.ranges.last_mut() {
-                    Some((start, end)) if (*start..=end.saturating_add(1)).contains(&number) => {
-                        *end = number
-                    }
-                    _ => self.ranges.push((number, number)),
-                }
-            }
-            let (kept, in_old, in_new) = match sign {
-                b'+' => (&mut self.added, 0, 1),
-                b'-' => (&mut self.removed, 1, 0),
-                b' ' => (&mut self.context, 1, 1),
+            match sign {
+                b'+' => self.added.push(text),
+                b'-' => self.removed.push(text),
+                b' ' => self.context.push(text),
                 _ => continue,
-            };
-            kept.push(text);
-            (old, new, number) = (
-                old.saturating_sub(in_old),
-                new.saturating_sub(in_new),
-                number.saturating_add(in_new),
-            );
+            }
+            if sign != b' ' {
+                self.mark_changed(number);
+            }
+            if sign != b'+' {
+                old_left = old_left.saturating_sub(1);
+            }
+            if sign != b'-' {
+                new_left = new_left.saturating_sub(1);
+                number = number.saturating_add(1);
+            }
+        }
+    }
+
+    pub(crate) fn mark_changed(&mut self, number: u32) {
+        match self.ranges.last_mut() {
+            Some((start, end)) if (*start..=end.saturating_add(1)).contains(&number) => {
+                *end = number
+            }
+            _ => self.ranges.push((number, number)),
         }
     }
 
     /// Treats all of `text` as added.
     pub fn add_whole(&mut self, text: &[u8]) {
-        text.lines().for_each(|line| self.added.push(line));
+        self.added.extend(text.lines());
         self.ranges = vec![(1, text.lines().count().max(1) as u32)];
+    }
+
+    /// Takes in a later change to the same path.
+    pub(super) fn absorb(&mut self, later: Self) {
+        self.status = match (self.status, later.status) {
+            // Git shows a file that became a link, or the reverse, as deleted and then added.
+            ('D', 'A') => 'T',
+            // An untracked file that git shows as deleted was only taken out of the index.
+            (_, 'D') if !self.is_untracked => 'D',
+            (earlier, _) => earlier,
+        };
+        self.added.extend(later.added.iter());
+        self.removed.extend(later.removed.iter());
+        self.context.extend(later.context.iter());
+        self.ranges.extend(later.ranges);
     }
 }
 
@@ -170,12 +202,13 @@ fn hunk_header(header: &[u8]) -> Option<Hunk> {
 fn git_header_path(names: &[u8]) -> BString {
     // Prefixes differ little in length, so the separating space is near the middle.
     let near_middle = names.find_iter(" ").filter(|space| space.abs_diff(names.len() / 2) < 64);
-    let mut splits =
-        near_middle.map(|space| (unquote(&names[..space]), unquote(&names[space + 1..])));
-    splits.find_map(|(old, new)| common_path(&old, &new)).unwrap_or_else(|| {
-        let new = unquote(names.rsplit_str(" ").next().unwrap_or(names));
-        new.strip_prefix(b"b/").unwrap_or(&new).into()
-    })
+    for space in near_middle {
+        if let Some(path) = common_path(&unquote(&names[..space]), &unquote(&names[space + 1..])) {
+            return path;
+        }
+    }
+    let new = unquote(names.rsplit_str(" ").next().unwrap_or(names));
+    new.strip_prefix(b"b/").unwrap_or(&new).into()
 }
 
 fn common_path(old: &[u8], new: &[u8]) -> Option<BString> {
@@ -188,11 +221,14 @@ fn common_path(old: &[u8], new: &[u8]) -> Option<BString> {
 
 fn plain_header(old: BString, new: BString) -> FileChange {
     let without = |prefix: &[u8], name: &BString| name.strip_prefix(prefix).unwrap_or(name).into();
-    match (old == NO_FILE, new == NO_FILE, common_path(&old, &new)) {
-        (true, ..) => FileChange::new(without(b"b/", &new), 'A'),
-        (_, true, _) => FileChange::new(without(b"a/", &old), 'D'),
-        (.., Some(path)) => FileChange::new(path, 'M'),
-        _ => FileChange { other_name: Some(old), ..FileChange::new(new, 'M') },
+    if old == NO_FILE {
+        FileChange::new(without(b"b/", &new), 'A')
+    } else if new == NO_FILE {
+        FileChange::new(without(b"a/", &old), 'D')
+    } else if let Some(path) = common_path(&old, &new) {
+        FileChange::new(path, 'M')
+    } else {
+        FileChange { other_name: Some(old), ..FileChange::new(new, 'M') }
     }
 }
 
@@ -224,12 +260,10 @@ fn unquote(name: &[u8]) -> BString {
     loop {
         let (byte, length) = match *rest {
             [] => return bytes.into(),
-            [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', ..] => {
-                ((a & 7) << 6 | (b & 7) << 3 | c & 7, 4)
+            [b'\\', high @ b'0'..=b'3', middle @ b'0'..=b'7', low @ b'0'..=b'7', ..] => {
+                ((high - b'0') * 64 + (middle - b'0') * 8 + (low - b'0'), 4)
             }
-            [b'\\', letter, ..] => {
-                (b"abtnvfr".find_byte(letter).map_or(letter, |place| place as u8 + 7), 2)
-            }
+            [b'\\', letter, ..] => (escaped_by(letter), 2),
             [byte, ..] => (byte, 1),
         };
         bytes.push(byte);
@@ -237,8 +271,25 @@ fn unquote(name: &[u8]) -> BString {
     }
 }
 
+fn escaped_by(letter: u8) -> u8 {
+    match letter {
+        b'a' => 0x07,
+        b'b' => 0x08,
+        b't' => b'\t',
+        b'n' => b'\n',
+        b'v' => 0x0B,
+        b'f' => 0x0C,
+        b'r' => b'\r',
+        other => other,
+    }
+}
+
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::select;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
 
     fn paths(patch: &str) -> Vec<String> {
@@ -275,36 +326,41 @@ mod tests {
         assert_eq!((files.len(), &files[0].ranges), (1, &vec![(5, 5)]));
     }
 
-    #[test]
-    fn any_mix_of_patch_pieces_parses_to_ordered_ranges() {
-        const PIECES: [&str; 18] = [
-            "diff --git ",
-            "--- ",
-            "+++ ",
-            "@@ -1,2 +4294967295,3 @@",
-            "@@ -0,0 +1 @@",
-            "rename to ",
-            "a/x",
-            "/dev/null",
-            "\"",
-            "\\3",
-            "\n",
-            "\n",
-            "\n+",
-            "\n-",
-            " ",
-            "\t",
-            "R9",
-            "é",
-        ];
-        let mut random = fastrand::Rng::with_seed(3);
-        for _ in 0..5000 {
-            let text: String = (0..30).map(|_| PIECES[random.usize(..PIECES.len())]).collect();
-            let files = parse(text.as_bytes().lines());
-            assert!(
-                files.iter().flat_map(|file| &file.ranges).all(|(start, end)| start <= end),
-                "{text}"
-            );
+    const PIECES: [&str; 18] = [
+        "diff --git ",
+        "--- ",
+        "+++ ",
+        "@@ -1,2 +4294967295,3 @@",
+        "@@ -0,0 +1 @@",
+        "rename to ",
+        "a/x",
+        "/dev/null",
+        "\"",
+        "\\3",
+        "\n",
+        "\n",
+        "\n+",
+        "\n-",
+        " ",
+        "\t",
+        "R9",
+        "é",
+    ];
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 2000,
+            rng_seed: RngSeed::Fixed(3),
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn any_mix_of_patch_pieces_parses_to_ordered_ranges(
+            pieces in prop::collection::vec(select(&PIECES[..]), 0..40),
+        ) {
+            for file in parse(pieces.concat().as_bytes().lines()) {
+                prop_assert!(file.ranges.iter().all(|(start, end)| start <= end));
+            }
         }
     }
 

@@ -16,9 +16,10 @@ impl Diff {
     /// Reads a patch from a file, or from stdin for `-`.
     pub fn provided(project: &Project, file: &Path, folder: &Path) -> Result<Self> {
         let is_stdin = file == Path::new("-");
-        let bytes = match is_stdin {
-            true => Limit::BULK.read(io::stdin()),
-            false => File::open(folder.join(file)).and_then(|it| Limit::BULK.read_file(it)),
+        let bytes = if is_stdin {
+            Limit::BULK.read(io::stdin())
+        } else {
+            File::open(folder.join(file)).and_then(|it| Limit::BULK.read_file(it))
         };
         let mut files = parse(&bytes.reading(file)?).ok_or_else(|| {
             Error::invalid_input("the input is not a diff: it names no changed file")
@@ -26,7 +27,9 @@ impl Diff {
                 .detail("diff_source", file.to_string_lossy())
         })?;
         let places = Places::of(project);
-        files.iter_mut().for_each(|file| places.relocate(file));
+        for file in &mut files {
+            places.relocate(file);
+        }
         Ok(Self {
             files: distinct(files)?,
             source: "provided-diff".into(),
@@ -39,6 +42,7 @@ impl Diff {
                 ..Provenance::default()
             },
             wants_untracked: false,
+            lacks_contents: false,
         })
     }
 }
@@ -55,7 +59,7 @@ pub fn parse(bytes: &[u8]) -> Option<Vec<FileChange>> {
 /// The folders that a supplied patch's paths may be written from.
 struct Places {
     tree: PathBuf,
-    /// The project's folder as seen from the git root, and as an absolute path.
+    /// The project's folder as seen from the git root, as an absolute path, and as `./`.
     prefixes: [BString; 3],
 }
 
@@ -71,27 +75,27 @@ impl Places {
     }
 
     fn relocate(&self, file: &mut FileChange) {
-        let exists = |path: &BString| {
-            !path.starts_with(b"/") && self.tree.join(path.to_path_lossy()).exists()
-        };
-        let relative = |path: &BString| {
-            let mut shortened = self
-                .prefixes
-                .iter()
-                .filter(|it| !it.is_empty())
-                .filter_map(|it| path.strip_prefix(&it[..]));
-            shortened
-                .next()
-                .map(BString::from)
-                .filter(|short| exists(short) || !exists(path))
-                .unwrap_or(path.clone())
-        };
+        file.path = self.relative(&file.path);
+        file.old_path = file.old_path.as_ref().map(|path| self.relative(path));
         // Of `diff -u x.py /tmp/new.py`, the file meant is the one that the project has.
-        let other = file.other_name.take().map(|name| relative(&name));
-        file.path = relative(&file.path);
-        if let Some(other) = other.filter(|other| exists(other) && !exists(&file.path)) {
-            file.path = other;
+        if let Some(other) = file.other_name.take() {
+            let other = self.relative(&other);
+            if self.exists(&other) && !self.exists(&file.path) {
+                file.path = other;
+            }
         }
-        file.old_path = file.old_path.as_ref().map(relative);
+    }
+
+    /// `path` without its prefix, unless the project has the file only under the longer name.
+    fn relative(&self, path: &[u8]) -> BString {
+        let mut prefixes = self.prefixes.iter().filter(|prefix| !prefix.is_empty());
+        match prefixes.find_map(|prefix| path.strip_prefix(prefix.as_slice())) {
+            Some(shorter) if self.exists(shorter) || !self.exists(path) => shorter.into(),
+            _ => path.into(),
+        }
+    }
+
+    fn exists(&self, path: &[u8]) -> bool {
+        !path.starts_with(b"/") && self.tree.join(path.to_path_lossy()).exists()
     }
 }

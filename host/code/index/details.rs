@@ -5,15 +5,16 @@ use std::path::Path;
 
 use pcl_base::error::Result;
 use pcl_component::Guest;
-use pcl_component::wit::impact::{ClassifyRequest, Usage};
+use pcl_component::wit::impact::{ClassifyRequest, PathClass, Usage};
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::manifest::{Entry, Manifest, Stamp};
-use super::{as_text, locate};
+use super::locate;
+use super::manifest::{Entry, Manifest, Stamp, Text};
 use crate::language::Language;
 use crate::scan;
+use crate::source::Source;
 
 #[derive(Serialize, JsonSchema)]
 pub struct Details {
@@ -37,7 +38,7 @@ pub struct IndexedFile {
     pub test_hint: TestHint,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub struct IgnoredFile {
     pub path: String,
     pub ignored_reason: String,
@@ -78,53 +79,57 @@ pub fn describe(manifest: &Manifest, tree: &Path, guest: &Guest) -> Result<Detai
     let request = ClassifyRequest {
         paths: indexed.iter().map(|(entry, _)| entry.display_path().into()).collect(),
     };
-    let files = indexed.par_iter().zip(guest.call(&request)?).map(|(&(entry, text), class)| {
-        let place = locate(tree, &entry.path);
-        let stamp = Stamp::read(&place).filter(|stamp| stamp.is_regular);
-        let bytes = stamp.and_then(|_| fs::read(&place).ok()).unwrap_or_default();
-        let source = as_text(&bytes).unwrap_or_default();
-        let mut symbols = Vec::new();
-        scan::text(&source, text.kind, |line, name, usage| {
-            if usage == Usage::Defines {
-                let name = String::from_utf8_lossy(name).into();
-                symbols.push(Symbol { name, line, r#type: "definition", reason: "line_pattern" });
-            }
-        });
-        let candidate = |&test: &u32| CandidateTest {
-            path: request.paths[test as usize].clone(),
-            confidence: 1.0 / class.tests.len() as f64,
-            reason: "filename_match",
-        };
-        IndexedFile {
-            path: entry.display_path().into(),
-            language: Language::of(&entry.path).name,
-            size_bytes: text.bytes,
-            mtime: stamp.map_or(0, |stamp| stamp.modified_ns),
-            sha256: hex::encode(text.sha256),
-            line_count: scan::lines(&source).count(),
-            token_estimate: text.bytes.div_ceil(4),
-            symbol_summary: SymbolSummary { contract_version: "symbol-summary/v0", symbols },
-            test_hint: TestHint {
-                contract_version: "test-hint/v0",
-                is_test: class.is_test,
-                candidate_tests: class.tests.iter().map(candidate).collect(),
-            },
+    let classes = guest.call(&request)?;
+    let files = indexed.par_iter().zip(&classes).map(|(&(entry, text), class)| {
+        describe_file(tree, entry, text, test_hint(class, &request.paths))
+    });
+
+    let mut details = Details { files: files.collect(), ignored: vec![], hash_skipped: vec![] };
+    for entry in &manifest.entries {
+        let Some(reason) = entry.skip_reason() else { continue };
+        let file = IgnoredFile { path: entry.display_path().into(), ignored_reason: reason.into() };
+        if entry.is_unusable() {
+            details.hash_skipped.push(file.clone());
+        }
+        details.ignored.push(file);
+    }
+    Ok(details)
+}
+
+fn describe_file(tree: &Path, entry: &Entry, text: &Text, test_hint: TestHint) -> IndexedFile {
+    let place = locate(tree, &entry.path);
+    let stamp = Stamp::read(&place).filter(|stamp| stamp.is_regular);
+    let bytes = stamp.and_then(|_| fs::read(&place).ok()).unwrap_or_default();
+    let source = Source::decode(&entry.path, &bytes).map(|it| it.text).unwrap_or_default();
+    let mut symbols = Vec::new();
+    scan::text(source.as_bytes(), text.kind, |line, name, usage| {
+        if usage == Usage::Defines {
+            let name = String::from_utf8_lossy(name).into();
+            symbols.push(Symbol { name, line, r#type: "definition", reason: "line_pattern" });
         }
     });
-    let ignored = |entry: &Entry| {
-        Some(IgnoredFile {
-            ignored_reason: entry.skip_reason()?.into(),
-            path: entry.display_path().into(),
-        })
+    IndexedFile {
+        path: entry.display_path().into(),
+        language: Language::of(&entry.path).name,
+        size_bytes: text.bytes,
+        mtime: stamp.map_or(0, |stamp| stamp.modified_ns),
+        sha256: hex::encode(text.sha256),
+        line_count: source.lines().count(),
+        token_estimate: text.bytes.div_ceil(4),
+        symbol_summary: SymbolSummary { contract_version: "symbol-summary/v0", symbols },
+        test_hint,
+    }
+}
+
+fn test_hint(class: &PathClass, paths: &[String]) -> TestHint {
+    let candidate = |&test: &u32| CandidateTest {
+        path: paths[test as usize].clone(),
+        confidence: 1.0 / class.tests.len() as f64,
+        reason: "filename_match",
     };
-    Ok(Details {
-        files: files.collect(),
-        ignored: manifest.entries.iter().filter_map(ignored).collect(),
-        hash_skipped: manifest
-            .entries
-            .iter()
-            .filter(|entry| entry.is_unusable())
-            .filter_map(ignored)
-            .collect(),
-    })
+    TestHint {
+        contract_version: "test-hint/v0",
+        is_test: class.is_test,
+        candidate_tests: class.tests.iter().map(candidate).collect(),
+    }
 }

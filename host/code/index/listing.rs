@@ -9,6 +9,8 @@ use pcl_base::project::Project;
 
 use super::scope::ALWAYS_SKIPPED;
 
+const SUBMODULE_MODE: &[u8] = b"160000";
+
 pub struct Listed {
     pub path: BString,
     pub is_untracked: bool,
@@ -26,14 +28,20 @@ pub fn list(project: &Project) -> Result<Vec<Listed>> {
     }
     listed.sort_by(|a, b| a.path.cmp(&b.path));
     listed.dedup_by(|a, b| a.path == b.path);
-    // Git goes on listing what it tracked below a folder that has become a link to elsewhere.
+    drop_paths_below_links(&mut listed);
+    Ok(listed)
+}
+
+/// When a folder becomes a link to elsewhere, git lists the link as untracked, and goes on listing
+/// what it tracked below the folder.
+fn drop_paths_below_links(listed: &mut Vec<Listed>) {
     let untracked = listed.iter().filter(|it| it.is_untracked);
-    for folder in untracked.map(|it| [&it.path[..], b"/"].concat()).collect::<Vec<_>>() {
+    let as_folders: Vec<_> = untracked.map(|it| [&it.path[..], b"/"].concat()).collect();
+    for folder in as_folders {
         let start = listed.partition_point(|it| it.path < folder);
         let length = listed[start..].iter().take_while(|it| it.path.starts_with(&folder)).count();
         listed.drain(start..start + length);
     }
-    Ok(listed)
 }
 
 fn ask_git(tree: &Path, prefix: &[u8], listed: &mut Vec<Listed>) -> Result<()> {
@@ -58,14 +66,15 @@ fn ask_git(tree: &Path, prefix: &[u8], listed: &mut Vec<Listed>) -> Result<()> {
 /// Reads `? <path>` and `<tag> <mode> <object> <stage>\t<path>`. A repository's path ends in `/`.
 pub fn parse(printed: &[u8]) -> impl Iterator<Item = Listed> {
     printed.split_str("\0").filter(|record| record.len() > 2).map(|record| {
-        let (is_untracked, rest) = (record[0] == b'?', &record[2..]);
-        let name =
-            if is_untracked { rest } else { rest.split_once_str("\t").map_or(rest, |it| it.1) };
-        let mut path = BString::from(name);
-        if !is_untracked && rest.starts_with(b"160000") {
+        let rest = &record[2..];
+        if record[0] == b'?' {
+            return Listed { path: rest.into(), is_untracked: true };
+        }
+        let mut path = BString::from(rest.split_once_str("\t").map_or(rest, |(_, path)| path));
+        if rest.starts_with(SUBMODULE_MODE) {
             path.push_byte(b'/');
         }
-        Listed { path, is_untracked }
+        Listed { path, is_untracked: false }
     })
 }
 

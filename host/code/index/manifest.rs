@@ -63,6 +63,7 @@ pub enum Unusable {
     /// A symbolic link, a pipe or a device.
     NotRegular,
     Unreadable,
+    DamagedNotebook,
 }
 
 impl Entry {
@@ -75,6 +76,14 @@ impl Entry {
 
     pub fn is_unusable(&self) -> bool {
         matches!(self.content, Content::Unusable(_))
+    }
+
+    pub fn is_too_large(&self) -> bool {
+        matches!(self.content, Content::Unusable(Unusable::TooLarge))
+    }
+
+    pub fn is_excluded(&self) -> bool {
+        matches!(self.content, Content::Excluded(_))
     }
 
     pub fn display_path(&self) -> Cow<'_, str> {
@@ -90,6 +99,7 @@ impl Entry {
             Content::Unusable(Unusable::TooLarge) => "size_limit",
             Content::Unusable(Unusable::NotRegular) => "not_a_regular_file",
             Content::Unusable(Unusable::Unreadable) => "unreadable",
+            Content::Unusable(Unusable::DamagedNotebook) => "damaged_notebook",
         })
     }
 }

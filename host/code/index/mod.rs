@@ -1,13 +1,11 @@
 //! The code index: a disposable cache of which files hold which names and words.
 
-use std::borrow::Cow;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use bstr::{BString, ByteSlice};
 use pcl_base::clock::Now;
 use pcl_base::error::Result;
-use pcl_base::files;
 use pcl_base::project::Project;
 
 mod cache;
@@ -27,9 +25,9 @@ use segment::Segment;
 pub use segment::{Posting, Term, mark};
 use survey::Survey;
 
+use crate::source::Source;
+
 pub const MANIFEST: &str = "manifest";
-/// Larger files are data, not code that anyone reads.
-pub const LARGEST_FILE: u64 = 1_000_000;
 
 pub struct Index {
     tree: PathBuf,
@@ -37,8 +35,10 @@ pub struct Index {
     segments: Vec<Segment>,
     /// For each segment and slot, the file's position in the manifest, unless it has changed since.
     live: Vec<Vec<Option<u32>>>,
-    /// The paths that git does not track yet.
+    /// The paths that git does not track yet. Outside git there are none.
     pub untracked: Vec<BString>,
+    /// The paths that git tracks and the tree lacks: deleted, or outside a sparse checkout.
+    pub missing: Vec<BString>,
 }
 
 impl Index {
@@ -50,19 +50,24 @@ impl Index {
             );
         }
         let cache = Cache::of(project);
+        cache.claim(project);
         let mut survey = Survey::take(project, scope, &cache)?;
-        let untracked = std::mem::take(&mut survey.untracked);
+        let untracked =
+            if project.has_git() { std::mem::take(&mut survey.untracked) } else { vec![] };
+        let missing = std::mem::take(&mut survey.missing);
         let (manifest, segments) = update::apply(survey, &project.tree, &cache, now);
+        cache.remove_abandoned(project);
 
         let mut live = vec![Vec::new(); segments.len()];
         for (file, entry) in (0..).zip(&manifest.entries) {
             if let Some(text) = entry.text() {
-                let (slots, slot) = (&mut live[text.segment as usize], usize::from(text.slot));
+                let slots = &mut live[text.segment as usize];
+                let slot = usize::from(text.slot);
                 slots.resize(slots.len().max(slot + 1), None);
                 slots[slot] = Some(file);
             }
         }
-        Ok(Self { tree: project.tree.clone(), manifest, segments, live, untracked })
+        Ok(Self { tree: project.tree.clone(), manifest, segments, live, untracked, missing })
     }
 
     /// Every listed file, in ascending order of path. A file is known by its position here.
@@ -75,9 +80,19 @@ impl Index {
         found.ok().map(|position| position as u32)
     }
 
+    pub fn entry(&self, path: &[u8]) -> Option<&Entry> {
+        Some(&self.entries()[self.position(path)? as usize])
+    }
+
+    /// Whether `path` is that of a file inside the tree, listed or not.
+    pub fn has_on_disk(&self, path: &str) -> bool {
+        let is_inside = Path::new(path).components().all(|it| matches!(it, Component::Normal(_)));
+        is_inside && self.tree.join(path).is_file()
+    }
+
     /// What the index holds of the file at `path`.
     pub fn text(&self, path: &[u8]) -> Option<&manifest::Text> {
-        self.entries()[self.position(path)? as usize].text()
+        self.entry(path)?.text()
     }
 
     /// The files that hold `term` in any way, in ascending order.
@@ -90,7 +105,10 @@ impl Index {
 
     pub fn postings_in(&self, segment: usize, term: Term) -> impl Iterator<Item = (u32, Posting)> {
         let live = &self.live[segment];
-        self.segments[segment].postings(term).filter_map(|it| Some(((*live.get(it.slot())?)?, it)))
+        self.segments[segment].postings(term).filter_map(|posting| {
+            let file = live.get(posting.slot()).copied().flatten()?;
+            Some((file, posting))
+        })
     }
 
     /// Each segment's distinct names, a line each.
@@ -102,7 +120,7 @@ impl Index {
     pub fn read(&self, file: u32) -> Option<Vec<u8>> {
         let entry = self.entries().get(file as usize).filter(|entry| entry.text().is_some())?;
         let bytes = fs::read(locate(&self.tree, &entry.path)).ok()?;
-        Some(as_text(&bytes)?.into_owned())
+        Some(Source::decode(&entry.path, &bytes).ok()?.text.into_owned().into_bytes())
     }
 
     pub fn sensitive_count(&self) -> usize {
@@ -122,15 +140,4 @@ impl Manifest {
 
 fn locate(tree: &Path, path: &[u8]) -> PathBuf {
     tree.join(path.to_path_lossy())
-}
-
-/// The file as UTF-8, or `None` if it is binary by git's test: a NUL near the start.
-fn as_text(bytes: &[u8]) -> Option<Cow<'_, [u8]>> {
-    let is_marked = encoding_rs::Encoding::for_bom(bytes).is_some();
-    (is_marked || !bytes[..bytes.len().min(8000)].contains(&0)).then(|| {
-        match files::decode(bytes) {
-            Cow::Borrowed(text) => text.as_bytes().into(),
-            Cow::Owned(text) => text.into_bytes().into(),
-        }
-    })
 }

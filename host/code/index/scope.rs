@@ -7,15 +7,14 @@ use pcl_base::error::Result;
 use pcl_base::project::{Config, Patterns};
 use xxhash_rust::xxh3::xxh3_64;
 
-/// Skipped at any depth, whatever the ignore files say.
-pub const ALWAYS_SKIPPED: [&str; 8] = [
+/// Folders that only tools write to. They are skipped at any depth, whatever the ignore files say.
+pub const ALWAYS_SKIPPED: [&str; 7] = [
     ".git",
     ".project-loop",
     ".pytest_cache",
     ".ruff_cache",
     ".venv",
     "__pycache__",
-    "dist",
     "node_modules",
 ];
 const AGENT_FOLDERS: [&str; 3] = [".claude/", ".agents/", ".codex/"];
@@ -23,7 +22,7 @@ const SENSITIVE: &str = "sensitive:";
 
 pub struct Scope {
     pub config: Config,
-    /// Compiled on first use: a refresh that finds no new path never needs them.
+    /// The sensitive and the excluded ones. Compiled on first use: a refresh that finds no new path never needs them.
     patterns: OnceLock<(Patterns, Patterns)>,
 }
 
@@ -45,19 +44,16 @@ impl Scope {
     /// Why `path` is out of scope, if it is.
     pub fn exclusion(&self, path: &[u8]) -> Result<Option<String>> {
         let (sensitive, excluded) = self.patterns()?;
-        let is_skipped =
-            |name: &&str| path.rsplit_str("/").skip(1).any(|folder| folder == name.as_bytes());
-        let path = path.to_path_lossy();
-        Ok((sensitive.covering(&path).map(|pattern| format!("{SENSITIVE}{pattern}")))
-            .or_else(|| {
-                ALWAYS_SKIPPED
-                    .into_iter()
-                    .find(is_skipped)
-                    .map(|name| format!("default_ignore:{name}"))
-            })
-            .or_else(|| {
-                excluded.covering(&path).map(|pattern| format!("code_index.exclude:{pattern}"))
-            }))
+        if let Some(pattern) = sensitive.covering(&path.to_path_lossy()) {
+            return Ok(Some(format!("{SENSITIVE}{pattern}")));
+        }
+        for name in ALWAYS_SKIPPED {
+            if path.rsplit_str("/").skip(1).any(|folder| folder == name.as_bytes()) {
+                return Ok(Some(format!("default_ignore:{name}")));
+            }
+        }
+        let pattern = excluded.covering(&path.to_path_lossy());
+        Ok(pattern.map(|pattern| format!("code_index.exclude:{pattern}")))
     }
 
     fn patterns(&self) -> Result<&(Patterns, Patterns)> {

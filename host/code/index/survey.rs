@@ -8,7 +8,7 @@ use pcl_base::project::Project;
 use pcl_base::threads::beside;
 use rayon::prelude::*;
 
-use super::manifest::{Content, Entry, Manifest, Stamp};
+use super::manifest::{Content, Entry, Manifest, SegmentFile, Stamp};
 use super::segment::Segment;
 use super::{Cache, MANIFEST, Scope, listing, locate};
 
@@ -21,6 +21,8 @@ pub struct Survey {
     /// Paths that have gone, or are new and out of scope.
     pub settled_changes: Vec<BString>,
     pub untracked: Vec<BString>,
+    /// Listed by git, and not on disk.
+    pub missing: Vec<BString>,
 }
 
 /// A file that has to be read.
@@ -35,38 +37,17 @@ enum Finding {
     Unchanged(Entry),
     NewlyExcluded(Entry),
     Pending(Pending),
-    Gone(Option<BString>),
+    Missing { path: BString, was_known: bool },
 }
 
 impl Survey {
     pub fn take(project: &Project, scope: &Scope, cache: &Cache) -> Result<Self> {
         let tree = &project.tree;
         // Git lists the paths while we check the ones we already know.
-        let check_known = || {
-            let mut manifest: Manifest = cache.load(MANIFEST).unwrap_or_default();
-            // Starting over also clears the cache of what has just become sensitive.
-            if manifest.scope != scope.digest() {
-                manifest = Manifest {
-                    generation: manifest.generation,
-                    scope: scope.digest(),
-                    ..Manifest::default()
-                };
-            }
-            let stamps: Vec<_> = manifest
-                .entries
-                .par_iter()
-                .map(|it| Stamp::read(&locate(tree, &it.path)))
-                .collect();
-            (manifest, stamps)
-        };
-        let ((mut manifest, stamps), listed) = beside(check_known, || listing::list(project));
+        let ((mut manifest, stamps), listed) =
+            beside(|| load_and_stamp(tree, scope, cache), || listing::list(project));
         let listed = listed?;
-        let open = |name: &String, stamp| {
-            let path = cache.folder.join(name);
-            (Stamp::read(&path) == stamp).then(|| Segment::open(&path).ok())?
-        };
-        let segments: Vec<_> =
-            manifest.segments.iter().map(|file| open(&file.name, file.stamp)).collect();
+        let segments: Vec<_> = manifest.segments.iter().map(|file| open(cache, file)).collect();
         let untracked =
             listed.iter().filter(|it| it.is_untracked).map(|it| it.path.clone()).collect();
 
@@ -88,7 +69,7 @@ impl Survey {
             .with_min_len(512)
             .map(|(path, before)| examiner.examine(path, before));
         let findings: Vec<Result<_>> = examined.collect();
-        let mut pending = Vec::new();
+        let (mut pending, mut missing) = (Vec::new(), Vec::new());
         manifest.entries.reserve(findings.len());
         for finding in findings {
             match finding? {
@@ -98,17 +79,42 @@ impl Survey {
                     manifest.entries.push(entry);
                 }
                 Finding::Pending(file) => pending.push(file),
-                Finding::Gone(path) => settled_changes.extend(path),
+                Finding::Missing { path, was_known } => {
+                    if was_known {
+                        settled_changes.push(path.clone());
+                    }
+                    missing.push(path);
+                }
             }
         }
-        Ok(Self { manifest, segments, pending, settled_changes, untracked })
+        Ok(Self { manifest, segments, pending, settled_changes, untracked, missing })
     }
+}
+
+/// The stored manifest, and the metadata that each of its files has now.
+fn load_and_stamp(tree: &Path, scope: &Scope, cache: &Cache) -> (Manifest, Vec<Option<Stamp>>) {
+    let mut manifest: Manifest = cache.load(MANIFEST).unwrap_or_default();
+    // Starting over also clears the cache of what has just become sensitive.
+    if manifest.scope != scope.digest() {
+        let generation = manifest.generation;
+        manifest = Manifest { generation, scope: scope.digest(), ..Manifest::default() };
+    }
+    let stamps = manifest.entries.par_iter().map(|it| Stamp::read(&locate(tree, &it.path)));
+    let stamps = stamps.collect();
+    (manifest, stamps)
+}
+
+fn open(cache: &Cache, file: &SegmentFile) -> Option<Segment> {
+    let path = cache.folder.join(&file.name);
+    if Stamp::read(&path) != file.stamp {
+        return None;
+    }
+    Segment::open(&path).ok()
 }
 
 struct Examiner<'a> {
     tree: &'a Path,
     scope: &'a Scope,
-
     segments: &'a [Option<Segment>],
 }
 
@@ -118,7 +124,10 @@ impl Examiner<'_> {
             Some((entry, stamp)) => (Some(entry), stamp),
             None => (None, Stamp::read(&locate(self.tree, &path))),
         };
-        let Some(stamp) = stamp else { return Ok(Finding::Gone(before.map(|entry| entry.path))) };
+        let Some(stamp) = stamp else {
+            return Ok(Finding::Missing { path, was_known: before.is_some() });
+        };
+        // A file whose segment is lost counts as new.
         let before = before.filter(|entry| {
             entry.text().is_none_or(|it| self.segments[it.segment as usize].is_some())
         });

@@ -1,23 +1,22 @@
 //! Reads the files that a survey left pending into new segments, and stores the result.
 //!
 //! There is no lock. The manifest is replaced whole and names its segments; if a concurrent update
-//! removes one of them, the next survey sees that and has those files read again.
+//! removes one of them, the next survey sees that, and those files are read again.
 
-use std::fs;
 use std::path::Path;
+use std::{fs, io};
 
 use pcl_base::clock::Now;
 use pcl_base::error::Result;
-use pcl_component::wit::impact::FileKind;
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
 use super::manifest::{Content, Entry, Manifest, SegmentFile, Stamp, Text, Unusable};
 use super::segment::{self, Builder, Segment};
 use super::survey::{Pending, Survey};
-use super::{Cache, LARGEST_FILE, MANIFEST, as_text, locate};
-use crate::language::Language;
+use super::{Cache, MANIFEST, locate};
 use crate::progress::Progress;
+use crate::source::{self, Source};
 
 const SEGMENT_SUFFIX: &str = ".segment";
 /// The most source in one segment, which bounds the memory of each thread.
@@ -36,7 +35,7 @@ pub fn apply(mut survey: Survey, tree: &Path, cache: &Cache, now: Now) -> (Manif
     }
     let reader = Reader { tree, cache, started_ns: file_system_time(cache) };
     let is_changed = reader.keep_untouched(&mut survey);
-    retire_worn_segments(&mut survey, tree);
+    retire_wasteful_segments(&mut survey, tree);
 
     let Survey { mut manifest, mut segments, pending, .. } = survey;
     let progress = Progress::new("indexing", pending.len());
@@ -47,7 +46,9 @@ pub fn apply(mut survey: Survey, tree: &Path, cache: &Cache, now: Now) -> (Manif
         .collect();
     let mut is_stored = true;
     for (mut entries, segment) in built {
-        texts(&mut entries).for_each(|text| text.segment = segments.len() as u32);
+        for text in texts(&mut entries) {
+            text.segment = segments.len() as u32;
+        }
         manifest.entries.extend(entries);
         if let Some((file, segment)) = segment {
             is_stored &= file.stamp.is_some();
@@ -59,7 +60,8 @@ pub fn apply(mut survey: Survey, tree: &Path, cache: &Cache, now: Now) -> (Manif
     let segments = drop_retired(&mut manifest, segments);
 
     if is_changed || manifest.created_at.is_empty() {
-        (manifest.generation, manifest.created_at) = (manifest.generation + 1, now.to_string());
+        manifest.generation += 1;
+        manifest.created_at = now.to_string();
     }
     if is_stored && cache.save(MANIFEST, &manifest) {
         remove_unreferenced(cache, &manifest);
@@ -78,18 +80,24 @@ fn is_untouched(file: &Pending, tree: &Path) -> bool {
             load(file, tree).is_ok_and(|bytes| Sha256::digest(bytes)[..] == text.sha256)
         }
         Some(Content::Unusable(_)) => {
-            !load(file, tree).is_ok_and(|bytes| as_text(&bytes).is_some())
+            !load(file, tree).is_ok_and(|bytes| Source::decode(&file.path, &bytes).is_ok())
         }
         _ => false,
     }
 }
 
 fn load(file: &Pending, tree: &Path) -> Result<Vec<u8>, Unusable> {
-    match file.stamp {
-        Stamp { is_regular: false, .. } => Err(Unusable::NotRegular),
-        Stamp { size, .. } if size > LARGEST_FILE => Err(Unusable::TooLarge),
-        _ => fs::read(locate(tree, &file.path)).map_err(|_| Unusable::Unreadable),
+    if !file.stamp.is_regular {
+        return Err(Unusable::NotRegular);
     }
+    if is_too_large(file) {
+        return Err(Unusable::TooLarge);
+    }
+    fs::read(locate(tree, &file.path)).map_err(|_| Unusable::Unreadable)
+}
+
+fn is_too_large(file: &Pending) -> bool {
+    file.stamp.size > source::size_limit(&file.path)
 }
 
 struct Reader<'a> {
@@ -104,10 +112,11 @@ impl Reader<'_> {
         let pending = std::mem::take(&mut survey.pending).into_par_iter();
         let (untouched, changed): (Vec<_>, Vec<_>) =
             pending.partition(|file| is_untouched(file, self.tree));
-        let kept = untouched
-            .into_iter()
-            .filter_map(|mut file| file.before.take().map(|it| self.entry(file, it)));
-        survey.manifest.entries.extend(kept);
+        for mut file in untouched {
+            if let Some(content) = file.before.take() {
+                survey.manifest.entries.push(self.entry(file, content));
+            }
+        }
         survey.pending = changed;
         !survey.pending.is_empty() || !survey.settled_changes.is_empty()
     }
@@ -119,55 +128,60 @@ impl Reader<'_> {
     ) -> (Vec<Entry>, Option<(SegmentFile, Segment)>) {
         let mut builder = Builder::default();
         let mut source_bytes = 0;
-        let entries = batch.into_iter().map(|file| {
+        let mut entries = Vec::with_capacity(batch.len());
+        for file in batch {
             progress.advance();
-            let text = load(&file, self.tree).and_then(|bytes| {
-                let text = as_text(&bytes).ok_or(Unusable::Binary)?;
-                let kind = if looks_generated(&text) {
-                    FileKind::Generated
-                } else {
-                    Language::of(&file.path).kind
-                };
-                let segment::Added { slot, names, words } = builder.add(&file.path, &text, kind);
-                source_bytes += bytes.len() as u64;
-                let sha256 = Sha256::digest(&bytes).into();
-                Ok(Text { sha256, bytes: bytes.len() as u32, kind, names, words, segment: 0, slot })
-            });
-            self.entry(file, text.map_or_else(Content::Unusable, Content::Text))
-        });
-        let entries = entries.collect();
-        (entries, (!builder.is_empty()).then(|| self.store(builder.finish(), source_bytes)))
+            let content = match self.add_to(&mut builder, &file) {
+                Ok(text) => {
+                    source_bytes += u64::from(text.bytes);
+                    Content::Text(text)
+                }
+                Err(reason) => Content::Unusable(reason),
+            };
+            entries.push(self.entry(file, content));
+        }
+        if builder.is_empty() {
+            return (entries, None);
+        }
+        (entries, Some(self.store(builder.finish(), source_bytes)))
+    }
+
+    /// The result's `segment` is filled in once the builder has a place among the others.
+    fn add_to(&self, builder: &mut Builder, file: &Pending) -> Result<Text, Unusable> {
+        let bytes = load(file, self.tree)?;
+        let source = Source::decode(&file.path, &bytes)?;
+        let kind = source.kind(&file.path);
+        let segment::Added { slot, names, words } =
+            builder.add(&file.path, source.text.as_bytes(), kind);
+        let sha256 = Sha256::digest(&bytes).into();
+        Ok(Text { sha256, bytes: bytes.len() as u32, kind, names, words, segment: 0, slot })
     }
 
     /// Git's rule for edits that race the index: a file changed in the clock tick in which we
     /// started could change again without its metadata showing it, so that is not kept.
     fn entry(&self, file: Pending, content: Content) -> Entry {
-        Entry {
-            stamp: Some(file.stamp).filter(|it| it.changed_ns < self.started_ns),
-            path: file.path,
-            content,
-        }
+        let stamp = (file.stamp.changed_ns < self.started_ns).then_some(file.stamp);
+        Entry { path: file.path, stamp, content }
     }
 
+    /// Where the cache cannot be written, the segment is held in memory.
     fn store(&self, built: Builder, source_bytes: u64) -> (SegmentFile, Segment) {
-        let write = || -> std::io::Result<_> {
-            let file = tempfile::Builder::new()
-                .prefix("")
-                .suffix(SEGMENT_SUFFIX)
-                .make_in(&self.cache.folder, |path| fs::File::create_new(path))?;
-            built.write(file.as_file())?;
-            let (stamp, segment) =
-                (Stamp::of(&file.as_file().metadata()?), Segment::open(file.path())?);
-            let path = file.keep()?.1;
-            Ok((
-                path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
-                Some(stamp),
-                segment,
-            ))
-        };
-        let (name, stamp, segment) =
-            write().unwrap_or_else(|_| (String::new(), None, Segment::Held(built)));
-        (SegmentFile { name, stamp, source_bytes }, segment)
+        self.write(&built, source_bytes).unwrap_or_else(|_| {
+            (SegmentFile { name: String::new(), stamp: None, source_bytes }, Segment::Held(built))
+        })
+    }
+
+    fn write(&self, built: &Builder, source_bytes: u64) -> io::Result<(SegmentFile, Segment)> {
+        let file = tempfile::Builder::new()
+            .prefix("")
+            .suffix(SEGMENT_SUFFIX)
+            .make_in(&self.cache.folder, |path| fs::File::create_new(path))?;
+        built.write(file.as_file())?;
+        let stamp = Some(Stamp::of(&file.as_file().metadata()?));
+        let segment = Segment::open(file.path())?;
+        let (_, path) = file.keep()?;
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        Ok((SegmentFile { name, stamp, source_bytes }, segment))
     }
 }
 
@@ -178,34 +192,34 @@ fn file_system_time(cache: &Cache) -> i64 {
     probe.map_or(0, |metadata| Stamp::of(&metadata).changed_ns)
 }
 
-/// Has the live files read again of segments that are mostly dead, or small and too many.
-fn retire_worn_segments(survey: &mut Survey, tree: &Path) {
+/// Gives up the segments in which most files have changed, and the small ones when there are too
+/// many. The files that they still hold are read again into new segments.
+fn retire_wasteful_segments(survey: &mut Survey, tree: &Path) {
     let mut live_bytes = vec![0; survey.segments.len()];
-    texts(&mut survey.manifest.entries)
-        .for_each(|text| live_bytes[text.segment as usize] += u64::from(text.bytes) + 1);
-    let is_crowded =
-        live_bytes.iter().filter(|bytes| **bytes < SMALL_SEGMENT).count() >= MOST_SMALL_SEGMENTS;
-    for ((segment, file), live) in
-        survey.segments.iter_mut().zip(&survey.manifest.segments).zip(live_bytes)
-    {
-        if live <= file.source_bytes / 2 || (is_crowded && live < SMALL_SEGMENT) {
-            *segment = None;
+    for text in survey.manifest.entries.iter().filter_map(Entry::text) {
+        // The extra byte keeps a segment of empty files from looking unused.
+        live_bytes[text.segment as usize] += u64::from(text.bytes) + 1;
+    }
+    let small_count = live_bytes.iter().filter(|bytes| **bytes < SMALL_SEGMENT).count();
+    for (position, live) in live_bytes.into_iter().enumerate() {
+        let is_mostly_stale = live <= survey.manifest.segments[position].source_bytes / 2;
+        if is_mostly_stale || (live < SMALL_SEGMENT && small_count >= MOST_SMALL_SEGMENTS) {
+            survey.segments[position] = None;
         }
     }
-    let is_orphan = |entry: &mut Entry| {
+    let has_lost_segment = |entry: &mut Entry| {
         entry.text().is_some_and(|it| survey.segments[it.segment as usize].is_none())
     };
-    let orphans =
-        survey.manifest.entries.extract_if(.., is_orphan).filter_map(|Entry { path, .. }| {
-            Some(Pending { stamp: Stamp::read(&locate(tree, &path))?, path, before: None })
-        });
-    survey.pending.extend(orphans);
+    for Entry { path, .. } in survey.manifest.entries.extract_if(.., has_lost_segment) {
+        if let Some(stamp) = Stamp::read(&locate(tree, &path)) {
+            survey.pending.push(Pending { path, stamp, before: None });
+        }
+    }
 }
 
 /// Runs of neighbouring files, enough of them to keep every thread busy.
 fn batches(pending: Vec<Pending>) -> Vec<Vec<Pending>> {
-    let size =
-        |file: &Pending| Some(file.stamp.size).filter(|size| *size <= LARGEST_FILE).unwrap_or(0);
+    let size = |file: &Pending| if is_too_large(file) { 0 } else { file.stamp.size };
     let total: u64 = pending.iter().map(size).sum();
     let target = (total / (4 * rayon::current_num_threads() as u64))
         .clamp(2 * SMALL_SEGMENT, LARGEST_SEGMENT);
@@ -231,8 +245,9 @@ fn drop_retired(manifest: &mut Manifest, segments: Vec<Option<Segment>>) -> Vec<
             kept.push(segment);
         }
     }
-    texts(&mut manifest.entries)
-        .for_each(|text| text.segment = new_positions[text.segment as usize]);
+    for text in texts(&mut manifest.entries) {
+        text.segment = new_positions[text.segment as usize];
+    }
     manifest.segments = files;
     kept
 }
@@ -252,14 +267,4 @@ fn texts(entries: &mut [Entry]) -> impl Iterator<Item = &mut Text> {
         Content::Text(text) => Some(text),
         _ => None,
     })
-}
-
-/// The markers that code generators leave at the top, or lines too long for a person.
-fn looks_generated(text: &[u8]) -> bool {
-    use bstr::ByteSlice;
-    let head = &text[..text.len().min(512)];
-    let is_minified =
-        text.len() > 5000 && memchr::memchr_iter(b'\n', text).count() < text.len() / 1000;
-    is_minified
-        || ["DO NOT EDIT", concat!("@", "generated")].iter().any(|marker| head.contains_str(marker))
 }

@@ -17,6 +17,7 @@ const PARSE_BUDGET: usize = 32_000;
 /// Lines parsed around a range that is in no block.
 const LOOSE_LINES: u32 = 3;
 const LEAD_IN_LINES: usize = 6;
+const LONG_CELL: usize = 30;
 
 /// The definitions in `text`, outer before inner. `place` is the file's rank, from 0.
 pub fn definitions(candidate: &Candidate, place: usize, text: &str) -> Vec<Definition> {
@@ -39,6 +40,27 @@ pub fn definitions(candidate: &Candidate, place: usize, text: &str) -> Vec<Defin
     }
     definitions.sort_by_key(|it| (it.start, std::cmp::Reverse(it.end)));
     definitions.dedup_by_key(|it| it.head);
+    definitions
+}
+
+/// A notebook's cells, each followed by the blocks inside it if it is too long to show whole.
+pub fn of_cells(cells: &[Definition], text: &str) -> Vec<Definition> {
+    let lines: Vec<&str> = text.lines().collect();
+    let mut definitions = Vec::new();
+    for &cell in cells {
+        definitions.push(cell);
+        let body = lines.get(cell.head as usize..cell.end as usize).unwrap_or_default();
+        if body.len() >= LONG_CELL {
+            for Definition { start, head, end } in indentation::blocks(body) {
+                let above = cell.head;
+                definitions.push(Definition {
+                    start: above + start,
+                    head: above + head,
+                    end: above + end,
+                });
+            }
+        }
+    }
     definitions
 }
 

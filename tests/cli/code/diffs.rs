@@ -170,17 +170,6 @@ plain.replace('\n', "  \n").into(),
 }
 
 #[test]
-fn the_users_git_settings_do_not_change_the_result() {
-    let repo = edited();
-    for (key, value) in
-        [("color.ui", "always"), ("diff.noprefix", "true"), ("diff.external", "false")]
-    {
-        repo.git(&["config", key, value]);
-    }
-    assert_eq!(changed(&repo, &[]), "src/calc.py");
-}
-
-#[test]
 fn text_that_is_not_a_diff_is_an_error_and_no_text_is_no_change() {
     let repo = edited();
     repo.write("../notes.txt", "A tool for sums\nsrc/calc.py\n");

@@ -7,8 +7,10 @@ use crate::support::Repo;
 mod binding;
 mod diffs;
 mod eval;
+mod git;
 mod handoff;
 mod index;
+mod left_out;
 mod ranking;
 mod search;
 

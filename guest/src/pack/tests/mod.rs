@@ -71,7 +71,12 @@ fn with_source(receipt: StoredReceipt, files: Vec<SourceFile>) -> Option<CodeFac
 fn file(path: &str, text: &str, definitions: &[(u32, u32)]) -> SourceFile {
     let definitions =
         definitions.iter().map(|&(start, end)| Definition { start, head: start, end });
-    SourceFile { path: path.into(), text: text.into(), definitions: definitions.collect() }
+    SourceFile {
+        path: path.into(),
+        text: text.into(),
+        definitions: definitions.collect(),
+        reading: None,
+    }
 }
 
 fn pack(request: &PackRequest, max_tokens: u32) -> ContextPack {

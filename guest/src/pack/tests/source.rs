@@ -119,3 +119,12 @@ fn lines_that_look_like_credentials_are_withheld_even_inside_a_key() {
     assert!(!pack.markdown.contains("hunter22") && !pack.markdown.contains("QUJD"));
     assert_eq!(pack.source.unwrap().quoted[0].withheld_line_count, 4);
 }
+
+#[test]
+fn the_lesser_files_of_a_large_change_do_not_push_out_the_best_ranked_one() {
+    let mut receipt = own_receipt();
+    receipt.offer("ranked", &[(3, 3)]);
+    receipt.offer("lesser", &[(3, 3)]).role = "changed_file".into();
+    let request = quoting(receipt, ["ranked", "lesser"].map(|it| functions(it, 50)).into());
+    assert_eq!(lines(&with_room(&request, 180).source.unwrap()), [("ranked", 1, 10)]);
+}

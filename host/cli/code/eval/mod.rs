@@ -211,8 +211,9 @@ impl Stage {
             || Index::refresh(project, scope, invocation.now),
             || history::History::read(project),
         );
-        let request =
-            StudyRequest { request: facts::gather(&index?, &history, &changed, task.as_ref()) };
+        let facts =
+            facts::gather(&invocation.guest, &index?, &history, &mut changed, task.as_ref())?;
+        let request = StudyRequest { request: facts.request };
         let study = invocation.guest.call(&request)?;
         Ok((request.request.files.paths, study))
     }

@@ -1,16 +1,19 @@
 //! From a diff, a task or both to ranked files with reasons. It writes nothing but the cache.
 
+use std::collections::BTreeMap;
 use std::path::Path;
+use std::thread;
 
+use bstr::BString;
 use pcl_base::error::Result;
 use pcl_base::project::Project;
-use pcl_base::threads::beside;
+use pcl_base::threads::wait_for;
 use pcl_code::diff::{Diff, FileChange, Mode};
 use pcl_code::history::History;
-use pcl_code::index::{Index, Scope, Term, mark};
-use pcl_component::wit::impact::{ChangedPath, ExplainRequest, Explained, Lead};
+use pcl_code::index::{Index, Scope, Term, is_sensitive, mark};
+use pcl_component::wit::impact::{ChangedPath, ExplainRequest, Explained, Lead, SetAsideReason};
 
-use super::facts::{self, TaskText};
+use super::facts::{self, Facts, MOST_CHANGES, TaskText};
 use super::{inspect, manifests};
 use crate::code::index::IndexRun;
 use crate::command::Invocation;
@@ -28,8 +31,14 @@ pub struct Analysis {
     pub(super) diff: Option<Diff>,
     /// The other changed files, each with the reason it does not count.
     pub(super) excluded: Vec<(FileChange, String)>,
+    pub(super) set_aside: BTreeMap<BString, SetAsideReason>,
+    /// The positions of the changed files that the ranking started from, in order of path.
+    pub(super) main_changes: Vec<usize>,
+    /// Those of the other changed files that are not set aside, most telling first.
+    pub(super) lesser_changes: Vec<usize>,
     pub(super) has_task: bool,
     pub(super) leads: Vec<Lead>,
+    /// Its changed files are the main ones, and then the lesser.
     pub(super) explained: Explained,
 }
 
@@ -52,25 +61,31 @@ impl Analysis {
             invocation.guest.start();
             History::read(project)
         };
-        let refresh = || Index::refresh(project, &scope, invocation.now);
-        let ((index, history), diff) = beside(|| beside(refresh, read_history), read_diff);
+        let (index, history, diff) = thread::scope(|threads| {
+            let diff = threads.spawn(read_diff);
+            let history = threads.spawn(read_history);
+            let index = Index::refresh(project, &scope, invocation.now);
+            (index, wait_for(history), wait_for(diff))
+        });
         let (index, mut diff) = (index?, diff?);
 
-        let excluded =
-            diff.as_mut().map(|diff| settle(diff, &index, &scope)).transpose()?.unwrap_or_default();
-        let changed = diff.as_ref().map_or(&[][..], |diff| &diff.files);
-        let ranking = invocation.guest.call(&facts::gather(&index, &history, changed, task))?;
+        let mut excluded = Vec::new();
+        let mut changed = &mut [][..];
+        if let Some(diff) = &mut diff {
+            if diff.wants_untracked {
+                diff.add_untracked(&index.untracked)?;
+            }
+            excluded = take_excluded(diff, &index, &scope)?;
+            changed = &mut diff.files;
+        }
+        let Facts { request, set_aside, change_order: mut main_changes } =
+            facts::gather(&invocation.guest, &index, &history, changed, task)?;
+        let ranking = invocation.guest.call(&request)?;
+        let lesser_changes = main_changes.split_off(main_changes.len().min(MOST_CHANGES));
+        main_changes.sort_unstable();
 
-        let saying_test =
-            index.postings(Term::of(b"test")).into_iter().filter(|(_, it)| it.has(mark::NAME));
-        let saying_test: Vec<_> = saying_test.map(|(file, _)| file).collect();
-        let changed = Vec::from_iter(changed.iter().map(|file| ChangedPath {
-            path: file.path.to_string(),
-            indexed: index.text(&file.path).is_some(),
-            deleted: file.status == 'D',
-            says_test:
-                index.position(&file.path).is_some_and(|it| saying_test.binary_search(&it).is_ok()),
-        }));
+        let offered = main_changes.iter().chain(&lesser_changes).map(|&place| &changed[place]);
+        let changed = changed_paths(&index, offered);
         let paths = changed
             .iter()
             .map(|file| &file.path)
@@ -92,6 +107,9 @@ impl Analysis {
             index,
             diff,
             excluded,
+            set_aside,
+            main_changes,
+            lesser_changes,
             explained,
         })
     }
@@ -112,37 +130,53 @@ impl Analysis {
     }
 }
 
-/// Adds the untracked files if they are wanted, and takes out the files that are out of scope.
-fn settle(diff: &mut Diff, index: &Index, scope: &Scope) -> Result<Vec<(FileChange, String)>> {
-    if diff.wants_untracked {
-        diff.add_untracked(&index.untracked)?;
-    }
+fn changed_paths<'a>(
+    index: &Index,
+    changes: impl Iterator<Item = &'a FileChange>,
+) -> Vec<ChangedPath> {
+    let postings = index.postings(Term::of(b"test"));
+    let says_test = |file: u32| {
+        let found = postings.binary_search_by_key(&file, |(file, _)| *file);
+        found.is_ok_and(|place| postings[place].1.has(mark::NAME))
+    };
+    let describe = |change: &FileChange| ChangedPath {
+        path: change.path.to_string(),
+        indexed: index.text(&change.path).is_some(),
+        deleted: change.status == 'D',
+        says_test: index.position(&change.path).is_some_and(says_test),
+    };
+    changes.map(describe).collect()
+}
+
+/// Takes the files that are out of scope from `diff`, and returns them without their lines.
+fn take_excluded(
+    diff: &mut Diff,
+    index: &Index,
+    scope: &Scope,
+) -> Result<Vec<(FileChange, String)>> {
     let mut excluded = Vec::new();
-    let mut untracked_read = 0;
-    for mut file in std::mem::take(&mut diff.files) {
-        let exclusion = |path: &[u8]| match index.text(path) {
-            _ if facts::is_own_file(path) => Ok(Some("pcl_own_file".into())),
-            Some(_) => Ok(None),
-            None => scope.exclusion(path),
-        };
+    for file in std::mem::take(&mut diff.files) {
+        let mut reason = exclusion(&file.path, index, scope)?;
         // A file moved out of a sensitive place brings that place's lines with it.
-        let former = file.old_path.as_ref().map(|path| exclusion(path)).transpose()?.flatten();
-        match exclusion(&file.path)?
-            .or(former.filter(|reason| pcl_code::index::is_sensitive(reason)))
+        if reason.is_none()
+            && let Some(old_path) = &file.old_path
         {
+            reason = exclusion(old_path, index, scope)?.filter(|reason| is_sensitive(reason));
+        }
+        match reason {
             Some(reason) => excluded.push((FileChange::new(file.path, file.status), reason)),
-            None => {
-                // An unignored build folder can hold thousands; few of them will be ranked from.
-                if file.is_untracked && untracked_read < 20 * facts::MOST_CHANGES {
-                    untracked_read += 1;
-                    index
-                        .position(&file.path)
-                        .and_then(|it| index.read(it))
-                        .inspect(|text| file.add_whole(text));
-                }
-                diff.files.push(file);
-            }
+            None => diff.files.push(file),
         }
     }
     Ok(excluded)
+}
+
+fn exclusion(path: &[u8], index: &Index, scope: &Scope) -> Result<Option<String>> {
+    if facts::is_own_file(path) {
+        Ok(Some("pcl_own_file".into()))
+    } else if index.text(path).is_some() {
+        Ok(None)
+    } else {
+        scope.exclusion(path)
+    }
 }

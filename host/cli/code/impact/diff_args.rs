@@ -5,7 +5,7 @@ use pcl_code::diff::Mode;
 
 #[derive(Args, Clone, Default)]
 pub struct DiffArgs {
-    /// Compare with REF in place of HEAD; `auto` finds the default branch
+    /// Take the changes since HEAD left REF (their merge base); `auto` finds the default branch
     #[arg(long, value_name = "REF", allow_hyphen_values = true)]
     pub base: Option<String>,
     /// Take only staged changes

@@ -1,21 +1,40 @@
 //! Gathers what the guest ranks from: the files, their history, and the terms of a change or task.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
 use bstr::{BString, ByteSlice};
+use pcl_base::error::Result;
 use pcl_code::diff::FileChange;
 use pcl_code::history::{History, Traced};
 use pcl_code::index::Index;
 use pcl_code::language::Language;
-use pcl_component::wit::impact::{self as wit, FileKind, RankRequest};
+use pcl_code::mentions::{Mentions, Named};
+use pcl_code::notebook;
+use pcl_component::Guest;
+use pcl_component::wit::impact::{
+    self as wit, FileKind, RankRequest, ScreenRequest, SetAsideReason,
+};
 use rustc_hash::FxHashMap;
 
 use super::terms::Terms;
 
 /// A larger change is ranked from this many of its files: code first, then the most changed.
 pub const MOST_CHANGES: usize = 12;
+/// The changed files that are read before those are chosen. A change can add thousands.
+const MOST_READ: usize = 20 * MOST_CHANGES;
 
 pub struct TaskText {
     pub title: String,
     pub description: String,
+}
+
+pub struct Facts {
+    pub request: RankRequest,
+    /// The files that the guest keeps out of the ranking.
+    pub set_aside: BTreeMap<BString, SetAsideReason>,
+    /// The positions of the other changed files, most telling first.
+    pub change_order: Vec<usize>,
 }
 
 /// The files that `init` writes. They never drive a ranking, and are never ranked.
@@ -23,83 +42,178 @@ pub fn is_own_file(path: &[u8]) -> bool {
     matches!(path, b"pcl.yaml" | b"AGENTS.md" | b"CLAUDE.md" | b".gitignore" | b".mcp.json")
 }
 
+/// Also fills in the lines of those `changed` files for which the diff has none that serve.
 pub fn gather(
+    guest: &Guest,
     index: &Index,
     history: &History,
-    changed: &[FileChange],
+    changed: &mut [FileChange],
     task: Option<&TaskText>,
-) -> RankRequest {
-    let mut files = files(index);
-    let mut position_of = |path: &BString| {
-        index
-            .position(path)
-            .unwrap_or_else(|| push_file(&mut files, path, FileKind::Withheld, 0, 0))
-    };
-    let changed_files: Vec<_> = changed.iter().map(|file| position_of(&file.path)).collect();
-    let former_paths = changed
-        .iter()
-        .zip(&changed_files)
-        .map(|(it, file)| (it.old_path.as_ref().unwrap_or(&it.path), *file));
-    let former_paths: FxHashMap<&[u8], u32> =
-        former_paths.map(|(path, file)| (path.as_slice(), file)).collect();
+) -> Result<Facts> {
+    let mut table = FileTable::of(index);
+    let positions: Vec<u32> = changed.iter().map(|change| table.position(&change.path)).collect();
+    let named_files = task.map(|task| table.named_in(task)).unwrap_or_default();
+    let (files, set_aside) = screen(guest, index, table.files, &named_files)?;
 
-    let mut chosen: Vec<_> = changed.iter().zip(changed_files.iter().copied()).collect();
-    chosen.sort_by_key(|&(change, file)| {
-        let size = change.added.count + change.removed.count;
-        let kind = if change.status == 'D' {
-            Language::of(&change.path).kind
-        } else {
-            files.kinds[file as usize]
-        };
-        (
-            kind != FileKind::Code,
-            kind == FileKind::Generated,
-            change.is_untracked,
-            std::cmp::Reverse(size),
-        )
+    let mut change_order: Vec<usize> = (0..changed.len()).collect();
+    change_order.retain(|&place| {
+        !(changed[place].is_untracked && set_aside.contains_key(&changed[place].path))
     });
+    let kind_of = |place: usize| files.kinds[positions[place] as usize];
+    change_order.sort_by_cached_key(|&place| priority(&changed[place], kind_of(place)));
+    for &place in change_order.iter().take(MOST_READ) {
+        complete_lines(&mut changed[place], positions[place], index);
+    }
+    change_order.sort_by_cached_key(|&place| priority(&changed[place], kind_of(place)));
+
     let mut terms = Terms::default();
-    let changes = chosen
-        .iter()
-        .take(MOST_CHANGES)
-        .map(|&(change, file)| terms.change(change, file, index))
-        .collect();
+    let mut changes = Vec::new();
+    for &place in change_order.iter().take(MOST_CHANGES) {
+        changes.push(terms.change(&changed[place], positions[place], index));
+    }
     let task = task.map(|task| terms.task(task));
 
-    let (names, (history, words)) = rayon::join(
-        || terms.name_facts(index),
-        || {
-            let commits = history
-                .trace(|path| former_paths.get(path).copied().or_else(|| index.position(path)));
-            (history_facts(&commits), terms.word_facts(index, &commits))
-        },
-    );
-    RankRequest { files, names, words, history, changes, changed_files, task }
-}
-
-fn files(index: &Index) -> wit::Files {
-    let mut files = wit::Files {
-        paths: String::new(),
-        kinds: vec![],
-        word_counts: vec![],
-        name_counts: vec![],
-    };
-    for entry in index.entries() {
-        match entry.text().filter(|_| !is_own_file(&entry.path)) {
-            Some(text) => push_file(&mut files, &entry.path, text.kind, text.words, text.names),
-            None => push_file(&mut files, &entry.path, FileKind::Withheld, 0, 0),
-        };
+    // History knows a renamed file by its former path.
+    let mut former_paths = FxHashMap::<&[u8], u32>::default();
+    for (change, &file) in changed.iter().zip(&positions) {
+        former_paths.insert(change.old_path.as_ref().unwrap_or(&change.path), file);
     }
-    files
+    let position_today =
+        |path: &[u8]| former_paths.get(path).copied().or_else(|| index.position(path));
+    let from_history = || {
+        let commits = history.trace(position_today);
+        (history_facts(&commits), terms.word_facts(index, &commits))
+    };
+    let (names, (history, words)) = rayon::join(|| terms.name_facts(index), from_history);
+
+    let mut changed_files: Vec<u32> = change_order.iter().map(|&place| positions[place]).collect();
+    changed_files.sort_unstable();
+    let named_files = Some(named_files);
+    let request =
+        RankRequest { files, names, words, history, changes, changed_files, task, named_files };
+    Ok(Facts { request, set_aside, change_order })
 }
 
-fn push_file(files: &mut wit::Files, path: &[u8], kind: FileKind, words: u32, names: u32) -> u32 {
-    // Only a supplied patch can hold a NUL in a path.
-    files.paths.extend([&path.split_str("\0").next().unwrap_or(path).to_str_lossy(), "\0"]);
-    files.kinds.push(kind);
-    files.word_counts.push(words);
-    files.name_counts.push(names);
-    files.kinds.len() as u32 - 1
+/// Lower is sooner.
+fn priority(change: &FileChange, kind: FileKind) -> impl Ord + use<> {
+    let kind = if change.status == 'D' { Language::of(&change.path).kind } else { kind };
+    let size = change.added.count + change.removed.count;
+    (kind != FileKind::Code, kind == FileKind::Generated, change.is_untracked, Reverse(size))
+}
+
+/// Git gives no lines for an untracked file, and for a notebook those of its JSON.
+fn complete_lines(change: &mut FileChange, file: u32, index: &Index) {
+    let is_new_without_lines = change.status == 'A' && change.ranges.is_empty();
+    let is_notebook = notebook::is_notebook(&change.path);
+    if !is_new_without_lines && !is_notebook {
+        return;
+    }
+    let text = index.read(file);
+    if is_new_without_lines && let Some(text) = &text {
+        change.add_whole(text);
+    }
+    if is_notebook {
+        notebook::narrow(change, &text.unwrap_or_default());
+    }
+}
+
+/// Asks the guest which files to set aside, and marks those as withheld.
+fn screen(
+    guest: &Guest,
+    index: &Index,
+    files: wit::Files,
+    named_files: &[u32],
+) -> Result<(wit::Files, BTreeMap<BString, SetAsideReason>)> {
+    let mut untracked_files = Vec::new();
+    for path in index.untracked.iter().filter(|path| !is_own_file(path)) {
+        let Some(file) = index.position(path) else { continue };
+        if !index.entries()[file as usize].is_excluded() {
+            untracked_files.push(file);
+        }
+    }
+    let mut oversized_files = Vec::new();
+    for (file, entry) in (0..).zip(index.entries()) {
+        if entry.is_too_large() && Language::of(&entry.path).kind == FileKind::Code {
+            oversized_files.push(file);
+        }
+    }
+    if untracked_files.is_empty() && oversized_files.is_empty() {
+        return Ok((files, BTreeMap::new()));
+    }
+
+    let named_files = named_files.to_vec();
+    let mut request = ScreenRequest { files, named_files, untracked_files, oversized_files };
+    let mut set_aside = BTreeMap::new();
+    for wit::SetAsideFile { file, reason } in guest.call(&request)? {
+        request.files.kinds[file as usize] = FileKind::Withheld;
+        set_aside.entry(index.entries()[file as usize].path.clone()).or_insert(reason);
+    }
+    Ok((request.files, set_aside))
+}
+
+/// The index's files in its own order, and after them any other path that is asked for.
+struct FileTable<'a> {
+    index: &'a Index,
+    files: wit::Files,
+    others: FxHashMap<BString, u32>,
+}
+
+impl<'a> FileTable<'a> {
+    fn of(index: &'a Index) -> Self {
+        let files = wit::Files {
+            paths: String::new(),
+            kinds: vec![],
+            word_counts: vec![],
+            name_counts: vec![],
+        };
+        let mut table = Self { index, files, others: FxHashMap::default() };
+        for entry in index.entries() {
+            match entry.text().filter(|_| !is_own_file(&entry.path)) {
+                Some(text) => table.push(&entry.path, text.kind, text.words, text.names),
+                None => table.push(&entry.path, FileKind::Withheld, 0, 0),
+            }
+        }
+        table
+    }
+
+    fn position(&mut self, path: &[u8]) -> u32 {
+        if let Some(file) = self.index.position(path).or(self.others.get(path.as_bstr()).copied()) {
+            return file;
+        }
+        let file = self.files.kinds.len() as u32;
+        self.push(path, FileKind::Withheld, 0, 0);
+        self.others.insert(path.into(), file);
+        file
+    }
+
+    /// The files that the task names, each once. They include those that git ignores or that are
+    /// not checked out.
+    fn named_in(&mut self, task: &TaskText) -> Vec<u32> {
+        let index = self.index;
+        let listed = index.entries().iter().map(|entry| &entry.path).chain(&index.missing);
+        let mentions = Mentions::in_text(&format!("{}\n{}", task.title, task.description));
+        let mut files = Vec::new();
+        for named in mentions.resolve(listed.map(|path| path.as_slice())) {
+            let file = match named {
+                Named::Known(path) => self.position(path),
+                Named::Unknown(path) if index.has_on_disk(path) => self.position(path.as_bytes()),
+                Named::Unknown(_) => continue,
+            };
+            if !files.contains(&file) {
+                files.push(file);
+            }
+        }
+        files
+    }
+
+    fn push(&mut self, path: &[u8], kind: FileKind, words: u32, names: u32) {
+        // Only a supplied patch can hold a NUL in a path.
+        let path = path.split_str("\0").next().unwrap_or(path);
+        self.files.paths.extend([&path.to_str_lossy(), "\0"]);
+        self.files.kinds.push(kind);
+        self.files.word_counts.push(words);
+        self.files.name_counts.push(names);
+    }
 }
 
 fn history_facts(commits: &[Traced]) -> wit::History {

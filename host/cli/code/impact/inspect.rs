@@ -22,7 +22,7 @@ pub fn inspect(index: &Index, leads: Vec<Lead>) -> Vec<InspectedLead> {
 fn sightings(index: &Index, lead: &Lead) -> Vec<Sighting> {
     let text =
         (!lead.clues.is_empty()).then(|| index.read(lead.file)).flatten().unwrap_or_default();
-    let kind = index.entries()[lead.file as usize].text().map_or(FileKind::Data, |text| text.kind);
+    let kind = index.text(lead.path.as_bytes()).map_or(FileKind::Data, |text| text.kind);
     let clue = |text: &[u8], is_word| {
         lead.clues.iter().position(|clue| clue.is_word == is_word && clue.text.as_bytes() == text)
     };

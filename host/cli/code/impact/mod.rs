@@ -1,5 +1,6 @@
 //! `pcl impact`: rank files from a diff, a task or both, and record a receipt.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
@@ -22,11 +23,15 @@ mod inspect;
 mod manifests;
 mod receipt;
 mod terms;
+mod unread;
 
 pub use analysis::{Analysis, DiffChoice};
 pub use diff_args::DiffArgs;
 pub use facts::TaskText;
 pub use receipt::{Binding, ImpactResult, Receipt};
+
+/// The text is read by agents, so a large change is cut short. The JSON has it all.
+const MOST_CHANGES_SHOWN: usize = 60;
 
 #[derive(Args, Default)]
 #[command(
@@ -193,28 +198,20 @@ impl Report for ImpactReport {
     fn render(&self, page: &mut Page) {
         let (impact, shared) = (&self.impact, &self.impact.shared);
         if let Some(guidance) = &impact.empty_diff_guidance {
-            return [&guidance.message]
-                .into_iter()
-                .chain(&guidance.next_steps)
-                .for_each(|line| page.line(line));
-        }
-        let bound = shared
-            .target_binding
-            .as_ref()
-            .map_or(String::new(), |it| format!(", bound to {}", it.target_id));
-        shared
-            .evidence_id
-            .inspect(|id| page.line(format!("Receipt {id} from {}{bound}", shared.diff_source)));
-        if !shared.changed_files.is_empty() || !shared.excluded_changed_files.is_empty() {
-            page.heading("Changed");
-            shared
-                .changed_files
-                .iter()
-                .for_each(|file| page.line(format!("{} {}", file.status, file.path)));
-            for file in &shared.excluded_changed_files {
-                page.line(format!("{} {} (left out: {})", file.status, file.path, file.reason));
+            page.line(&guidance.message);
+            for step in &guidance.next_steps {
+                page.line(step);
             }
+            return;
         }
+        if let Some(id) = shared.evidence_id {
+            let mut line = format!("Receipt {id} from {}", shared.diff_source);
+            if let Some(binding) = &shared.target_binding {
+                line += &format!(", bound to {}", binding.target_id);
+            }
+            page.line(line);
+        }
+        render_changed(page, shared);
         page.heading("Likely impacted");
         match &impact.likely_impacted[..] {
             [] => page.line("No other file is related."),
@@ -234,6 +231,46 @@ impl Report for ImpactReport {
             TestsStatus::NoTestsFound => page.line("No related tests were found."),
             TestsStatus::NotIndexed => page.line("Unknown: no changed file is in the index."),
         }
-        impact.verification_suggestions.iter().for_each(|command| page.line(command));
+        for command in &impact.verification_suggestions {
+            page.line(command);
+        }
+        render_omitted(page, shared);
+    }
+}
+
+fn render_changed(page: &mut Page, shared: &receipt::Shared) {
+    let mut lines = Vec::new();
+    // An unignored build folder must not hide the edits.
+    let (untracked, tracked): (Vec<_>, Vec<_>) =
+        shared.changed_files.iter().partition(|file| file.untracked.is_some());
+    for file in tracked.into_iter().chain(untracked) {
+        lines.push(format!("{} {}", file.status, file.path));
+    }
+    for file in &shared.excluded_changed_files {
+        lines.push(format!("{} {} (left out: {})", file.status, file.path, file.reason));
+    }
+    if lines.is_empty() {
+        return;
+    }
+    page.heading("Changed");
+    for line in lines.iter().take(MOST_CHANGES_SHOWN) {
+        page.line(line);
+    }
+    if lines.len() > MOST_CHANGES_SHOWN {
+        let receipt = shared.receipt_path.as_deref().unwrap_or_default();
+        page.line(format!("{} more in {receipt}", lines.len() - MOST_CHANGES_SHOWN));
+    }
+}
+
+fn render_omitted(page: &mut Page, shared: &receipt::Shared) {
+    let mut counts = BTreeMap::<&str, usize>::new();
+    for omitted in &shared.omitted {
+        *counts.entry(&omitted.reason).or_default() += 1;
+    }
+    if !counts.is_empty() {
+        page.heading("Left out");
+    }
+    for (reason, count) in counts {
+        page.line(if count == 1 { reason.into() } else { format!("{reason} ({count} files)") });
     }
 }

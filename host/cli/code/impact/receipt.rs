@@ -1,10 +1,12 @@
 //! The `impact/v0` result and the `context-receipt/v0` artifact, and recording them.
 //! A receipt holds paths, digests and line numbers, never a file's content.
 
-use bstr::ByteSlice;
+use std::collections::BTreeMap;
+
 use pcl_base::error::Result;
 use pcl_base::json;
 use pcl_code::diff::{FileChange, Provenance};
+use pcl_code::index::Entry;
 use pcl_code::language::Language;
 use pcl_component::wit::impact::{LineRange, TestsStatus};
 use pcl_store::{EventType, EvidenceType, Id, Kind, NewEvidence, Role, Transaction};
@@ -14,11 +16,14 @@ use serde_json::json;
 
 use super::Analysis;
 use super::facts::MOST_CHANGES;
+use super::unread::why_set_aside;
 use crate::code::index::IndexRun;
 
 const RECEIPT_CONTRACT: &str = "context-receipt/v0";
 const IMPACT_CONTRACT: &str = "impact/v0";
 const MOST_RANGES: usize = 40;
+/// Up to this many files set aside for one reason are named in it. More are only counted.
+const MOST_NAMED: usize = 3;
 
 #[derive(Serialize, JsonSchema)]
 pub struct ImpactResult {
@@ -241,20 +246,6 @@ impl Analysis {
             ..Provenance::default()
         };
         let changed_files: Vec<_> = self.changed().iter().map(|file| self.describe(file)).collect();
-        let unread = changed_files.iter().filter(|file| !file.indexed && file.status != 'D');
-        let unread = unread.map(|file| Omitted {
-            omitted_type: "changed_file",
-            path: Some(file.path.clone()),
-            reason: file.reason.clone(),
-        });
-        let unranked = (changed_files.len() > MOST_CHANGES).then(|| Omitted {
-            omitted_type: "ranking_sources",
-            path: None,
-            reason: format!(
-                "ranked from the {MOST_CHANGES} most changed of {} files",
-                changed_files.len()
-            ),
-        });
         let excluded = self.excluded.iter().map(|(file, reason)| Excluded {
             path: file.path.to_string(),
             status: file.status,
@@ -264,7 +255,13 @@ impl Analysis {
             path: lead.path.clone(),
             language: Language::of(lead.path.as_bytes()).name,
             confidence: lead.confidence,
-            reason: why.reason.clone(),
+            reason: match self.why_unread(lead.path.as_bytes()) {
+                // A name that is not UTF-8 was read, though it is not found by its shown form.
+                Some(cause) if !lead.path.contains('\u{FFFD}') => {
+                    format!("{}; not read: {cause}", why.reason)
+                }
+                _ => why.reason.clone(),
+            },
             source_path: lead.source_path.clone(),
             ranges: why.ranges.clone(),
             is_test: why.is_test,
@@ -281,7 +278,7 @@ impl Analysis {
                 untracked_included_count: diff
                     .and_then(|diff| Some(diff.provenance.untracked.as_ref()?.untracked_count)),
                 index_run: self.index_run.clone(),
-                omitted: unread.chain(unranked).collect(),
+                omitted: self.omitted(&changed_files),
                 changed_files,
                 excluded_changed_files: excluded.collect(),
                 sensitive_omitted_count: self.index.sensitive_count(),
@@ -301,17 +298,21 @@ impl Analysis {
     }
 
     fn describe(&self, file: &FileChange) -> Changed {
-        let entry = self
-            .index
-            .position(&file.path)
-            .map(|position| &self.index.entries()[position as usize]);
-        let reason = match (entry.map(|entry| entry.skip_reason()), file.status, &file.old_path) {
-            (_, 'D', _) => "deleted".into(),
-            (None, ..) => "not in the work tree".into(),
-            (Some(Some(reason)), ..) => format!("not indexed: {reason}"),
-            (.., Some(old)) => format!("renamed from {old}"),
-            (_, 'A', _) => "added".into(),
-            _ => "changed".into(),
+        let entry = self.index.entry(&file.path);
+        let reason = if file.status == 'D' {
+            "deleted".into()
+        } else if entry.is_none() {
+            "not a file in the work tree".into()
+        } else if let Some(reason) = entry.and_then(Entry::skip_reason) {
+            format!("not indexed: {reason}")
+        } else if let Some(&reason) = self.set_aside.get(&file.path) {
+            format!("not read: {}", why_set_aside(reason))
+        } else if let Some(old) = &file.old_path {
+            format!("renamed from {old}")
+        } else if file.status == 'A' {
+            "added".into()
+        } else {
+            "changed".into()
         };
         let indexed = entry.is_some_and(|entry| entry.text().is_some());
         Changed {
@@ -325,50 +326,90 @@ impl Analysis {
         }
     }
 
-    fn candidates(&self, result: &ImpactResult) -> Vec<Candidate> {
-        let candidate = |path: &str, role, confidence, reason: &str, ranges, is_test| {
-            // A name that is not UTF-8 is not found by its shown form, and so is never quoted.
-            let digest = self.index.text(path.as_bytes()).map(|text| hex::encode(text.sha256));
-            Candidate {
-                path: path.into(),
-                role,
-                language: Language::of(path.as_bytes()).name,
-                confidence,
-                reason: reason.into(),
-                ranges,
-                is_test,
-                snapshot_consistency: if digest.is_some() { "fresh" } else { "not_hashed" },
-                snapshot_consistency_reason: if digest.is_some() {
-                    "hashed with this receipt"
-                } else {
-                    "not in the index"
-                },
-                sha256: digest,
+    /// Whatever the ranking could not take into account. A pack shows each reason with its count.
+    fn omitted(&self, changed_files: &[Changed]) -> Vec<Omitted> {
+        let mut omitted = Vec::new();
+        for &place in self.main_changes.iter().chain(&self.lesser_changes) {
+            let file = &changed_files[place];
+            if !file.indexed && file.status != 'D' {
+                let (path, reason) = (Some(file.path.clone()), file.reason.clone());
+                omitted.push(Omitted { omitted_type: "changed_file", path, reason });
             }
+        }
+        let count_of = |reason| {
+            self.set_aside.values().filter(|it| **it == reason).take(MOST_NAMED + 1).count()
         };
-        let described = result.shared.changed_files.iter().zip(&self.explained.changed_is_test);
-        let changed = self.changed().iter().zip(described).map(|(file, (changed, &is_test))| {
-            let ranges =
-                file.ranges.iter().take(MOST_RANGES).map(|&(start, end)| LineRange { start, end });
-            candidate(
-                &file.path.to_str_lossy(),
-                "changed_file",
-                1.0,
-                &changed.reason,
-                ranges.collect(),
+        let mut counts = BTreeMap::new();
+        for (path, &cause) in &self.set_aside {
+            let words = why_set_aside(cause);
+            let is_one_of_few =
+                *counts.entry(words).or_insert_with(|| count_of(cause)) <= MOST_NAMED;
+            let reason = if is_one_of_few { format!("{words}, {path}") } else { words.into() };
+            omitted.push(Omitted {
+                omitted_type: "set_aside",
+                path: Some(path.to_string()),
+                reason,
+            });
+        }
+        if !self.lesser_changes.is_empty() {
+            let total = self.main_changes.len() + self.lesser_changes.len();
+            let reason = format!("ranked from the {MOST_CHANGES} most changed of {total} files");
+            omitted.push(Omitted { omitted_type: "ranking_sources", path: None, reason });
+        }
+        if self.diff.as_ref().is_some_and(|diff| diff.lacks_contents) {
+            let reason =
+                "the lines of committed changes, as this clone lacks the base's contents".into();
+            omitted.push(Omitted { omitted_type: "changed_lines", path: None, reason });
+        }
+        omitted
+    }
+
+    /// The main changed files, the ranked files, and then the rest of a large change.
+    fn candidates(&self, result: &ImpactResult) -> Vec<Candidate> {
+        let mut candidates = Vec::new();
+        let changes = self.main_changes.iter().chain(&self.lesser_changes);
+        for (&place, &is_test) in changes.zip(&self.explained.changed_is_test) {
+            let (file, described) = (&self.changed()[place], &result.shared.changed_files[place]);
+            let ranges = file.ranges.iter().take(MOST_RANGES);
+            candidates.push(Candidate {
+                ranges: ranges.map(|&(start, end)| LineRange { start, end }).collect(),
                 is_test,
-            )
-        });
-        let ranked = result.likely_impacted.iter().map(|file| {
-            candidate(
-                &file.path,
-                "likely_impacted",
-                file.confidence,
-                &file.reason,
-                file.ranges.clone(),
-                file.is_test,
-            )
-        });
-        changed.chain(ranked).collect()
+                ..self.candidate(&described.path, "changed_file", &described.reason)
+            });
+        }
+        let lesser = candidates.split_off(self.main_changes.len());
+        for file in &result.likely_impacted {
+            candidates.push(Candidate {
+                confidence: file.confidence,
+                ranges: file.ranges.clone(),
+                is_test: file.is_test,
+                ..self.candidate(&file.path, "likely_impacted", &file.reason)
+            });
+        }
+        candidates.extend(lesser);
+        candidates
+    }
+
+    /// A file without a digest is never quoted. That includes one whose name is not UTF-8, since it
+    /// is not found by its shown form.
+    fn candidate(&self, path: &str, role: &'static str, reason: &str) -> Candidate {
+        let text = self.index.text(path.as_bytes());
+        let text = text.filter(|_| self.why_unread(path.as_bytes()).is_none());
+        let (snapshot_consistency, snapshot_consistency_reason) = match text {
+            Some(_) => ("fresh", "hashed with this receipt"),
+            None => ("not_hashed", "not in the index"),
+        };
+        Candidate {
+            path: path.into(),
+            role,
+            language: Language::of(path.as_bytes()).name,
+            confidence: 1.0,
+            reason: reason.into(),
+            sha256: text.map(|text| hex::encode(text.sha256)),
+            ranges: Vec::new(),
+            is_test: false,
+            snapshot_consistency,
+            snapshot_consistency_reason,
+        }
     }
 }

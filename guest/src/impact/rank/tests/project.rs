@@ -91,6 +91,7 @@ impl Project {
             });
         }
         RankRequest {
+            named_files: None,
             files: Files {
                 paths: self.files.iter().map(|file| format!("{}\0", file.path)).collect(),
                 kinds: self.files.iter().map(|file| file.kind).collect(),

@@ -1,0 +1,197 @@
+//! The files that a ranking lists whatever their score, so that none is missing without a word:
+//! those that the task names, and tests or definitions that the ranking could not consider.
+
+use std::collections::BTreeSet;
+
+use super::borrowed::{self, BorrowedFolders};
+use super::paths::{Area, PathParts};
+use crate::wit::impact::{Clue, FileKind, Lead, Name, RankRequest, Ranking, Tie};
+
+/// As `ranking.leads` promises.
+const MOST_LEADS: usize = 20;
+/// A stack trace names many files. Past this many they are listed, but not ahead of the rest.
+const MOST_PUT_FIRST: usize = 5;
+const MOST_NAMED: usize = 15;
+const MOST_TESTS: usize = 3;
+const MOST_DEFINITIONS: usize = 2;
+/// The best leads whose tests are looked for, when there is no change.
+const LEADS_TESTED: usize = 3;
+/// The confidence of a file that is added to the list, as a share of the best lead's.
+const ADDED_SHARE: f64 = 0.25;
+
+pub fn add(request: &RankRequest, ranking: &mut Ranking) {
+    let paths: Vec<&str> = request.files.paths.split_terminator('\0').collect();
+    let mut list = List::new(request, &paths, std::mem::take(&mut ranking.leads));
+    list.add_named_files();
+    list.add_borrowed_definitions();
+    list.add_unread_tests(&ranking.further_tests);
+    ranking.leads = list.finish();
+}
+
+struct List<'a> {
+    request: &'a RankRequest,
+    paths: &'a [&'a str],
+    leads: Vec<Lead>,
+    changed: BTreeSet<u32>,
+    required: BTreeSet<u32>,
+    best_confidence: f64,
+    /// The confidence of all files together, which is 1 until some is added.
+    total_confidence: f64,
+}
+
+impl<'a> List<'a> {
+    fn new(request: &'a RankRequest, paths: &'a [&'a str], leads: Vec<Lead>) -> Self {
+        Self {
+            request,
+            paths,
+            changed: request.changed_files.iter().copied().collect(),
+            required: BTreeSet::new(),
+            best_confidence: leads.first().map_or(1.0, |lead| lead.confidence),
+            total_confidence: if leads.is_empty() { 0.0 } else { 1.0 },
+            leads,
+        }
+    }
+
+    fn add_named_files(&mut self) {
+        let mut named = self.request.named_files.clone().unwrap_or_default();
+        named.retain(|file| !self.changed.contains(file));
+        named.sort_by_key(|&file| self.place_of(file).unwrap_or(usize::MAX));
+        for (count, file) in named.into_iter().take(MOST_NAMED).enumerate() {
+            let share = if count < MOST_PUT_FIRST { 1.0 } else { ADDED_SHARE };
+            self.require(file, Some(Tie::NamedInTask), share);
+        }
+    }
+
+    /// Vendored and generated files are not ranked, yet one may hold the only definition of a name
+    /// in the task. That also covers a folder of source that was mistaken for one of those.
+    fn add_borrowed_definitions(&mut self) {
+        let is_unlisted =
+            |file: u32| self.place_of(file).is_none() && !self.changed.contains(&file);
+        let mut definers = Vec::new();
+        for name in identifiers(self.request) {
+            // Two files are a declaration and its definition. More are namesakes.
+            if name.defined_in.len() <= 2 && name.defined_in.iter().all(|&it| is_unlisted(it)) {
+                definers.extend(&name.defined_in);
+            }
+        }
+        if definers.is_empty() {
+            return;
+        }
+        let borrowed = BorrowedFolders::among(self.paths);
+        definers.retain(|&file: &u32| match self.kind(file) {
+            FileKind::Generated => true,
+            FileKind::Withheld => false,
+            _ => PathParts::given(self.paths[file as usize], &borrowed).area == Area::Borrowed,
+        });
+        for file in definers.into_iter().take(MOST_DEFINITIONS) {
+            self.require(file, None, ADDED_SHARE);
+        }
+    }
+
+    /// A test that is too large, withheld or generated is never ranked. It is listed if it is named
+    /// after the code at hand, or if there is no other.
+    fn add_unread_tests(&mut self, further_tests: &[String]) {
+        let parts_of = |file: u32| PathParts::of(self.paths[file as usize]);
+        let changed = self.request.changes.iter().map(|change| change.file);
+        let leading = self.leads.iter().take(LEADS_TESTED).map(|lead| lead.file);
+        let may_be_code =
+            |file: &u32| !matches!(self.kind(*file), FileKind::Data | FileKind::Prose);
+        let at_hand: Vec<_> = changed.chain(leading).filter(may_be_code).map(parts_of).collect();
+        let has_test = !further_tests.is_empty()
+            || at_hand.iter().any(PathParts::is_test)
+            || self.leads.iter().any(|lead| parts_of(lead.file).named_as_test);
+
+        let mut counterparts = Vec::new();
+        let mut others = Vec::new();
+        for file in 0..self.paths.len() as u32 {
+            if !matches!(self.kind(file), FileKind::Withheld | FileKind::Generated) {
+                continue;
+            }
+            let test = parts_of(file);
+            if !test.is_test() || borrowed::is_doubtful(test.folder) || self.changed.contains(&file)
+            {
+                continue;
+            }
+            let mut sources = at_hand.iter().filter(|it| it.shares_language(&test)).peekable();
+            if sources.peek().is_none() || self.required.contains(&file) {
+                continue;
+            }
+            match sources.find(|source| !source.is_test() && source.shares_subject(&test)) {
+                Some(source) => counterparts.push((file, Tie::Counterpart(source.path.into()))),
+                None if !has_test => others.push((file, Tie::OnlyTest)),
+                None => {}
+            }
+        }
+        let tests = if counterparts.is_empty() { others } else { counterparts };
+        for (file, tie) in tests.into_iter().take(MOST_TESTS) {
+            self.require(file, Some(tie), ADDED_SHARE);
+        }
+    }
+
+    /// Lists `file`, and raises its confidence by `share` of the best lead's.
+    fn require(&mut self, file: u32, tie: Option<Tie>, share: f64) {
+        let place = self.place_of(file).unwrap_or_else(|| {
+            self.leads.push(self.new_lead(file));
+            self.leads.len() - 1
+        });
+        let lead = &mut self.leads[place];
+        if let Some(tie) = tie {
+            lead.ties.retain(|other| *other != tie);
+            lead.ties.insert(0, tie);
+        }
+        lead.confidence += share * self.best_confidence;
+        self.total_confidence += share * self.best_confidence;
+        self.required.insert(file);
+    }
+
+    fn new_lead(&self, file: u32) -> Lead {
+        let mut clues = Vec::new();
+        if self.kind(file) != FileKind::Withheld {
+            for name in identifiers(self.request).filter(|name| name.used_in.contains(&file)) {
+                let weight = 1.0 / name.used_in.len() as f32;
+                clues.push(Clue { text: name.text.clone(), is_word: false, weight });
+            }
+        }
+        clues.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+        let path = self.paths[file as usize].into();
+        Lead { file, path, confidence: 0.0, source_path: None, ties: Vec::new(), clues }
+    }
+
+    fn finish(self) -> Vec<Lead> {
+        let Self { mut leads, required, total_confidence, .. } = self;
+        if required.is_empty() {
+            return leads;
+        }
+        // A named file that had no confidence of its own now ties with the best lead, and wins.
+        leads.sort_by_key(|lead| !required.contains(&lead.file));
+        leads.sort_by(|a, b| b.confidence.total_cmp(&a.confidence));
+        let mut room_for_others = MOST_LEADS.saturating_sub(required.len());
+        let mut kept = Vec::new();
+        for mut lead in leads {
+            if !required.contains(&lead.file) {
+                let Some(room) = room_for_others.checked_sub(1) else { continue };
+                room_for_others = room;
+            }
+            lead.confidence = (lead.confidence / total_confidence * 1000.0).ceil() / 1000.0;
+            kept.push(lead);
+        }
+        kept
+    }
+
+    fn place_of(&self, file: u32) -> Option<usize> {
+        self.leads.iter().position(|lead| lead.file == file)
+    }
+
+    fn kind(&self, file: u32) -> FileKind {
+        self.request.files.kinds[file as usize]
+    }
+}
+
+/// The names in the task that are shaped like code, each once.
+fn identifiers(request: &RankRequest) -> impl Iterator<Item = &Name> {
+    let mut ids = BTreeSet::new();
+    if let Some(task) = &request.task {
+        ids.extend(task.title_names.iter().chain(&task.description_names).copied());
+    }
+    ids.into_iter().map(|id| &request.names[id as usize]).filter(|name| name.words.len() > 1)
+}

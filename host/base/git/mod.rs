@@ -1,0 +1,87 @@
+//! Runs the user's `git` so that the answer is the same under any settings and inside any hook, and
+//! so that git's index is never written.
+
+use std::ffi::OsStr;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use crate::error::{Error, Result};
+
+mod hook;
+mod merge_base;
+
+pub use hook::REPOSITORY_VARIABLES;
+pub use merge_base::{AUTO_BASE, Base, DEFAULT_BRANCHES, merge_base};
+
+const SETTINGS: [&str; 8] = [
+    // `git diff` would otherwise rewrite the index, even without optional locks.
+    "diff.autoRefreshIndex=false",
+    "diff.ignoreSubmodules=none",
+    "diff.orderFile=/dev/null",
+    "diff.relative=false",
+    "i18n.logOutputEncoding=UTF-8",
+    "log.follow=false",
+    "log.showSignature=false",
+    "status.showUntrackedFiles=normal",
+];
+
+/// Variables that change what a diff or a pathspec means.
+const PREFERENCE_VARIABLES: [&str; 6] = [
+    "GIT_DIFF_OPTS",
+    "GIT_EXTERNAL_DIFF",
+    "GIT_GLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
+    "GIT_LITERAL_PATHSPECS",
+    "GIT_NOGLOB_PATHSPECS",
+];
+
+/// A git command for the repository around `folder`. It takes no locks and fetches nothing.
+pub fn command(folder: &Path) -> Command {
+    let mut git = Command::new("git");
+    git.arg("-C").arg(folder).args(["--no-pager", "--no-optional-locks"]);
+    for setting in SETTINGS {
+        git.args(["-c", setting]);
+    }
+    git.env("GIT_NO_LAZY_FETCH", "1").env("LC_ALL", "C").stdin(Stdio::null());
+    // Into a pipe, git would otherwise write each commit of a log by itself.
+    git.env("GIT_FLUSH", "0");
+    for variable in REPOSITORY_VARIABLES.into_iter().chain(PREFERENCE_VARIABLES) {
+        git.env_remove(variable);
+    }
+    if let Some(index) = hook::index_for(folder) {
+        git.env("GIT_INDEX_FILE", index);
+    }
+    git
+}
+
+/// Runs git in `folder` and returns what it printed.
+pub fn output<S: AsRef<OsStr>>(
+    folder: &Path,
+    args: impl IntoIterator<Item = S>,
+) -> Result<Vec<u8>> {
+    let done = command(folder).args(args).output().map_err(|cause| {
+        Error::invalid_input(format!("cannot run git: {cause}"))
+            .hint("install git and put it on PATH")
+    })?;
+    if done.status.success() {
+        return Ok(done.stdout);
+    }
+    // Warnings may come before the cause.
+    let said = String::from_utf8_lossy(&done.stderr);
+    let fatal = said.lines().find(|line| line.starts_with("fatal:"));
+    let cause = fatal.or(said.lines().next()).unwrap_or("no message");
+    Err(Error::invalid_input(format!("git failed: {cause}"))
+        .hint("run `git status` here to see what git needs"))
+}
+
+/// The commit that `revision` names, if any. The text is never read as an option.
+pub fn resolve(folder: &Path, revision: &str) -> Option<String> {
+    let commit = format!("{revision}^{{commit}}");
+    answer(folder, &["rev-parse", "--quiet", "--verify", "--end-of-options", &commit])
+}
+
+/// What git prints, trimmed, unless it fails.
+fn answer(folder: &Path, args: &[&str]) -> Option<String> {
+    let printed = output(folder, args).ok()?;
+    Some(String::from_utf8_lossy(&printed).trim().to_owned())
+}
