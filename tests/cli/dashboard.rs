@@ -128,7 +128,11 @@ fn a_failed_write_is_a_typed_error_and_leaves_the_old_files_whole() {
     let ran = Ran::from(shell.args(["-c", limited, env!("CARGO_BIN_EXE_pcl")]).output().unwrap());
     assert_eq!((ran.status, &ran.json()["error"]["code"]), (Some(4), &json!("data_store_error")));
     assert!(before == [repo.read(HTML), repo.read(DATA)]);
-    assert_eq!(repo.path(".project-loop/dashboard").read_dir().unwrap().count(), 2);
+    assert_eq!(
+        repo.path(".project-loop/dashboard").read_dir().unwrap().count(),
+        3,
+        "two files and a .gitignore"
+    );
 }
 
 #[cfg(target_os = "linux")]

@@ -3,12 +3,14 @@
 //! Each file of the state gets a second name, a hard link, under the git directory. That takes no
 //! space and never falls behind: artifacts do not change, and the database and the log are
 //! written in place.
+//!
+//! Closing any handle to the database drops the locks that SQLite holds in this process. So it is
+//! read here only by [`Backup::recover`], which runs before a command connects.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use same_file::is_same_file;
 use walkdir::WalkDir;
 
 use super::{Checkout, DATABASE, Project, Recovery, STATE_FOLDER};
@@ -42,7 +44,7 @@ impl Backup {
 
     /// Whether the database is backed up.
     pub fn is_current(&self) -> bool {
-        is_same_file(self.project.database(), self.database()).unwrap_or(false)
+        is_same_file(&self.project.database(), &self.database()).unwrap_or(false)
     }
 
     /// Adds the files of a write that took the project from one event to another.
@@ -56,7 +58,10 @@ impl Backup {
         new: impl Iterator<Item = &'a PathBuf>,
     ) {
         let (old_mark, new_mark) = (self.complete_mark(from_event), self.complete_mark(to_event));
-        let _ = if old_mark.exists() && self.is_current() {
+        if self.database().exists() && !self.is_current() {
+            return;
+        }
+        let _ = if old_mark.exists() && self.database().exists() {
             self.link_each(new).and_then(|()| fs::rename(old_mark, new_mark))
         } else {
             self.link_all().and_then(|()| File::create(new_mark).map(drop))
@@ -65,15 +70,13 @@ impl Backup {
 
     /// The project to work in, after putting back whatever git has taken away.
     pub(super) fn recover(self) -> Project {
+        let has_backup = self.database().is_file();
         let has_database = self.project.database().is_file();
-        if !self.database().is_file() {
-            if has_database {
-                // Another tool made this project, and no write of ours has backed it up yet.
-                let _ = self.link_all();
+        let is_backup_newer = has_backup && (!has_database || self.root.join(IN_USE_MARK).exists());
+        if !is_backup_newer {
+            if has_database && !self.is_current() {
+                let _ = self.adopt_database();
             }
-            return self.project;
-        }
-        if has_database && !self.root.join(IN_USE_MARK).exists() {
             return self.project;
         }
         let (state, backup) = (self.project.state(""), self.root.join(STATE_FOLDER));
@@ -122,18 +125,30 @@ impl Backup {
         Ok(())
     }
 
-    fn link_all(&self) -> io::Result<()> {
+    /// Lets costly work fail at once in a sandbox that leaves `.git` read-only.
+    fn require_writable(&self) -> io::Result<()> {
         fs::create_dir_all(&self.root)?;
-        for entry in fs::read_dir(&self.root)? {
-            let entry = entry?;
-            if entry.file_name().to_string_lossy().starts_with(COMPLETE_MARK) {
-                fs::remove_file(entry.path())?;
-            }
-        }
+        tempfile::tempfile_in(&self.root).map(drop)
+    }
+
+    /// Backs up a database that another tool made, or that was put in the place of ours.
+    fn adopt_database(&self) -> io::Result<()> {
+        self.require_writable()?;
         if let Some(kept) = self.keep_if_different(&self.database(), &self.project.database())? {
             terminal::warn(&format!(
                 "project.db was replaced; the one before it is kept in {kept}"
             ));
+        }
+        self.link_all()
+    }
+
+    fn link_all(&self) -> io::Result<()> {
+        self.require_writable()?;
+        for entry in fs::read_dir(&self.root)? {
+            let entry = entry?;
+            if entry.file_name().to_string_lossy().starts_with(COMPLETE_MARK) {
+                let _ = fs::remove_file(entry.path());
+            }
         }
         link(&self.project.database(), &self.database())?;
         // A new project's log is first written after its first commit.
@@ -178,6 +193,20 @@ fn link_files(from: &Path, to: &Path) -> io::Result<()> {
         }
     }
     Ok(())
+}
+
+/// Compares metadata only. The `same-file` crate would open the database.
+#[cfg(unix)]
+fn is_same_file(first: &Path, second: &Path) -> io::Result<bool> {
+    use std::os::unix::fs::MetadataExt;
+    let (first, second) = (fs::metadata(first)?, fs::metadata(second)?);
+    Ok((first.dev(), first.ino()) == (second.dev(), second.ino()))
+}
+
+/// On Windows a lock belongs to its own handle, so opening the database does no harm.
+#[cfg(not(unix))]
+fn is_same_file(first: &Path, second: &Path) -> io::Result<bool> {
+    same_file::is_same_file(first, second)
 }
 
 /// Makes `name` another name of `file`, whatever it named before.
