@@ -57,6 +57,7 @@ fn request_for(title: &str, description: &str, max_tokens: u32) -> pack::PackReq
     pack::PackRequest {
         subject,
         events: vec![],
+        environment: None,
         code: None,
         role: None,
         max_tokens,

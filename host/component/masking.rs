@@ -1,6 +1,8 @@
 //! Asks the guest to mask text that is about to be shown or stored. These calls are never
 //! recorded: their input is the very thing that a recording must not hold.
 
+use std::collections::HashMap;
+
 use pcl_base::error::Result;
 use serde_json::Value;
 
@@ -39,13 +41,23 @@ impl Guest {
         if targets.is_empty() {
             return Ok(());
         }
-        let passage = |(path, text): &Target| Passage { path: path.clone(), text: (*text).clone() };
-        let passages = targets.iter().map(passage).collect();
+        // Records repeat their states, times and ids, so each different text crosses once.
+        let mut passages = Vec::new();
+        let mut positions = HashMap::new();
+        let mut position_of_target = Vec::new();
+        for (path, text) in &targets {
+            let position = positions.entry((path, text.as_str())).or_insert_with(|| {
+                passages.push(Passage { path: path.clone(), text: text.to_string() });
+                passages.len() - 1
+            });
+            position_of_target.push(*position);
+        }
+
         let request = MaskingRequest { passages, environment: environment() };
         let answers = self.call_sandbox(&request).map_err(failed)?;
-        for ((_, text), answer) in targets.into_iter().zip(answers) {
-            if let Some(masked) = answer {
-                *text = masked;
+        for ((_, text), position) in targets.into_iter().zip(position_of_target) {
+            if let Some(masked) = &answers[position] {
+                text.clone_from(masked);
             }
         }
         Ok(())

@@ -15,6 +15,7 @@ mod limits;
 mod mcp;
 mod proof;
 mod records;
+mod secrets;
 mod sessions;
 mod setup;
 mod terminal;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::paths;
+use crate::secrets::{FileSecrets, KnownSecrets};
 use crate::wit::impact::{Explanation, InspectedLead, LineRange, Sighting, Tie, Usage};
 
 const MOST_RANGES: usize = 3;
@@ -11,8 +12,8 @@ const NEARBY: u32 = 4;
 /// A place that scores less than this share of the best one is noise.
 const WEAKEST_SHARE: f32 = 0.4;
 
-pub fn explain(inspected: &InspectedLead) -> Explanation {
-    let places = best_places(inspected);
+pub fn explain(inspected: &InspectedLead, known: &KnownSecrets) -> Explanation {
+    let places = best_places(inspected, known);
     let seen = places.first().map(|(sighting, _)| describe_sighting(sighting));
     // A tie to another guess is worth its words only where there is nothing to see in the file.
     let is_worthwhile = |tie: &&Tie| seen.is_none() || !matches!(tie, Tie::ChangesWith(_));
@@ -27,7 +28,11 @@ pub fn explain(inspected: &InspectedLead) -> Explanation {
 }
 
 /// The strongest clusters of distinct clues, each with the sighting at its heart.
-fn best_places(InspectedLead { lead, sightings }: &InspectedLead) -> Vec<(&Sighting, LineRange)> {
+fn best_places<'a>(
+    inspected: &'a InspectedLead,
+    known: &KnownSecrets,
+) -> Vec<(&'a Sighting, LineRange)> {
+    let InspectedLead { lead, sightings, text } = inspected;
     let weight = |sighting: &Sighting| {
         let usage = match sighting.usage {
             Usage::Defines => 1.6,
@@ -56,12 +61,19 @@ fn best_places(InspectedLead { lead, sightings }: &InspectedLead) -> Vec<(&Sight
         .collect();
     scored.sort_by(|a, b| b.0.total_cmp(&a.0));
 
+    let text = text.as_deref().unwrap_or_default();
+    let secrets = FileSecrets::new(&lead.path, text, known);
+    let lines: Vec<&str> = text.lines().collect();
+    let holds_secret = |number: u32| {
+        lines.get((number as usize).wrapping_sub(1)).is_some_and(|line| secrets.is_on(line))
+    };
+
     let floor = scored.first().map_or(0.0, |best| best.0 * WEAKEST_SHARE);
     let mut places: Vec<(&Sighting, LineRange)> = Vec::new();
     for (_, heart) in scored.into_iter().take_while(|(score, _)| *score >= floor) {
         let is_new = places.iter().all(|(taken, _)| taken.line.abs_diff(heart.line) > 2 * NEARBY);
         // A reason quotes the name, and a secret that two files share is a very rare name.
-        if is_new && places.len() < MOST_RANGES && crate::secrets::mask(&heart.text) == heart.text {
+        if is_new && places.len() < MOST_RANGES && !holds_secret(heart.line) {
             places.push((heart, LineRange { start: heart.line, end: heart.line }));
         }
     }
@@ -100,24 +112,22 @@ mod tests {
 
     #[test]
     fn a_call_outweighs_the_import_and_history_backs_it_up() {
-        let sighting = |line, usage| Sighting {
-            clue: 0,
-            line,
-            name: "round_cents".into(),
-            usage,
-            text: "round_cents(1)".into(),
-        };
-        let explanation = explain(&InspectedLead {
-            lead: Lead {
-                file: 0,
-                path: "src/cart.py".into(),
-                confidence: 0.5,
-                source_path: None,
-                ties: vec![Tie::ChangedTogether((7, 9)), Tie::SameFolder],
-                clues: vec![Clue { text: "round_cents".into(), is_word: false, weight: 1.0 }],
+        let sighting = |line, usage| Sighting { clue: 0, line, name: "round_cents".into(), usage };
+        let explanation = explain(
+            &InspectedLead {
+                lead: Lead {
+                    file: 0,
+                    path: "src/cart.py".into(),
+                    confidence: 0.5,
+                    source_path: None,
+                    ties: vec![Tie::ChangedTogether((7, 9)), Tie::SameFolder],
+                    clues: vec![Clue { text: "round_cents".into(), is_word: false, weight: 1.0 }],
+                },
+                sightings: vec![sighting(1, Usage::Imports), sighting(14, Usage::Calls)],
+                text: None,
             },
-            sightings: vec![sighting(1, Usage::Imports), sighting(14, Usage::Calls)],
-        });
+            &KnownSecrets::default(),
+        );
         assert_eq!(
             explanation.reason,
             "calls `round_cents`, line 14; changed together in 7 of 9 commits"

@@ -1,6 +1,7 @@
 //! Which files a change or a task is likely to touch. It knows files only by path and by the
-//! names found in them; it never sees their text.
+//! names found in them. It sees their text only to keep secrets out of its reasons.
 
+use crate::secrets::{self, KnownSecrets};
 use crate::wit::impact::*;
 
 mod borrowed;
@@ -26,9 +27,12 @@ impl Guest for crate::Component {
     }
 
     fn explain(request: ExplainRequest) -> Explained {
-        let (test_runs, tests_status) = test_runs::choose(&request);
+        let known =
+            KnownSecrets::in_environment(request.environment.as_deref().unwrap_or_default());
+        let (mut test_runs, tests_status) = test_runs::choose(&request);
+        secrets::mask_together(test_runs.iter_mut().map(|run| &mut run.command).collect(), &known);
         Explained {
-            leads: request.leads.iter().map(explain::explain).collect(),
+            leads: request.leads.iter().map(|lead| explain::explain(lead, &known)).collect(),
             changed_is_test: request
                 .changed
                 .iter()
@@ -44,7 +48,7 @@ impl Guest for crate::Component {
     }
 
     fn mask_lines(request: MaskRequest) -> Vec<String> {
-        request.lines.iter().map(|line| crate::secrets::mask(line)).collect()
+        request.lines.iter().map(|line| secrets::mask(line)).collect()
     }
 
     fn classify(request: ClassifyRequest) -> Vec<PathClass> {

@@ -2,6 +2,7 @@
 #![allow(clippy::result_large_err, reason = "failures are WIT records, returned once per call")]
 
 use crate::receipts;
+use crate::secrets::KnownSecrets;
 use crate::wit::pack::{
     Budget, Built, ContextPack, Guest, LinkedEvidence, PackFailure, PackRequest, Subject,
 };
@@ -13,6 +14,7 @@ mod cost;
 mod excerpts;
 mod listing;
 mod markdown;
+mod masking;
 mod profile;
 mod records;
 mod source;
@@ -34,8 +36,11 @@ const RULES: &str = "\
 - Change project state only through `pcl`; never edit `.project-loop/` or parse its dashboard HTML.";
 
 impl Guest for crate::Component {
-    fn build(request: PackRequest) -> Result<Built, PackFailure> {
-        let PackRequest { subject, events, code, role, max_tokens, max_bytes, now } = &request;
+    fn build(mut request: PackRequest) -> Result<Built, PackFailure> {
+        let known =
+            KnownSecrets::in_environment(request.environment.as_deref().unwrap_or_default());
+        masking::mask_typed_text(&mut request, &known);
+        let PackRequest { subject, events, code, role, max_tokens, max_bytes, now, .. } = &request;
         let target = target(subject);
         let selection = code
             .as_ref()
@@ -55,7 +60,7 @@ impl Guest for crate::Component {
         let mut layout = Layout::fit(title, sections, profile, budget, source_facts.is_some())
             .map_err(PackFailure::BudgetTooSmall)?;
         let source = selection.zip(source_facts).map(|(selection, facts)| {
-            source::quote(&selection, facts, &records::wording(subject), &mut layout)
+            source::quote(&selection, facts, &records::wording(subject), &known, &mut layout)
         });
 
         let markdown = layout.markdown();

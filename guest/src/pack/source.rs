@@ -8,7 +8,7 @@ use super::markdown::{code, inline};
 use super::tokens;
 use super::topic::Topic;
 use crate::receipts::{self, Freshness, LISTED_CANDIDATES, Selection};
-use crate::secrets;
+use crate::secrets::KnownSecrets;
 use crate::wit::pack::{
     LeftOut, LeftOutReason, QuotedFile, Reading, SourceFacts, SourceFile, SourceReport,
 };
@@ -53,6 +53,7 @@ pub fn quote(
     selection: &Selection,
     facts: &SourceFacts,
     wording: &str,
+    known: &KnownSecrets,
     layout: &mut Layout,
 ) -> SourceReport {
     let mut report =
@@ -61,7 +62,6 @@ pub fn quote(
     let candidates = &chosen.receipt.included_candidate_context;
     let freshness = receipts::freshness(chosen.stored, chosen.receipt);
     let topic = Topic::of(wording);
-    let known = secrets::KnownSecrets::default();
     let mut topic_bytes_left = TOPIC_BYTES;
 
     let mut quotes: Vec<Result<Quote, LeftOutReason>> = Vec::new();
@@ -83,7 +83,7 @@ pub fn quote(
             topic_bytes_left -= source.text.len();
             topic_to_compare = Some(&topic);
         }
-        let listing = Listing::new(&source.path, &source.text, &known);
+        let listing = Listing::new(&source.path, &source.text, known);
         let file = File {
             text: &listing.text,
             definitions: &source.definitions,
@@ -247,7 +247,7 @@ fn heading(candidate: &Candidate, place: usize) -> String {
         }
         format!("{path}, changed at {}", named.join(", "))
     } else if place >= LISTED_CANDIDATES {
-        format!("{path}: {}", inline(&secrets::mask(&candidate.reason)))
+        format!("{path}: {}", inline(&candidate.reason))
     } else {
         path
     }

@@ -3,7 +3,7 @@
 use super::format::{Format, Syntax};
 use super::text::{self, ahead, behind, is_blank, is_one_of, is_upper_case, skip};
 use super::values::{self, Place, Shape};
-use super::{Span, literals};
+use super::{Span, escapes, literals};
 
 /// Words that may stand before a setting's name on its line.
 #[rustfmt::skip]
@@ -51,7 +51,7 @@ enum Sign {
 
 /// What `name` is given, if anything.
 pub fn read(text: &str, name: &Name, format: Format) -> Option<Assigned> {
-    if text[..name.span.start].ends_with('<') {
+    if tag_opening(text, name) == Some("<") {
         return Some(match literals::element_text(text, name.span.end) {
             Some(content) => Assigned::Values(vec![content], quoted_place(format)),
             None => Assigned::Group,
@@ -59,7 +59,7 @@ pub fn read(text: &str, name: &Name, format: Format) -> Option<Assigned> {
     }
     let (sign, mut start) = sign_after(text, name)?;
     let is_code = format.syntax == Syntax::Code;
-    if is_code && matches!(sign, Sign::Equals | Sign::Colon) {
+    if is_code && (sign == Sign::Equals || (sign == Sign::Colon && starts_line(text, name))) {
         // A formatter moves a long value to the next line.
         start = skip(text, start, |byte| byte.is_ascii_whitespace() || byte == b'\\');
     }
@@ -73,12 +73,25 @@ pub fn read(text: &str, name: &Name, format: Format) -> Option<Assigned> {
     }
     match text.as_bytes().get(start) {
         Some(b'[') if !is_shell || text[start..].starts_with("[\"") => {
-            Some(Assigned::Values(literals::list_items(text, start), quoted_place(format)))
+            let allows_words = !is_code && sign == Sign::Colon && starts_line(text, name);
+            Some(Assigned::Values(
+                literals::list_items(text, start, allows_words),
+                quoted_place(format),
+            ))
         }
         Some(b'{') if !is_shell => Some(Assigned::Group),
         _ if is_code => unquoted_in_code(text, name, sign, start),
         _ => unquoted(text, name, sign, start, format),
     }
+}
+
+/// The `<` or `</` before `name` and its namespace, if it is the name of an XML element.
+pub fn tag_opening(text: &str, name: &Name) -> Option<&'static str> {
+    let mut before = &text[..name.span.start];
+    if let Some(namespace) = before.strip_suffix(':') {
+        before = namespace.trim_end_matches(|c: char| c.is_ascii_alphanumeric());
+    }
+    ["<", "</"].into_iter().find(|opening| before.ends_with(opening))
 }
 
 /// The sign after `name`, and where the value starts.
@@ -108,10 +121,20 @@ fn sign_after(text: &str, name: &Name) -> Option<(Sign, usize)> {
     }
     let is_flag = name.text.starts_with('-') && at >= end;
     match rest.as_bytes() {
-        [b'=', b' ' | b'\t', ..] if at == end && is_upper_case(name.text) => None,
+        // `PASSWORD= make test` sets nothing.
+        [b'=', b' ', ..]
+            if at == end
+                && is_upper_case(name.text)
+                && ahead(text, at + 2).trim().contains(' ') =>
+        {
+            None
+        }
+        // A template's `:secret="expression"`.
+        [b'=', b'"', ..] if at == end && before.ends_with(" :") => None,
         [b'=', ..] if at == end && value_after(1) == at + 1 => Some((Sign::TightEquals, at + 1)),
         [b'=', ..] => Some((Sign::Equals, value_after(1))),
-        [b':', b':', ..] => None,
+        [b':', b':', ..] | [b':', b'/', b'/', ..] => None,
+        [b':', ..] if text[..end].ends_with(')') => None,
         // The middle of `a ? "password" : "text"`.
         [b':', ..] if before.trim_end_matches(' ').ends_with('?') => None,
         [b':', ..] => match after_type(text, at + 1) {
@@ -170,7 +193,7 @@ fn quoted(
     let is_declared = is_upper_case(name.text) || starts_line(text, name);
     let place = match sign {
         Sign::Mention => Place::Loose,
-        Sign::Space if !is_declared => Place::Loose,
+        Sign::Space if !is_declared => Place::Adjacent,
         _ => quoted_place(format),
     };
     let mut value = after_scheme(text, first.inside.start).min(first.inside.end)..first.inside.end;
@@ -197,12 +220,13 @@ fn unquoted_in_code(text: &str, name: &Name, sign: Sign, start: usize) -> Option
         && !text[name.span.end..start].contains('\n')
         && ahead(text, value.end).trim().is_empty()
         && starts_line(text, name);
-    let is_data = values::shape(word) >= Shape::Mixed
+    let is_variable = is_alone && sign == Sign::TightEquals && is_upper_case(name.text);
+    let is_data = (values::shape(word) >= Shape::Mixed || (is_variable && !word.contains('_')))
         && word.starts_with(|c: char| c.is_ascii_alphanumeric())
         && !word.starts_with("0x")
         && !word.contains(['.', '(', '[', '<', ':', '>']);
-    (is_data && (is_alone || sign == Sign::Flag))
-        .then(|| Assigned::Values(vec![value], Place::Loose))
+    let place = if is_variable { Place::Literal } else { Place::Loose };
+    (is_data && (is_alone || sign == Sign::Flag)).then(|| Assigned::Values(vec![value], place))
 }
 
 fn unquoted(text: &str, name: &Name, sign: Sign, start: usize, format: Format) -> Option<Assigned> {
@@ -219,48 +243,23 @@ fn unquoted(text: &str, name: &Name, sign: Sign, start: usize, format: Format) -
         return Some(below);
     }
 
-    let takes_line = starts_line
-        && match sign {
-            Sign::Equals | Sign::Colon => true,
-            Sign::TightEquals => {
-                let line = &text[literals::rest_of_line(text, start)];
-                let is_continued = ahead(text, start + line.len()) == "\\";
-                let has_more_settings = line.contains(';') && !is_upper_case(name.text);
-                (is_in_settings && !has_more_settings)
-                    || is_continued
-                    || literals::is_passphrase(line)
-            }
-            _ => false,
-        };
-    let value = if takes_line {
-        with_continued_lines(text, literals::rest_of_line(text, start), sign)
-    } else {
-        literals::word(text, start, separator(text, name, sign, start))
+    let line = starts_line.then(|| literals::rest_of_line(text, start));
+    let value = match line {
+        Some(line) if takes_whole_line(text, name, sign, line.clone(), is_in_settings) => {
+            with_continued_lines(text, name, sign, line)
+        }
+        _ => literals::word(text, start, separator(text, name, sign, start)),
     };
-
-    let is_variable = is_upper_case(name.text);
-    let may_be_code = !is_in_settings && !is_variable && sign != Sign::Flag;
-    let in_context = if takes_line { &text[value.clone()] } else { ahead(text, start) };
-    let is_data = sign == Sign::TightEquals && text[..name.span.start].ends_with([';', '?', '&']);
-    if text[start..].starts_with('\\') || values::is_expression(in_context, may_be_code && !is_data)
-    {
-        return None;
-    }
-
-    // `check(password=password)` in a traceback, and a test runner's `PASS: name`.
-    let repeats_name = text[value.clone()].eq_ignore_ascii_case(name.text);
-    if (may_be_code && repeats_name)
-        || (!is_in_settings && name.text == "PASS" && sign == Sign::Colon)
-    {
+    if is_code_or_output(text, name, sign, value.clone(), is_in_settings) {
         return None;
     }
 
     let is_setting = match sign {
         Sign::TightEquals | Sign::Default => true,
-        Sign::Flag => format.is_live() && name.text.starts_with("--"),
+        Sign::Flag => format.is_live(),
         Sign::Equals | Sign::Colon => {
             let is_in_braces = behind(text, name.span.start).trim_end().ends_with(['{', ',']);
-            format.is_live() && (starts_line || is_variable || is_in_braces)
+            format.is_live() && (starts_line || is_upper_case(name.text) || is_in_braces)
         }
         Sign::Space => {
             let is_pair = starts_line && ahead(text, value.end).trim_matches([' ', ';']).is_empty();
@@ -270,10 +269,55 @@ fn unquoted(text: &str, name: &Name, sign: Sign, start: usize, format: Format) -
         }
         Sign::Mention => false,
     };
-    if !is_setting && sign == Sign::Space && values::shape(&text[value.clone()]) < Shape::Mixed {
-        return None;
+    let is_tight_colon = sign == Sign::Colon && text[..start].ends_with(':');
+    let place = if is_setting {
+        Place::Setting
+    } else if sign == Sign::Space || is_tight_colon {
+        Place::Adjacent
+    } else {
+        Place::Loose
+    };
+    Some(Assigned::Values(vec![value], place))
+}
+
+/// Whether all of `line` is the value of a name that starts the line, spaces included.
+fn takes_whole_line(text: &str, name: &Name, sign: Sign, line: Span, is_in_settings: bool) -> bool {
+    match sign {
+        Sign::Equals | Sign::Colon => true,
+        Sign::TightEquals => {
+            let value = &text[line.clone()];
+            let is_connection_string = value.split_once(';').is_some_and(|it| it.1.contains('='));
+            let is_continued = ahead(text, line.end) == "\\";
+            let is_one_word = !value.contains([' ', '&', '"']) && !value.ends_with([',', ';']);
+            !is_connection_string
+                && (is_in_settings || is_continued || is_one_word || literals::is_passphrase(value))
+                && !name.text.starts_with("--")
+        }
+        _ => false,
     }
-    Some(Assigned::Values(vec![value], if is_setting { Place::Setting } else { Place::Loose }))
+}
+
+/// Whether what looks like a setting is a line of a traceback, a script or a test runner.
+fn is_code_or_output(
+    text: &str,
+    name: &Name,
+    sign: Sign,
+    value: Span,
+    is_in_settings: bool,
+) -> bool {
+    let rest = ahead(text, value.start).trim_end();
+    let is_variable = is_upper_case(name.text);
+    if escapes::starts_escape(rest) && rest.starts_with('\\') {
+        return true;
+    }
+    if is_variable && sign == Sign::TightEquals && !rest.ends_with([',', '(']) {
+        return false;
+    }
+    let is_in_address = text[..name.span.start].ends_with([';', '?', '&']);
+    let may_be_code = !is_in_settings && !is_variable && !is_in_address && sign != Sign::Flag;
+    let repeats_name = text[value].eq_ignore_ascii_case(name.text);
+    let is_test_result = !is_in_settings && name.text == "PASS" && sign != Sign::Equals;
+    values::is_expression(rest, may_be_code) || (may_be_code && repeats_name) || is_test_result
 }
 
 /// A block scalar, a here-document, a list or a plain value on the lines below the name.
@@ -294,7 +338,7 @@ fn value_below(
         return Some(Assigned::Values(vec![text::trim(text, first.start..last.start)], place));
     }
     let is_block_scalar = marker.starts_with(['|', '>']) && marker.len() <= 3;
-    if sign != Sign::Colon || !(is_block_scalar || marker.is_empty()) {
+    if !matches!(sign, Sign::Colon | Sign::Equals) || !(is_block_scalar || marker.is_empty()) {
         return None;
     }
     let block = text::trim(text, text::block_below(text, start, column(text, name)));
@@ -304,23 +348,32 @@ fn value_below(
     let mut items = Vec::new();
     for line in text::lines_from(&text[..block.end], block.start) {
         let content = text[line.clone()].trim_start_matches([' ', '\t', '-']);
-        if content.contains(": ") || content.ends_with(':') {
+        let start = line.end - content.len();
+        let string = literals::quoted_value(text, start, false);
+        let after_string = string.as_ref().map_or(content, |string| ahead(text, string.end));
+        if after_string.contains(": ") || after_string.ends_with(':') {
             return Some(Assigned::Group);
         }
         if !content.starts_with('#')
             && !values::is_expression(content, format.syntax == Syntax::Text)
         {
-            let start = line.end - content.len();
-            let string = literals::quoted_value(text, start, false);
             items.push(string.map_or_else(|| literals::rest_of_line(text, start), |it| it.inside));
         }
     }
     Some(Assigned::Values(items, place))
 }
 
-/// A properties file goes on with a value after a backslash at the end of the line.
-fn with_continued_lines(text: &str, mut value: Span, sign: Sign) -> Span {
-    while sign != Sign::Colon && ahead(text, value.end) == "\\" {
+/// A value goes on after a backslash in a properties file, and on deeper lines in YAML.
+fn with_continued_lines(text: &str, name: &Name, sign: Sign, mut value: Span) -> Span {
+    if sign == Sign::Colon {
+        let near = &text[..text.floor_char_boundary(value.end + text::REACH)];
+        let below = text::block_below(near, value.end, column(text, name));
+        if !below.is_empty() && literals::is_passphrase(&text[value.start..below.end]) {
+            value.end = below.end;
+        }
+        return value;
+    }
+    while ahead(text, value.end) == "\\" {
         let next = skip(text, value.end + 1, |byte| byte.is_ascii_whitespace());
         value.end = literals::rest_of_line(text, next).end;
     }
@@ -373,6 +426,7 @@ fn is_commented(text: &str, name: &Name) -> bool {
     behind(text, name.span.start).trim_start().starts_with(['#', ';', '/'])
 }
 
+/// The indentation of the line that `name` is on.
 pub fn column(text: &str, name: &Name) -> usize {
-    behind(text, name.span.start).trim_start_matches('\u{FEFF}').len()
+    text::indentation(behind(text, name.span.start))
 }

@@ -64,7 +64,7 @@ const TRANSLATION_PLACES: &[&str] = &[
     "strings", "translations",
 ];
 
-const VAULT_PLACES: &[&str] = &[".secrets", "credentials", "secret", "secrets"];
+const VAULT_NAMES: &[&str] = &["credentials", "secret", "secrets"];
 
 impl Format {
     /// A log, a command, or something that a person typed.
@@ -75,9 +75,8 @@ impl Format {
         let (folders, file) = path.rsplit_once('/').unwrap_or(("", path));
         let (stem, extension) = file.rsplit_once('.').unwrap_or((file, ""));
         let first_word = file.split(['.', '_', '-']).next().unwrap_or(file);
-        let is_in = |places: &[&str]| {
-            is_one_of(first_word, places) || folders.split('/').any(|it| is_one_of(it, places))
-        };
+        let is_among_translations = is_one_of(first_word, TRANSLATION_PLACES)
+            || folders.split('/').any(|folder| is_one_of(folder, TRANSLATION_PLACES));
         let is_documentation = is_one_of(extension, DOCUMENTS)
             || (extension == "txt" && folders.split('/').any(|it| is_one_of(it, &["doc", "docs"])));
 
@@ -90,18 +89,18 @@ impl Format {
             Syntax::Text
         };
         let is_source = is_one_of(extension, CODE) || is_documentation;
-        let is_named_as_secret =
-            syntax == Syntax::Text && names::kind(stem).is_some_and(|kind| kind >= NameKind::Token);
+        let is_named_as_secret = matches!(extension, "" | "txt")
+            && names::kind(stem).is_some_and(|kind| kind >= NameKind::Token);
 
         let purpose = if is_source && crate::impact::is_test(path) {
             Purpose::Test
         } else if is_one_of(extension, TRANSLATIONS)
-            || (is_in(TRANSLATION_PLACES) && is_named_for_a_language(folders, stem))
+            || (is_among_translations && is_named_for_a_language(folders, stem))
         {
             Purpose::Translation
         } else if is_source {
             Purpose::Source
-        } else if syntax != Syntax::Code && (is_in(VAULT_PLACES) || is_named_as_secret) {
+        } else if syntax != Syntax::Code && (is_one_of(stem, VAULT_NAMES) || is_named_as_secret) {
             Purpose::Vault
         } else {
             Purpose::Live

@@ -1,7 +1,7 @@
 //! Where a value starts and ends.
 
-use super::Span;
 use super::text::{self, REACH, is_blank, is_quote, skip};
+use super::{MASK, Span};
 
 /// A quoted value may run over lines, as a key in a `.env` file does, but not further than this.
 const LONGEST_QUOTED: usize = 16_384;
@@ -96,15 +96,23 @@ pub fn joined_string(text: &str, end: usize) -> Option<Quoted> {
     string_at(text, open).filter(|next| !next.inside.is_empty())
 }
 
-/// The strings of the list that opens at `open`.
-pub fn list_items(text: &str, open: usize) -> Vec<Span> {
+/// The items of the list that opens at `open`, for as long as they are strings, or words in YAML.
+pub fn list_items(text: &str, open: usize, allows_words: bool) -> Vec<Span> {
     let mut items = Vec::new();
     let mut at = open + 1;
     loop {
         at = skip(text, at, |byte| byte.is_ascii_whitespace() || byte == b',');
-        let Some(item) = quoted_value(text, at, false) else { return items };
-        items.push(item.inside);
-        at = item.end;
+        let word = at..skip(text, at, text::is_word);
+        let is_word = text[word.end..].starts_with([',', ']']) && !text[open..].starts_with(MASK);
+        if let Some(string) = quoted_value(text, at, false) {
+            items.push(string.inside);
+            at = string.end;
+        } else if allows_words && is_word && !word.is_empty() {
+            at = word.end;
+            items.push(word);
+        } else {
+            return items;
+        }
     }
 }
 

@@ -38,24 +38,9 @@ type Span = Range<usize>;
 
 impl Guest for crate::Component {
     fn mask(request: MaskingRequest) -> Vec<Option<String>> {
-        let mut known = KnownSecrets::in_environment(&request.environment);
-        let mut recognised = Vec::new();
-        for passage in &request.passages {
-            let format = passage.path.as_deref().map_or(Format::MESSAGE, Format::of_file);
-            let spans = find(&passage.text, format);
-            known.learn(&passage.text, &spans);
-            recognised.push(spans);
-        }
-
-        let mut answers = Vec::new();
-        for (passage, mut spans) in request.passages.iter().zip(recognised) {
-            match passage.path {
-                Some(_) => spans.extend(known.find_in_file(&passage.text)),
-                None => spans.extend(known.find_in_message(&passage.text)),
-            }
-            answers.push(if spans.is_empty() { None } else { Some(replace(&passage.text, spans)) });
-        }
-        answers
+        let known = KnownSecrets::in_environment(&request.environment);
+        let passages = request.passages.iter().map(|it| (it.path.as_deref(), it.text.as_str()));
+        mask_batch(&Vec::from_iter(passages), known)
     }
 }
 
@@ -66,11 +51,38 @@ pub fn mask(text: &str) -> String {
 
 /// As [`mask`], and also masks the `known` values wherever they stand.
 pub fn mask_with(text: &str, known: &KnownSecrets) -> String {
-    let mut spans = find(text, Format::MESSAGE);
-    let mut known = known.clone();
-    known.learn(text, &spans);
-    spans.extend(known.find_in_message(text));
-    replace(text, spans)
+    mask_batch(&[(None, text)], known.clone()).remove(0).unwrap_or_else(|| text.into())
+}
+
+/// Masks several messages in place.
+pub fn mask_together(texts: Vec<&mut String>, known: &KnownSecrets) {
+    let passages: Vec<_> = texts.iter().map(|text| (None, text.as_str())).collect();
+    let answers = mask_batch(&passages, known.clone());
+    for (text, answer) in texts.into_iter().zip(answers) {
+        if let Some(masked) = answer {
+            *text = masked;
+        }
+    }
+}
+
+/// Each text masked, if it holds a secret. One that is named in any of them is masked in all.
+fn mask_batch(passages: &[(Option<&str>, &str)], mut known: KnownSecrets) -> Vec<Option<String>> {
+    let mut recognised = Vec::new();
+    for (path, text) in passages {
+        let spans = find(text, path.map_or(Format::MESSAGE, Format::of_file));
+        known.learn(text, &spans);
+        recognised.push(spans);
+    }
+
+    let mut answers = Vec::new();
+    for ((path, text), mut spans) in passages.iter().zip(recognised) {
+        match path {
+            Some(_) => spans.extend(known.find_in_file(text)),
+            None => spans.extend(known.find_in_message(text)),
+        }
+        answers.push(if spans.is_empty() { None } else { Some(replace(text, spans)) });
+    }
+    answers
 }
 
 /// Says which lines of a file hold a secret. A pack asks about few of the lines that it is given,

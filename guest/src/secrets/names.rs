@@ -28,7 +28,7 @@ const TOKEN_WORDS: &[&str] = &["token", "pass", "pwd", "pw", "psk", "authorizati
 #[rustfmt::skip]
 const RELATED_WORDS: &[&str] = &[
     "auth", "credential", "credentials", "creds", "secrets", "tokens", "salt", "pepper", "cookie",
-    "sessionid",
+    "sessionid", "pat",
 ];
 
 /// Before `key`, these make it a secret one.
@@ -49,9 +49,9 @@ const SECRET_TOKENS: &[&str] = &[
 /// Before `key` or `token`, these say that it is not secret.
 #[rustfmt::skip]
 const PLAIN_KEYS: &[&str] = &[
-    "bos", "cache", "cls", "config", "eos", "foreign", "group", "hash", "hot", "idempotency", "mask",
+    "bos", "cache", "cls", "config", "context", "continuation", "eos", "foreign", "group", "hash", "header", "hot", "idempotency", "map", "mask",
     "object", "pad", "page", "partition", "primary", "project", "pub", "public", "publishable",
-    "range", "routing", "sep", "site", "sort", "storage", "unk",
+    "range", "recv", "routing", "sep", "site", "socket", "sort", "storage", "unk",
 ];
 
 /// These may follow a secret's name without changing what it is: `SECRET_KEY_BASE`, `DB_PASS_PROD`.
@@ -65,12 +65,14 @@ const SUFFIXES: &[&str] = &[
 /// A name that ends in one of these describes a secret and does not hold it.
 #[rustfmt::skip]
 const DESCRIPTIONS: &[&str] = &[
-    "algorithm", "arn", "backend", "class", "cmd", "command", "dir", "domain", "email", "endpoint",
-    "env", "error", "field", "file", "filename", "fingerprint", "format", "header", "help", "hint",
-    "host", "id", "label", "length", "location", "message", "method", "mode", "name", "names", "path",
-    "pattern", "placeholder", "policy", "prefix", "prompt", "provider", "ref", "regex", "scheme",
-    "sock", "template", "text", "timeout", "title", "ttl", "type", "uri", "url", "user", "username",
-    "var", "version",
+    "algorithm", "arn", "audience", "backend", "class", "cmd", "command", "count", "days", "dir",
+    "domain", "driver", "email", "endpoint", "engine", "env", "error", "expiration", "expires", "expiry",
+    "field", "file", "filename", "fingerprint", "format", "hasher", "header", "help", "hint", "host",
+    "id", "in", "issuer", "label", "length", "lifetime", "limit", "location", "max", "message", "method",
+    "min", "minutes", "mode", "name", "names", "path", "pattern", "placeholder", "policy", "prefix",
+    "prompt", "provider", "ref", "regex", "region", "scheme", "seconds", "size", "sock", "source",
+    "storage", "store", "strategy", "target", "template", "text", "timeout", "title", "ttl", "type",
+    "uri", "url", "user", "username", "var", "version",
 ];
 
 /// A name that starts with one of these is an action, a switch or a message.
@@ -78,7 +80,7 @@ const DESCRIPTIONS: &[&str] = &[
 const VERBS: &[&str] = &[
     "allow", "ask", "change", "check", "copy", "create", "delete", "disable", "edit", "enable", "enter",
     "err", "error", "existing", "forgot", "generate", "get", "has", "hide", "incorrect", "invalid",
-    "is", "label", "missing", "no", "require", "reset", "show", "toggle", "update", "use", "validate",
+    "is", "label", "missing", "no", "require", "reset", "revoke", "show", "toggle", "update", "use", "validate",
     "verify", "wrong",
 ];
 
@@ -88,6 +90,9 @@ const LONGEST_NAME: usize = 120;
 /// How strongly `name` says that its value is a secret, if it does at all.
 pub fn kind(name: &str) -> Option<NameKind> {
     if name.len() > LONGEST_NAME || !has_secret_stem(name) || name == "REDACTED_SECRET" {
+        return None;
+    }
+    if is_region_code(name) {
         return None;
     }
     let mut words = words(name);
@@ -107,6 +112,11 @@ pub fn kind(name: &str) -> Option<NameKind> {
     }
 }
 
+/// Whether `name` ends in a word such as `file` or `type`.
+pub fn is_description(name: &str) -> bool {
+    words(name).last().is_some_and(|word| is_one_of(word, DESCRIPTIONS))
+}
+
 fn kind_of_ending(words: &[&str], is_variable: bool) -> Option<NameKind> {
     let (last, earlier) = words.split_last()?;
     let follows = |table| earlier.last().is_some_and(|word| is_one_of(word, table));
@@ -115,11 +125,11 @@ fn kind_of_ending(words: &[&str], is_variable: bool) -> Option<NameKind> {
     if PASSWORD_ENDINGS.iter().any(|ending| lower_case.ends_with(ending)) {
         Some(NameKind::Password)
     } else if is_one_of(last, TOKEN_WORDS) {
-        Some(match () {
-            _ if follows(SECRET_TOKENS) => NameKind::Password,
-            _ if follows(PLAIN_KEYS) => NameKind::Key,
-            _ => NameKind::Token,
-        })
+        match () {
+            _ if follows(PLAIN_KEYS) => None,
+            _ if follows(SECRET_TOKENS) => Some(NameKind::Password),
+            _ => Some(NameKind::Token),
+        }
     } else if is_one_of(last, &["key", "keys"]) {
         match () {
             _ if follows(PLAIN_KEYS) => None,
@@ -137,6 +147,11 @@ fn kind_of_ending(words: &[&str], is_variable: bool) -> Option<NameKind> {
     }
 }
 
+/// `MU-PW` and the like.
+fn is_region_code(name: &str) -> bool {
+    name.len() <= 6 && name.get(2..3) == Some("-") && is_upper_case(name)
+}
+
 /// Only the last step counts: `check.db.password` is a password.
 fn starts_with_verb(name: &str) -> bool {
     let words = words(name.rsplit('.').next().unwrap_or(name));
@@ -151,7 +166,7 @@ fn has_secret_stem(name: &str) -> bool {
         recent = [recent[1], recent[2], byte.to_ascii_lowercase()];
         match &recent {
             b"pas" | b"ecr" | b"key" | b"tok" | b"uth" | b"cre" | [_, b'p', b'w'] => return true,
-            b"psk" | b"sal" | b"pep" | b"ook" | b"sig" | b"nid" => return true,
+            b"psk" | b"sal" | b"pep" | b"ook" | b"sig" | b"nid" | b"pat" => return true,
             _ => {}
         }
     }

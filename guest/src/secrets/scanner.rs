@@ -12,8 +12,13 @@ use super::{Span, commands, literals, tables, tokens};
 const DEEPEST: u8 = 5;
 
 /// In a name and value pair, the keys that give the name, and those that give the value.
-const NAME_KEYS: &[&str] = &["name", "key", "variable", "ParameterKey", "OptionName"];
-const VALUE_KEYS: &[&str] = &["value", "default", "defaultValue", "ParameterValue", "string"];
+const NAME_KEYS: &[&str] = &["name", "key", "variable", "ParameterKey", "OptionName", "param-name"];
+const VALUE_KEYS: &[&str] =
+    &["value", "default", "defaultValue", "ParameterValue", "param-value", "string"];
+
+/// Inside a group of secrets, these describe its members.
+const SCHEMA_KEYS: &[&str] =
+    &["description", "environment", "key", "kind", "namespace", "valueFrom"];
 
 /// The two halves of a pair are at most this many bytes apart.
 const PAIR_REACH: usize = 400;
@@ -33,7 +38,7 @@ struct Scanner<'a> {
     decoded_until: usize,
     /// Lines before this have been read as rows of a table.
     table_until: usize,
-    /// The half of a name and value pair that has been seen, and where.
+    /// The half of a name and value pair that has been seen, and how far the other may be.
     pair: Option<(HalfPair<'a>, usize)>,
     /// What every name counts as inside a group of secrets, and where the group ends.
     group: Option<(NameKind, usize)>,
@@ -183,8 +188,11 @@ impl<'a> Scanner<'a> {
 
     fn name(&mut self, name: Name<'a>) -> usize {
         let already_found = self.found.len();
-        let is_closing_tag = self.text[..name.span.start].ends_with("</");
-        if !is_closing_tag {
+        let tag = assignments::tag_opening(self.text, &name);
+        if tag == Some("<") && !is_one_of(name.text, VALUE_KEYS) {
+            self.pair = None;
+        }
+        if tag != Some("</") {
             if let Some(kind) = self.kind_of(&name) {
                 self.secret_name(&name, kind);
             }
@@ -209,10 +217,23 @@ impl<'a> Scanner<'a> {
             _ => return own,
         };
         let is_key = self.text[name.span.end..].trim_start_matches(' ').starts_with([':', '=']);
-        if is_key && inherited > own { inherited } else { own }
+        let describes = || is_one_of(name.text, SCHEMA_KEYS) || names::is_description(name.text);
+        // In a Kubernetes Secret even `username` and `url` are secret.
+        if is_key && inherited > own && (self.is_in_secret_object(name) || !describes()) {
+            inherited
+        } else {
+            own
+        }
     }
 
     fn secret_name(&mut self, name: &Name<'a>, kind: NameKind) {
+        if kind > NameKind::Key
+            && self.format.is_live()
+            && let Some(end) = tables::section_end(self.text, name.span.clone())
+        {
+            self.group = Some((kind_of_members(name.text, kind), end));
+            return;
+        }
         match assignments::read(self.text, name, self.format) {
             Some(Assigned::Values(values, place)) => {
                 for value in values {
@@ -220,10 +241,11 @@ impl<'a> Scanner<'a> {
                 }
             }
             Some(Assigned::Group) if kind > NameKind::Key => {
-                self.pair = Some((HalfPair::Name(name.text), name.span.end));
-                // Under `passwords`, every value is one. Under `auth`, only some are.
-                let is_all_secret = kind == NameKind::Password && name.text.ends_with(['s', 'S']);
-                self.open_group(name, if is_all_secret { kind } else { NameKind::Related });
+                let column = assignments::column(self.text, name);
+                let near = &self.text[..self.text.floor_char_boundary(name.span.end + PAIR_REACH)];
+                let end = text::block_below(near, name.span.end, column).end;
+                self.pair = Some((HalfPair::Name(name.text), end));
+                self.open_group(name, kind_of_members(name.text, kind));
             }
             _ => {}
         }
@@ -244,10 +266,14 @@ impl<'a> Scanner<'a> {
         if self.format.syntax == Syntax::Code {
             return;
         }
-        let objects = self.secret_objects.get_or_insert_with(|| tables::secret_objects(self.text));
-        if super::overlaps(objects, name.span.clone()) {
+        self.secret_objects.get_or_insert_with(|| tables::secret_objects(self.text));
+        if self.is_in_secret_object(name) {
             self.open_group(name, NameKind::Password);
         }
+    }
+
+    fn is_in_secret_object(&self, name: &Name) -> bool {
+        self.secret_objects.as_ref().is_some_and(|it| super::overlaps(it, name.span.clone()))
     }
 
     /// Reads `name: DB_PASSWORD`, whose value is beside it under another key.
@@ -260,7 +286,7 @@ impl<'a> Scanner<'a> {
         let Some((span, _)) = self.single_value(key, format) else { return };
         let name = &self.text[span.clone()];
         let earlier = self.half_pair_near(key);
-        self.pair = Some((HalfPair::Name(name), span.end));
+        self.pair = Some((HalfPair::Name(name), span.end + PAIR_REACH));
         let Some(kind) = names::kind(name).filter(|_| !name.contains(' ')) else { return };
 
         if let Some(HalfPair::Value(value, place)) = earlier {
@@ -279,11 +305,11 @@ impl<'a> Scanner<'a> {
         }
         let Some((value, place)) = self.single_value(key, self.format) else { return };
         let Some(HalfPair::Name(name)) = self.half_pair_near(key) else {
-            self.pair = Some((HalfPair::Value(value.clone(), place), value.end));
+            self.pair = Some((HalfPair::Value(value.clone(), place), value.end + PAIR_REACH));
             return;
         };
         // The name is kept: a diff gives it an old value and a new one.
-        self.pair = Some((HalfPair::Name(name), value.end));
+        self.pair = Some((HalfPair::Name(name), value.end + PAIR_REACH));
         if let Some(kind) = names::kind(name) {
             self.judge(name, kind, value, place);
         }
@@ -291,7 +317,7 @@ impl<'a> Scanner<'a> {
 
     fn half_pair_near(&mut self, key: &Name) -> Option<HalfPair<'a>> {
         let (half, end) = self.pair.take()?;
-        (key.span.start <= end + PAIR_REACH).then_some(half)
+        (key.span.start <= end).then_some(half)
     }
 
     fn single_value(&self, key: &Name, format: Format) -> Option<(Span, Place)> {
@@ -306,5 +332,15 @@ impl<'a> Scanner<'a> {
         if values::is_secret(name, kind, &self.text[value.clone()], place, self.format) {
             self.found.push(literals::whole_word(self.text, value));
         }
+    }
+}
+
+/// Under `passwords` or `secrets` every value is one. Under `auth` only some are.
+fn kind_of_members(group: &str, kind: NameKind) -> NameKind {
+    let is_plural = group.ends_with(['s', 'S']);
+    if (is_plural && kind == NameKind::Password) || group.eq_ignore_ascii_case("secrets") {
+        NameKind::Token
+    } else {
+        NameKind::Related
     }
 }

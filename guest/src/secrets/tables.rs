@@ -23,12 +23,14 @@ pub fn pgpass_password(text: &str, line: Span) -> Option<Span> {
     password_at(text, line.end - password.len()..line.end, Format::MESSAGE)
 }
 
-/// A line with no name on it, in a file such as `secrets/db.txt`.
+/// A line with no name on it, in a file such as `run/db_password.txt`.
 pub fn bare_value(text: &str, line: Span, format: Format) -> Option<Span> {
     let content = &text[line.clone()];
     let has_name = content.trim_end_matches('=').contains('=') || content.contains(": ");
+    let is_whole_file = content.len() == text.trim().len();
+    let is_prose = content.contains(' ') && !is_whole_file;
     let is_heading = content.starts_with(['#', '[']) || content.ends_with(':');
-    if format.syntax != Syntax::Text || has_name || is_heading {
+    if format.syntax != Syntax::Text || has_name || is_prose || is_heading {
         return None;
     }
     password_at(text, line, format)
@@ -98,4 +100,12 @@ pub fn secret_objects(text: &str) -> Vec<Span> {
         start += document.len() + "\n---".len();
     }
     objects
+}
+
+/// If `name` heads a section of an INI or TOML file, where that section ends.
+pub fn section_end(text: &str, name: Span) -> Option<usize> {
+    if text::behind(text, name.start) != "[" || text::ahead(text, name.end).trim_end() != "]" {
+        return None;
+    }
+    Some(text[name.end..].find("\n[").map_or(text.len(), |length| name.end + length))
 }

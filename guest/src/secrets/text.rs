@@ -70,6 +70,11 @@ pub fn lines_from(text: &str, mut start: usize) -> impl Iterator<Item = Span> {
     })
 }
 
+/// A list's dash and a diff's sign count as indentation.
+pub fn indentation(line: &str) -> usize {
+    skip(line, 0, |byte| is_blank(byte) || matches!(byte, b'-' | b'+'))
+}
+
 /// The lines below the one that holds `at`, for as long as they are indented past `column`.
 pub fn block_below(text: &str, at: usize, column: usize) -> Span {
     let start = line_end(text, at);
@@ -79,9 +84,7 @@ pub fn block_below(text: &str, at: usize, column: usize) -> Span {
         if content.trim().is_empty() {
             continue;
         }
-        // A list's dash and a diff's sign count as indentation.
-        let indentation = skip(content, 0, |byte| is_blank(byte) || matches!(byte, b'-' | b'+'));
-        if indentation <= column || content.starts_with("---") {
+        if indentation(content) <= column || content.starts_with("---") {
             break;
         }
         end = line.end;

@@ -52,6 +52,9 @@ pub fn at_word(text: &str, word: Span, format: Format) -> Option<Span> {
     }
     match text.as_bytes()[word.end..] {
         [b':', b'/', b'/', ..] => url_password(text, word.end + "://".len(), format),
+        [b':', ..] if text[..word.end].ends_with("oracle:thin") => {
+            oracle_password(text, word.end, format)
+        }
         [b'/', ..] => webhook_path(text, word),
         [b' ', ..] => authorization(text, word),
         [b'(', ..] if text[..word.end].ends_with("@tcp") => {
@@ -155,6 +158,13 @@ fn dsn_password(text: &str, at_sign: usize, format: Format) -> Option<Span> {
     let user_info = behind(text, at_sign).rsplit([' ', '"', '=']).next()?;
     let (_, password) = user_info.split_once(':')?;
     password_at(text, at_sign - password.len()..at_sign, format)
+}
+
+/// The password in `jdbc:oracle:thin:user/password@host`.
+fn oracle_password(text: &str, colon: usize, format: Format) -> Option<Span> {
+    let (user_info, _) = ahead(text, colon).split_once('@')?;
+    let slash = user_info.find('/')?;
+    password_at(text, colon + slash + 1..colon + user_info.len(), format)
 }
 
 /// `span`, which is where a password goes, unless it holds only a reference or a stand-in.

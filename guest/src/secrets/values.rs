@@ -14,6 +14,8 @@ pub enum Place {
     Literal,
     /// `the password is x`, or `check_password("x")`.
     Loose,
+    /// `with password x`: only a word that follows the name.
+    Adjacent,
 }
 
 /// How little a value looks like language, from least to most.
@@ -32,9 +34,9 @@ pub enum Shape {
 /// Switches, types and other words that configure a secret without being one.
 #[rustfmt::skip]
 const KEYWORDS: &[&str] = &[
-    "always", "any", "auto", "bearer", "bool", "boolean", "bytes", "disabled", "empty", "enabled",
-    "false", "hidden", "inherit", "int", "masked", "n/a", "never", "nil", "no", "none", "null",
-    "number", "off", "omitted", "on", "optional", "read", "redacted", "required", "str", "string",
+    "always", "any", "array", "auto", "bearer", "bool", "boolean", "bytes", "disabled", "empty", "enabled",
+    "false", "hidden", "inherit", "int", "integer", "masked", "n/a", "never", "nil", "no", "none", "null",
+    "number", "object", "off", "omitted", "on", "optional", "read", "redacted", "required", "str", "string",
     "text", "todo", "true", "undefined", "unset", "write", "yes",
 ];
 
@@ -83,15 +85,25 @@ pub fn is_secret(name: &str, kind: NameKind, value: &str, place: Place, format: 
     // The start of a long value tells enough.
     let value = value[..value.floor_char_boundary(REACH)].trim();
     let is_setting = place == Place::Setting && format.is_live();
+    // Programs take their secrets from variables, so a weaker name is enough there.
+    let is_variable = is_setting && is_upper_case(name);
+    let kind = match kind {
+        NameKind::Key if is_variable => NameKind::Related,
+        NameKind::Related if is_variable => NameKind::Token,
+        _ => kind,
+    };
     let shortest = if is_setting && kind == NameKind::Password { 1 } else { 4 };
     value.len() >= shortest
+        && (place != Place::Adjacent
+            || (kind >= NameKind::Token && value.starts_with(char::is_alphanumeric)))
         && shape(value) >= least_shape(kind, place, format)
-        && !is_one_of(value, KEYWORDS)
+        && !is_one_of(value.trim_end_matches([',', ';']), KEYWORDS)
+        && !is_syntax(name, value, kind)
         && !is_reference(value)
         && !is_blanked(value)
         && !is_location(value, is_setting)
         && !is_quantity(value, kind)
-        && !is_message(value, is_setting && format.syntax == Syntax::Settings)
+        && (is_variable || !is_message(value, is_setting && format.syntax == Syntax::Settings))
         && !is_label(name, value, is_setting)
         && (format.is_live() || !is_stand_in(value, format.purpose))
 }
@@ -104,10 +116,12 @@ pub fn is_switch_or_path(value: &str) -> bool {
 fn least_shape(kind: NameKind, place: Place, format: Format) -> Shape {
     match (kind, place) {
         _ if format.purpose == Purpose::Translation => Shape::Generated,
+        (NameKind::Password, Place::Adjacent) => Shape::Mixed,
         (NameKind::Password, _) if format.purpose == Purpose::Test => Shape::Numbered,
         (NameKind::Password, Place::Setting | Place::Literal) => Shape::Plain,
         (NameKind::Password, Place::Loose) => Shape::Numbered,
         (NameKind::Token, Place::Setting) if format.is_live() => Shape::Plain,
+        (NameKind::Token, Place::Adjacent) => Shape::Generated,
         (NameKind::Token, _) => Shape::Mixed,
         (NameKind::Related, Place::Setting) if format.is_live() => Shape::Mixed,
         (NameKind::Related | NameKind::Key, _) => Shape::Generated,
@@ -163,6 +177,9 @@ fn is_reference(value: &str) -> bool {
         || [("<", ">"), ("[", "]"), ("%", "%"), ("@", "@"), ("__", "__")]
             .iter()
             .any(|&(open, close)| is_wrapped(open, close))
+        || value
+            .strip_prefix(['<', '['])
+            .is_some_and(|word| word.bytes().all(|it| it.is_ascii_lowercase()))
         || has_template("{{", "}}")
         || has_field(value)
         || ["%s", "%v", "%q", "%d"].iter().any(|verb| value.ends_with(verb) && value.len() < 16)
@@ -174,6 +191,17 @@ fn has_field(value: &str) -> bool {
         return false;
     };
     is_upper_case(field) || shape(field) < Shape::Mixed
+}
+
+/// A flag, a pattern, a class by its full name, or the `"token": "LIMIT"` of a grammar.
+fn is_syntax(name: &str, value: &str, kind: NameKind) -> bool {
+    let is_package =
+        |step: &str| !step.is_empty() && step.bytes().all(|it| it.is_ascii_lowercase());
+    let is_class = value.matches('.').count() >= 2 && value.split('.').take(2).all(is_package);
+    let is_keyword = value.bytes().all(|byte| byte.is_ascii_uppercase());
+    ["--", "([", "(?", "(.", "(\\", "^[", "\\u"].iter().any(|start| value.starts_with(start))
+        || (is_class && kind <= NameKind::Related)
+        || (is_keyword && name == "token")
 }
 
 /// `********`, `xxxx`, `sk-...`, or our own mask.
@@ -210,7 +238,10 @@ fn is_quantity(value: &str, kind: NameKind) -> bool {
     let version = value.trim_start_matches(['^', '~', '>', '<', '=', 'v', ' ']);
     let digits = version.bytes().take_while(u8::is_ascii_digit).count();
     let after = &version.as_bytes()[digits..];
-    let is_version = (1..=4).contains(&digits) && matches!(after, [b'.', b'0'..=b'9' | b'x', ..]);
+    let numbers = version.split(['-', '+', ' ']).next().unwrap_or(version);
+    let is_version = digits <= 4
+        && matches!(after, [b'.', b'0'..=b'9' | b'x', ..])
+        && numbers.bytes().all(|byte| byte.is_ascii_digit() || b".x,".contains(&byte));
     let longest_count = if kind == NameKind::Password { 3 } else { 5 };
     is_version || (after.is_empty() && digits <= longest_count)
 }
@@ -231,7 +262,7 @@ fn is_message(value: &str, is_in_settings: bool) -> bool {
 /// Whether the value only says the name again, or names a variable: `"password": "Password"`,
 /// `ACCESS_TOKEN = "access_token"`, `token = "GITHUB_TOKEN"`.
 fn is_label(name: &str, value: &str, is_setting: bool) -> bool {
-    let is_words = value.bytes().all(|it| it.is_ascii_alphabetic() || b" _-.:".contains(&it));
+    let is_words = value.bytes().all(|it| it.is_ascii_alphabetic() || b" _-.:/".contains(&it));
     if !is_words {
         return false;
     }
@@ -271,7 +302,7 @@ pub fn is_stand_in(value: &str, purpose: Purpose) -> bool {
 /// Whether a value without quotes is code: a call, an index, a member or a variable.
 pub fn is_expression(value: &str, may_be_code: bool) -> bool {
     let is_name_part = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '.' | ':' | '!');
-    let value = value.trim_start_matches(['&', '*']);
+    let value = value.trim_start_matches(['&', '*', '@']);
     let value = ["await ", "new "].iter().find_map(|it| value.strip_prefix(it)).unwrap_or(value);
     let (head, rest) = value.split_at(value.find(|c| !is_name_part(c)).unwrap_or(value.len()));
     let is_wordy = head.split(['.', '_', ':']).all(|part| shape(part) < Shape::Mixed);
@@ -283,9 +314,9 @@ pub fn is_expression(value: &str, may_be_code: bool) -> bool {
         [b'(' | b'[' | b'<', ..] => may_be_code || rest.ends_with([')', ']']),
         _ => false,
     };
-    let is_member = head.trim_end_matches('.').contains('.') || head.contains("::");
+    let is_member = head.starts_with("self.") || head.starts_with("this.") || head.contains("::");
     let is_variable =
-        head.contains('_') && names::kind(head).is_some() && shape(head) == Shape::Plain;
+        head.contains(['_', '.']) && names::kind(head).is_some() && shape(head) == Shape::Plain;
     let is_in_statement = rest.starts_with([',', ';', ')']) || rest.starts_with(" = ");
     is_applied || (may_be_code && (is_member || is_variable || is_in_statement))
 }

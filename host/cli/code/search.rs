@@ -1,31 +1,27 @@
 //! `pcl code search`. The index narrows the files, the guest orders them, and each result is
 //! confirmed in the file itself.
 
-use std::ops::Range;
-
-use bstr::ByteSlice;
 use clap::Args;
 use pcl_base::error::{Error, Result};
 use pcl_base::project::Project;
-use pcl_code::index::{Index, Scope, Term, mark};
-use pcl_code::scan;
-use pcl_component::wit::impact::{MaskRequest, MatchStrength, SearchRequest, Usage};
+use pcl_code::index::{Index, Scope};
 use pcl_store::Store;
 use rayon::prelude::*;
-use regex::bytes::{Regex, RegexBuilder};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::command::{Invocation, Run};
 use crate::output::{Page, Report};
 
+mod candidates;
+mod confirm;
+mod matching;
+
+use candidates::candidates;
+use confirm::{Confirmed, confirm};
+use matching::any_case;
+
 const LONGEST_QUERY: usize = 1000;
-const LONGEST_SNIPPET: usize = 200;
-/// Bytes on each side of a match that are masked with it. An 8,192-bit key in PEM fits.
-const MASK_REACH: usize = 6500;
-const MOST_LINES: usize = 20;
-/// A shorter piece is inside so many names that reading the files is quicker.
-const SHORTEST_PIECE: usize = 3;
 
 #[derive(Args)]
 #[command(
@@ -102,19 +98,19 @@ impl Run for Search {
 
         let (files, request) = candidates(&index, &self.query)?;
         let order = invocation.guest.call(&request)?;
-        let mut results: Vec<Hit> = Vec::new();
+        let mut confirmed: Vec<Confirmed> = Vec::new();
         for batch in order.chunks(limit.clamp(32, 512)) {
-            results.par_extend(
-                batch.par_iter().filter_map(|&it| confirm(&index, files[it as usize], &terms)),
-            );
-            if results.len() >= limit {
+            let read = |&position: &u32| confirm(&index, files[position as usize], &terms);
+            confirmed.par_extend(batch.par_iter().filter_map(read));
+            if confirmed.len() >= limit {
                 break;
             }
         }
-        results.truncate(limit);
-        let lines = results.iter_mut().map(|hit| std::mem::take(&mut hit.snippet)).collect();
-        let masked = invocation.guest.call(&MaskRequest { lines })?;
-        results.iter_mut().zip(masked).for_each(|(hit, text)| hit.snippet = snippet(&text, &terms));
+        confirmed.truncate(limit);
+
+        let contexts = confirmed.iter_mut().map(|file| (file.path.as_str(), &mut file.context));
+        invocation.guest.mask_files(contexts.collect())?;
+        let results: Vec<Hit> = confirmed.into_iter().map(|file| file.into_hit(&terms)).collect();
         Ok(SearchReport {
             search: Results {
                 contract_version: "code-search/v0",
@@ -129,165 +125,12 @@ impl Run for Search {
     }
 }
 
-fn any_case(literal: &str) -> Result<Regex> {
-    let built = RegexBuilder::new(&regex::escape(literal)).case_insensitive(true).build();
-    built.map_err(|cause| {
-        Error::invalid_input(format!("the query is too complex: {cause}")).hint("use fewer terms")
-    })
-}
-
-/// The indexed files that hold every piece of the query inside some name.
-fn candidates(index: &Index, query: &str) -> Result<(Vec<u32>, SearchRequest)> {
-    let mut matches = vec![Some((MatchStrength::Part, 0)); index.entries().len()];
-    let pieces: Vec<_> = scan::names(query.as_bytes()).collect();
-    // The longest piece is the subject of `def round_cents` or `os.makedirs`; the rest only narrow.
-    let subject = pieces.iter().max_by_key(|piece| piece.len());
-    for piece in
-        pieces.iter().filter(|piece| piece.len() >= SHORTEST_PIECE || Some(*piece) == subject)
-    {
-        for (so_far, found) in matches.iter_mut().zip(files_holding(index, piece)?) {
-            *so_far = so_far
-                .zip(found)
-                .map(|(before, now)| if Some(piece) == subject { now } else { before });
-        }
-    }
-    let mut files = Vec::new();
-    let mut request = SearchRequest {
-        query: query.into(),
-        paths: String::new(),
-        kinds: vec![],
-        strengths: vec![],
-        counts: vec![],
-    };
-    for ((file, entry), found) in (0..).zip(index.entries()).zip(matches) {
-        if let Some((text, (strength, count))) = entry.text().zip(found) {
-            files.push(file);
-            request.paths.extend([&entry.display_path(), "\0"]);
-            request.kinds.push(text.kind);
-            request.strengths.push(strength);
-            request.counts.push(count);
-        }
-    }
-    Ok((files, request))
-}
-
-/// For each file that may hold `piece`, its strongest match and about how many it has.
-fn files_holding(index: &Index, piece: &[u8]) -> Result<Vec<Option<(MatchStrength, u32)>>> {
-    let is_short = piece.len() < SHORTEST_PIECE;
-    let pattern = any_case(&piece.to_str_lossy())?;
-    let per_segment =
-        index.vocabularies().into_par_iter().enumerate().flat_map_iter(|(segment, names)| {
-            let holders: Vec<_> = if is_short {
-                vec![piece]
-            } else {
-                matching_lines(&pattern, names).map(|it| it.1).collect()
-            };
-            holders.into_iter().flat_map(move |name| {
-                let postings =
-                    index.postings_in(segment, Term::of(name)).filter(|(_, it)| it.has(mark::NAME));
-                postings.map(move |(file, posting)| {
-                    let strength = match (posting.has(mark::DEFINED), name.len() == piece.len()) {
-                        (true, true) if name == piece => MatchStrength::Defines,
-                        (true, true) => MatchStrength::DefinesOtherCase,
-                        (true, false) => MatchStrength::DefinesPart,
-                        (false, true) => MatchStrength::Whole,
-                        (false, false) => MatchStrength::Part,
-                    };
-                    (file, strength, u32::from(posting.count()))
-                })
-            })
-        });
-    let mut found = vec![is_short.then_some((MatchStrength::Part, 0)); index.entries().len()];
-    for (file, strength, count) in per_segment.collect::<Vec<_>>() {
-        let (best, total) = found[file as usize].get_or_insert((strength, 0));
-        (*best, *total) = (std::cmp::max_by_key(*best, strength, |it| *it as u8), *total + count);
-    }
-    Ok(found)
-}
-
-/// Each line with a match: where it starts, and its text.
-fn matching_lines<'a>(pattern: &Regex, text: &'a [u8]) -> impl Iterator<Item = (usize, &'a [u8])> {
-    let mut end = 0;
-    std::iter::from_fn(move || {
-        let found = pattern.find_at(text, end)?;
-        let start = text[..found.start()].rfind_byte(b'\n').map_or(0, |newline| newline + 1);
-        end = text[found.end()..]
-            .find_byte(b'\n')
-            .map_or(text.len(), |newline| found.end() + newline);
-        Some((start, &text[start..end]))
-    })
-}
-
-fn confirm(index: &Index, file: u32, terms: &[Regex]) -> Option<Hit> {
-    let entry = &index.entries()[file as usize];
-    let (text, kind) = (index.read(file)?, entry.text()?.kind);
-    let mut found = Vec::new();
-    for term in terms {
-        let before = found.len();
-        found.extend(matching_lines(term, &text));
-        (found.len() > before).then_some(())?;
-    }
-    found.sort_unstable_by_key(|(start, _)| *start);
-
-    let (mut number, mut counted) = (1, 0);
-    let lines = found.chunk_by(|a, b| a.0 == b.0).map(|same| {
-        let (start, line) = same[0];
-        number += memchr::memchr_iter(b'\n', &text[counted..start]).count() as u32;
-        counted = start;
-        // 2 where the line defines exactly a term, and 1 where it defines a name that holds one.
-        let mut defines = 0;
-        scan::line(line, kind, |name, usage| {
-            for found in
-                terms.iter().filter(|_| usage == Usage::Defines).filter_map(|term| term.find(name))
-            {
-                defines = defines.max(1 + u8::from(found.len() == name.len()));
-            }
-        });
-        (same.len(), defines, std::cmp::Reverse(number), start, line)
-    });
-    let lines: Vec<_> = lines.collect();
-    let &(_, defines, std::cmp::Reverse(line), start, best) = lines.iter().max()?;
-    Some(Hit {
-        path: entry.display_path().into(),
-        line,
-        snippet: to_mask(&text, start..start + best.len(), terms),
-        lines: lines.iter().take(MOST_LINES).map(|(_, _, number, ..)| number.0).collect(),
-        is_definition: defines > 0,
-        reason: if defines > 0 { "defines a matching name" } else { "has every term" },
-        snapshot_consistency: "fresh",
-        snapshot_consistency_reason: "read for this search",
-    })
-}
-
-/// What the guest needs to see to mask a line: a secret is known by the name before it, or by the
-/// armour on an earlier line. So the snippet is cut only afterwards.
-fn to_mask(text: &[u8], line: Range<usize>, terms: &[Regex]) -> String {
-    let found = line.start + first_match(&text[line.clone()], terms);
-    let earliest = found.saturating_sub(MASK_REACH);
-    let armour = text[earliest..found].rfind("-----BEGIN").map(|at| earliest + at);
-    let start = line.start.max(earliest).min(armour.unwrap_or(found));
-    text[start..line.end.min(found + MASK_REACH)].to_str_lossy().into()
-}
-
-/// The last line of `masked`, or of a long one the part around its first match.
-fn snippet(masked: &str, terms: &[Regex]) -> String {
-    let line = masked.rsplit('\n').next().unwrap_or(masked).trim_ascii();
-    let first = first_match(line.as_bytes(), terms);
-    let start =
-        if line.len() > LONGEST_SNIPPET { first.saturating_sub(LONGEST_SNIPPET / 4) } else { 0 };
-    line[line.ceil_char_boundary(start)..].chars().take(LONGEST_SNIPPET).collect()
-}
-
-fn first_match(line: &[u8], terms: &[Regex]) -> usize {
-    terms.iter().find_map(|term| term.find(line)).map_or(0, |found| found.start())
-}
-
 impl Report for SearchReport {
     fn render(&self, page: &mut Page) {
         let Results { results, query, limit, .. } = &self.search;
-        results
-            .iter()
-            .for_each(|hit| page.line(format!("{}:{}: {}", hit.path, hit.line, hit.snippet)));
+        for hit in results {
+            page.line(format!("{}:{}: {}", hit.path, hit.line, hit.snippet));
+        }
         if results.is_empty() {
             page.line(format!("No indexed file has every term of \"{query}\"."));
         } else if results.len() == *limit {

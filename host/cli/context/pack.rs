@@ -84,7 +84,9 @@ impl Pack {
         let now = invocation.now.unix_seconds();
         let max_bytes = (self.max_tokens <= DEFAULT_MAX_TOKENS).then_some(DEFAULT_MAX_BYTES);
         let role = self.role;
-        let request = PackRequest { subject, events, code, role, max_tokens, max_bytes, now };
+        let environment = Some(pcl_component::environment());
+        let request =
+            PackRequest { subject, events, code, role, max_tokens, max_bytes, now, environment };
         let built = invocation.guest.call(&request)?.map_err(|failure| match failure {
             PackFailure::BudgetTooSmall(shortfall) => too_small(max_tokens, shortfall),
             PackFailure::BoundReceiptRequired(refusal) => target::refused(id, refusal),

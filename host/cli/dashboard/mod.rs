@@ -1,8 +1,6 @@
 //! `pcl render`: the project as one HTML file, and the same facts as JSON. It changes no state.
 
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::io;
 
 use askama::Template;
 use pcl_base::error::{Error, IoContext, Result};
@@ -16,6 +14,7 @@ use crate::output::{Page, Report};
 mod attention;
 mod charts;
 mod data;
+mod masking;
 mod tasks;
 mod view;
 
@@ -54,13 +53,14 @@ impl Run for Render {
         let folder = project.create_output_folder("dashboard")?;
         let (path, data_path) = (folder.join("dashboard.html"), folder.join("dashboard-data.json"));
         let (json, html) = rayon::join(
-            || {
-                write(&data_path, |out| {
-                    serde_json::to_writer_pretty(&mut *out, &data)?;
-                    writeln!(out)
-                })
-            },
-            || write(&path, |out| view::Dashboard::of(&data).write_into(out)),
+            || serde_json::to_string_pretty(&data),
+            || view::Dashboard::of(&data).render(),
+        );
+        let (mut json, mut html) = (json? + "\n", html.map_err(io::Error::other).writing(&path)?);
+        masking::mask(&invocation.guest, &mut json, &mut html)?;
+        let (json, html) = rayon::join(
+            || files::write_atomic(&data_path, json.as_bytes()),
+            || files::write_atomic(&path, html.as_bytes()),
         );
         json.and(html)?;
         if self.open
@@ -75,16 +75,6 @@ impl Run for Render {
             data_path: data_path.display().to_string(),
         })
     }
-}
-
-fn write(
-    path: &Path,
-    fill: impl FnOnce(&mut BufWriter<&mut File>) -> io::Result<()>,
-) -> Result<()> {
-    files::write_atomic_with(path, |file| {
-        let mut out = BufWriter::with_capacity(1 << 16, file);
-        fill(&mut out).and_then(|()| out.flush()).writing(path)
-    })
 }
 
 impl Report for Rendered {

@@ -6,6 +6,7 @@ mod difference;
 mod export;
 mod record;
 mod replay;
+mod scrub;
 
 pub use record::recorded;
 

@@ -8,6 +8,7 @@ use pcl_base::{json, terminal};
 use pcl_component::Recording;
 use tempfile::NamedTempFile;
 
+use super::scrub::scrub;
 use crate::command::Invocation;
 
 /// Runs `command`, and writes its guest calls to `file`, if one is named, even if it fails.
@@ -27,13 +28,14 @@ pub fn recorded<T>(
     let mut temporary = NamedTempFile::new_in(folder).writing(&path)?;
 
     let (outcome, calls) = invocation.guest.record(command);
-    let recording = Recording {
+    let mut recording = Recording {
         contract_version: Recording::CONTRACT.into(),
         description: None,
         now: invocation.now.to_string(),
         calls,
     };
-    let saved = json::document(&recording).and_then(|text| {
+    let saved = scrub(&invocation.guest, &mut recording.calls).and_then(|()| {
+        let text = json::document(&recording)?;
         temporary.write_all(text.as_bytes()).writing(&path)?;
         temporary.persist(&path).map_err(|failure| failure.error).writing(&path)
     });
@@ -47,7 +49,7 @@ pub fn recorded<T>(
             return outcome;
         }
         (Ok(_), Some(_)) => format!(
-            "{} may hold task text, paths, code and logs, unmasked; read it before sharing it",
+            "{} may hold task text, paths, code and logs, with secrets masked; read it before sharing it",
             file.display()
         ),
     });

@@ -19,6 +19,7 @@ fn suggested(changed: &[&str], manifests: &[(&str, &str)], configured: &str) -> 
         changed: changed.collect(),
         manifests: manifests.collect(),
         test_command: (!configured.is_empty()).then(|| configured.into()),
+        environment: None,
     };
     let commands: Vec<String> = choose(&request).0.into_iter().map(|run| run.command).collect();
     commands.join("\n")

@@ -51,6 +51,7 @@ fn request(subject: Subject) -> PackRequest {
     PackRequest {
         subject,
         events: Vec::new(),
+        environment: None,
         code: None,
         role: None,
         max_tokens: 12_000,

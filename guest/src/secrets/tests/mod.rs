@@ -35,7 +35,7 @@ fn no_planted_secret_is_left_in_a_file_or_a_log_however_it_is_saved() {
             let mut outputs = vec![("mask", mask_file(&file.path, text))];
             outputs.push(("pack", quotable(&file.path, text)));
             // Only its path says that this one is a secret.
-            if file.path != "secrets/db.txt" {
+            if file.path != "run/db_password.txt" {
                 outputs.push(("log", mask(text)));
             }
             for (route, output) in outputs {
@@ -154,7 +154,7 @@ proptest! {
     #[test]
     fn any_text_is_masked_without_a_panic_and_keeps_its_lines(
         pieces in prop::collection::vec(prop::sample::select(PIECES), 0..16),
-        path in prop::sample::select(&["a.py", "a.yaml", "a.log", "secrets/a"][..]),
+        path in prop::sample::select(&["a.py", "a.yaml", "a.log", "password.txt"][..]),
     ) {
         let text = pieces.concat();
         prop_assert_eq!(mask_file(path, &text).matches('\n').count(), text.matches('\n').count());

@@ -83,6 +83,10 @@ fn settings_that_refer_to_secrets() {
             "secrets:\n  - db_password",
             "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef:\n      name: db\n      key: password\n\
              - name: PORT\n  value: http",
+            "secrets:\n  db:\n    file: db.txt\n    external: true",
+            "TOKEN_EXPIRY=3600s",
+            "\"token\": \"LIMIT\",",
+            "inputs:\n  token:\n    required: true\n  platform:\n    default: linux/amd64",
             "kind: Secret\n---\nkind: ConfigMap\ndata:\n  colour: green",
         ],
     );

@@ -98,6 +98,7 @@ impl Analysis {
             changed,
             manifests,
             test_command: scope.config.command("test").map(String::from),
+            environment: Some(pcl_component::environment()),
         };
         let explained = invocation.guest.call(&request)?;
         Ok(Self {

@@ -9,19 +9,21 @@ use rustc_hash::FxHashMap;
 
 /// Per clue and file. Definitions are always kept.
 const MOST_SIGHTINGS: u32 = 60;
-const LINE_MARGIN: usize = 150;
 
 pub fn inspect(index: &Index, leads: Vec<Lead>) -> Vec<InspectedLead> {
-    let inspected = leads
-        .into_par_iter()
-        .with_max_len(1)
-        .map(|lead| InspectedLead { sightings: sightings(index, &lead), lead });
+    let inspected = leads.into_par_iter().with_max_len(1).map(|lead| inspect_file(index, lead));
     inspected.collect()
 }
 
-fn sightings(index: &Index, lead: &Lead) -> Vec<Sighting> {
-    let text =
-        (!lead.clues.is_empty()).then(|| index.read(lead.file)).flatten().unwrap_or_default();
+fn inspect_file(index: &Index, lead: Lead) -> InspectedLead {
+    let bytes = if lead.clues.is_empty() { None } else { index.read(lead.file) };
+    let bytes = bytes.unwrap_or_default();
+    let sightings = sightings(index, &lead, &bytes);
+    let text = (!sightings.is_empty()).then(|| String::from_utf8_lossy(&bytes).into());
+    InspectedLead { lead, sightings, text }
+}
+
+fn sightings(index: &Index, lead: &Lead, text: &[u8]) -> Vec<Sighting> {
     let kind = index.text(lead.path.as_bytes()).map_or(FileKind::Data, |text| text.kind);
     let clue = |text: &[u8], is_word| {
         lead.clues.iter().position(|clue| clue.is_word == is_word && clue.text.as_bytes() == text)
@@ -31,8 +33,7 @@ fn sightings(index: &Index, lead: &Lead) -> Vec<Sighting> {
     let mut clues_in = FxHashMap::<&[u8], Vec<usize>>::default();
     let mut counts = vec![0; lead.clues.len()];
     let mut sightings = Vec::new();
-    let lines: Vec<_> = scan::lines(&text).collect();
-    scan::text(&text, kind, |line, name, usage| {
+    scan::text(text, kind, |line, name, usage| {
         let found = clues_in.entry(name).or_insert_with(|| {
             let mut found = Vec::from_iter(clue(name, false));
             if has_words {
@@ -51,17 +52,9 @@ fn sightings(index: &Index, lead: &Lead) -> Vec<Sighting> {
                     line,
                     name: String::from_utf8_lossy(name).into(),
                     usage,
-                    text: around(lines[line as usize - 1], name),
                 });
             }
         }
     });
     sightings
-}
-
-/// The part of `line` near `name`, which is a slice of it.
-fn around(line: &[u8], name: &[u8]) -> String {
-    let start = line.element_offset(&name[0]).unwrap_or_default();
-    let end = line.len().min(start + name.len() + LINE_MARGIN);
-    String::from_utf8_lossy(&line[start.saturating_sub(LINE_MARGIN)..end]).into()
 }

@@ -6,6 +6,7 @@ use pcl_base::files;
 use pcl_store::{Id, Kind};
 use schemars::JsonSchema;
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::command::{Invocation, Run};
 use crate::output::{Page, Report};
@@ -49,7 +50,9 @@ pub struct Written {
     pub id: Id,
     pub kind: &'static str,
     pub path: String,
-    pub report: Dossier,
+    /// With its secrets masked.
+    #[schemars(with = "Dossier")]
+    pub report: Value,
 }
 
 impl Run for Command {
@@ -64,9 +67,10 @@ impl Run for Command {
         };
         let store = invocation.snapshot()?;
         let id = store.require(kind, &id)?;
-        let report = Dossier::gather(&store, id, name)?;
+        let mut report = serde_json::to_value(Dossier::gather(&store, id, name)?)?;
+        invocation.guest.mask_json(&mut report)?;
         let path = store.project().create_output_folder("reports")?.join(format!("{name}-{id}.md"));
-        files::write_atomic(&path, markdown::document(&report).as_bytes())?;
+        files::write_atomic(&path, markdown::document(id, &report).as_bytes())?;
         Ok(Written { id, kind: name, path: path.to_string_lossy().into_owned(), report })
     }
 }

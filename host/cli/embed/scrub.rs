@@ -1,0 +1,114 @@
+//! Makes recorded calls fit to send to someone else.
+//!
+//! Inputs lose the environment and whatever the guest masks. A call whose input changed is then
+//! made again, so its output holds no secret either, and the recording still replays.
+
+use std::mem;
+
+use pcl_base::error::Result;
+use pcl_code::scan::{self, words::Splitter};
+use pcl_component::{Guest, RecordedCall};
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde_json::Value;
+use serde_json::value::to_raw_value;
+
+/// The lists whose items each hold one name cut out of its line, and the field that holds it.
+const BARE_NAMES: [(&str, &str); 4] =
+    [("names", "text"), ("words", "text"), ("clues", "text"), ("sightings", "name")];
+
+pub fn scrub(guest: &Guest, calls: &mut [RecordedCall]) -> Result<()> {
+    // One batch, so that a secret that is named in one call is masked where another has it bare.
+    let mut inputs = Value::Array(calls.iter().map(input_to_keep).collect());
+    guest.mask_json(&mut inputs)?;
+    replace_unseen_names(&mut inputs);
+
+    for (position, call) in calls.iter_mut().enumerate() {
+        let input = inputs[position].take();
+        if input != call.input {
+            call.output = repeat(guest, &call.function, &input)?;
+            call.input = input;
+        }
+    }
+    Ok(())
+}
+
+fn input_to_keep(call: &RecordedCall) -> Value {
+    let mut input = call.input.clone();
+    if let Some(environment) = input.get_mut("environment") {
+        *environment = Value::Array(vec![]);
+    }
+    // Raw output has half a secret where it was cut, so the cleaned log stands in for it.
+    if call.function == "proof.clean-log"
+        && let Some(log) = &call.output
+    {
+        input["head"] = log.clone();
+        input["dropped_bytes"] = 0.into();
+        input["tail"] = "".into();
+    }
+    input
+}
+
+/// The answer to `input`, or none if the component traps, as in any recording.
+fn repeat(guest: &Guest, function: &str, input: &Value) -> Result<Option<Value>> {
+    let input = to_raw_value(input)?;
+    let function = pcl_component::functions().find(|it| it.name == function);
+    Ok(function.and_then(|function| (function.call)(guest, &input).ok()))
+}
+
+/// Out of its line, nothing tells a password from any other name. So a bare name is kept only if
+/// some masked text of the recording has it too. Each other one becomes `name1`, `name2` and so on.
+fn replace_unseen_names(inputs: &mut Value) {
+    let (mut texts, mut bare_names) = (Vec::new(), Vec::new());
+    sort_strings(inputs, None, &mut texts, &mut bare_names);
+    let seen = names_and_words_in(&texts);
+
+    let mut stand_ins = FxHashMap::<String, String>::default();
+    for name in bare_names {
+        // A pair of words is joined by a space.
+        if !name.split(' ').all(|part| seen.contains(part.as_bytes())) {
+            let next = format!("name{}", stand_ins.len() + 1);
+            *name = stand_ins.entry(mem::take(name)).or_insert(next).clone();
+        }
+    }
+}
+
+/// `name_field` is the field that holds a bare name, if `value` is such a list or one of its items.
+fn sort_strings<'a>(
+    value: &'a mut Value,
+    name_field: Option<&str>,
+    texts: &mut Vec<&'a str>,
+    bare_names: &mut Vec<&'a mut String>,
+) {
+    match value {
+        Value::String(text) => texts.push(text),
+        Value::Array(items) => {
+            for item in items {
+                sort_strings(item, name_field, texts, bare_names);
+            }
+        }
+        Value::Object(fields) => {
+            for (key, field) in fields {
+                if name_field != Some(key.as_str()) {
+                    let list = BARE_NAMES.iter().find(|(list, _)| list == key);
+                    sort_strings(field, list.map(|(_, field)| *field), texts, bare_names);
+                } else if let Value::String(name) = field {
+                    bare_names.push(name);
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
+fn names_and_words_in(texts: &[&str]) -> FxHashSet<Vec<u8>> {
+    let names: FxHashSet<&[u8]> = texts.iter().flat_map(|it| scan::names(it.as_bytes())).collect();
+    let mut seen = FxHashSet::default();
+    let mut splitter = Splitter::default();
+    for name in names {
+        seen.insert(name.to_vec());
+        splitter.words(name, |word| {
+            seen.insert(word.to_vec());
+        });
+    }
+    seen
+}

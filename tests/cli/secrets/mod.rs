@@ -1,0 +1,110 @@
+//! No secret gets out by any route, and ordinary code is not taken for one.
+
+use std::fs;
+
+use serde_json::Value;
+use walkdir::WalkDir;
+
+use crate::support::{Ran, Repo, utf16};
+
+mod planted;
+mod routes;
+
+const MASK: &str = "[REDACTED_SECRET]";
+
+/// A project with one task and one check.
+fn with_check(command: &str) -> Repo {
+    let repo = Repo::project();
+    repo.write("pcl.yaml", format!("commands:\n  test: {}\n", Value::from(command)));
+    repo.commit("Add a check");
+    repo.json(&["handoff", "T-0001"]);
+    repo.write("src/calc.py", "def round_cents(amount):\n    return round(amount + 1e-9, 2)\n");
+    repo
+}
+
+/// Everything that a command prints, whether or not it succeeds.
+fn printed(repo: &Repo, args: &[&str], variables: &[(&str, &str)]) -> String {
+    let ran = Ran::from(repo.command(args).envs(variables.iter().copied()).output().unwrap());
+    assert!(matches!(ran.status, Some(0 | 1)), "{ran:?}");
+    ran.stdout + &ran.stderr
+}
+
+/// The text of every file below a folder of the project's state.
+fn stored(repo: &Repo, folder: &str) -> String {
+    let mut all = String::new();
+    for entry in WalkDir::new(repo.path(".project-loop").join(folder)) {
+        let entry = entry.unwrap();
+        if entry.file_type().is_file() {
+            all += &String::from_utf8_lossy(&fs::read(entry.path()).unwrap());
+        }
+    }
+    all
+}
+
+/// The text of `../calls.json`, which must replay with no difference.
+fn recording(repo: &Repo) -> String {
+    assert_eq!(repo.json(&["replay", "../calls.json"])["differing_count"], 0);
+    repo.read("../calls.json")
+}
+
+#[test]
+fn code_that_only_speaks_of_secrets_is_quoted_whole() {
+    let repo = Repo::calc();
+    let armour = |edge| format!("line.startswith(\"-----{edge} PRIVATE KEY-----\")");
+    let code = format!(
+        "def login_user(form, line):\n    errors = {{\"password\": \"This field is required\"}}\n    \
+         typed = input(\"Password: \").strip(\"\\n\")\n    token_type = \"Bearer\"\n    \
+         if {}:\n        do_important_thing()\n    elif {}:\n        pass\n",
+        armour("BEGIN"),
+        armour("END"),
+    );
+    repo.write("login.py", &code);
+    repo.commit("Add a login");
+    let pack = repo.text(&["handoff", "--new", "fix login_user"]);
+    assert!(code.lines().all(|line| pack.contains(line)), "{pack}");
+}
+
+#[test]
+fn a_secret_in_a_file_saved_as_utf16_is_masked() {
+    let repo = Repo::calc();
+    repo.write("app.ini", utf16("[shop]\r\nport = 5432\r\npassword = walrusparade\r\n"));
+    let pack = repo.text(&["handoff", "--new", "Change the port in app.ini"]);
+    assert!(pack.contains("port = 5432") && !pack.contains("walrus"), "{pack}");
+    assert_eq!(
+        repo.text(&["code", "search", "password"]),
+        format!("app.ini:3: password = {MASK}\n")
+    );
+}
+
+#[test]
+fn a_reason_names_no_secret_whose_own_name_is_on_another_line() {
+    let repo = Repo::calc();
+    repo.write("deploy.yaml", "- name: DB_PASSWORD\n  value: RefundWalrus\n");
+    repo.commit("Deploy");
+    let pack = repo.text(&["handoff", "--new", "Fix the refund"]);
+    assert!(pack.contains("deploy.yaml") && !pack.contains("Walrus"), "{pack}");
+}
+
+#[test]
+fn the_value_of_a_secret_variable_reaches_no_pack_or_search() {
+    let repo = Repo::calc();
+    repo.write("src/calc.py", "def round_cents(amount):\n    return call('Zk3vR8pw')\n");
+    let variables = [("MY_API_KEY", "Zk3vR8pw")];
+    let task = ["handoff", "--new", "round_cents refuses Zk3vR8pw"];
+    for args in [&task[..], &["code", "search", "call"]] {
+        let text = printed(&repo, args, &variables);
+        assert!(text.contains(MASK) && !text.contains("Zk3vR8pw"), "{text}");
+    }
+}
+
+#[test]
+fn a_recording_keeps_the_names_that_its_text_shows() {
+    let repo = Repo::project();
+    repo.write("prod.env", "DB_PASS=retiredheron\n");
+    repo.commit("Settings");
+    repo.write("prod.env", "DB_PASS=walrusparade\n");
+    repo.text(&["handoff", "--new", "Fix round_cents", "--record-calls", "../calls.json"]);
+    let recorded = recording(&repo);
+    assert!(!recorded.contains("heron") && !recorded.contains("walrus"), "{recorded}");
+    assert!(recorded.contains("defines `round_cents`, line 1"), "{recorded}");
+}
