@@ -14,9 +14,9 @@ check:
     cargo clippy --all-targets -- -D warnings
     cargo test
 
-# Time the release binary beside its peers; name suites to run only those
+# Time the shipped binary beside its peers; name suites to run only those
 bench *suites:
-    cargo build --release --locked
+    cargo build --profile dist --locked
     python3 tools/bench {{ suites }}
 
 # Fuzz each parser for some seconds; name targets to run only those; needs cargo-fuzz
@@ -36,8 +36,8 @@ hosts:
 
 # Pack the binary, component, WIT, man pages and completions into target/dist/
 dist:
-    cargo build --release --locked
-    bash tools/dist.sh "${CARGO_TARGET_DIR:-target}/release/pcl" "${CARGO_TARGET_DIR:-target}/dist"
+    cargo build --profile dist --locked
+    bash tools/dist.sh "${CARGO_TARGET_DIR:-target}/dist/pcl" "${CARGO_TARGET_DIR:-target}/dist"
 
 # Check that the tests notice changes to selection, budgets, drift and reconciliation; needs cargo-mutants
 mutants *flags:

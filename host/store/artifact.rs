@@ -70,6 +70,7 @@ impl Transaction<'_> {
     fn set_aside(&self, path: &str) -> Result<()> {
         let kept = Recovery::new(self.project(), self.now)?.move_in(Path::new(path))?;
         terminal::warn(&format!("{path} belonged to no record, and is kept as {}", kept.display()));
+        self.adopt(&kept.to_string_lossy());
         Ok(())
     }
 }

@@ -12,7 +12,7 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 WORK = Path(os.environ.get("PCL_BENCH_DIR", CHECKOUT / "target" / "bench"))
-PCL = Path(os.environ.get("PCL_BIN", CHECKOUT / "target" / "release" / "pcl"))
+PCL = Path(os.environ.get("PCL_BIN", CHECKOUT / "target" / "dist" / "pcl"))
 LONG_SECONDS = 8
 ENV = {
     "PATH": os.environ["PATH"],

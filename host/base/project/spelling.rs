@@ -42,17 +42,29 @@ pub fn near_miss(text: &str) -> Option<(String, &'static str)> {
         Other(IgnoredAny),
     }
     let sections: BTreeMap<String, Section> = yaml::parse(text).ok()?;
-    let mut keys = sections.iter().flat_map(|(section, value)| {
-        let inner = if let Section::Keys(keys) = value { Some(keys.keys()) } else { None };
-        let inner = inner.into_iter().flatten().map(move |key| format!("{section}.{key}"));
-        inner.chain([section.clone()])
-    });
-    let letters = |key: &str| key.to_lowercase().replace(['_', '-', ' '], "");
-    keys.find_map(|key| {
-        let written = letters(&key);
-        let misspelt = KEYS.into_iter().find(|known| letters(known) == written);
-        let misplaced = GUARDS.into_iter().find(|(stem, _)| written.contains(stem)).map(|it| it.1);
+    let mut keys = Vec::new();
+    for (section, value) in sections {
+        if let Section::Keys(inner) = value {
+            keys.extend(inner.keys().map(|key| format!("{section}.{key}")));
+        }
+        keys.push(section);
+    }
+    for key in keys {
         let is_right = KEYS.contains(&key.as_str()) || key.starts_with("commands.");
-        misspelt.or(misplaced).filter(|_| !is_right).map(|meant| (key, meant))
-    })
+        if !is_right && let Some(meant) = resembled(&key) {
+            return Some((key, meant));
+        }
+    }
+    None
+}
+
+/// The setting that `key` was probably meant to be.
+fn resembled(key: &str) -> Option<&'static str> {
+    let letters = |key: &str| key.to_lowercase().replace(['_', '-', ' '], "");
+    let written = letters(key);
+    if let Some(misspelt) = KEYS.into_iter().find(|known| letters(known) == written) {
+        return Some(misspelt);
+    }
+    let (_, misplaced) = GUARDS.into_iter().find(|(stem, _)| written.contains(stem))?;
+    Some(misplaced)
 }

@@ -49,10 +49,10 @@ pub fn optional_list<'de, D: Deserializer<'de>>(yaml: D) -> Result<Option<Vec<St
         }
 
         fn visit_str<E: de::Error>(self, item: &str) -> Result<Self::Value, E> {
-            match item.contains([' ', ',', ';', '\n']) {
-                true => Err(E::invalid_value(de::Unexpected::Str(item), &self)),
-                false => Ok(Some(vec![item.into()])),
+            if item.contains([' ', ',', ';', '\n']) {
+                return Err(E::invalid_value(de::Unexpected::Str(item), &self));
             }
+            Ok(Some(vec![item.into()]))
         }
 
         fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Self::Value, A::Error> {

@@ -118,7 +118,7 @@ fn goals(data: &Data) -> Vec<GoalProgress<'_>> {
         finished.entry(task.related_goal_id).or_default().push(task.status.is_finished());
     }
     let mut goals: Vec<&Goal> = data.goals.iter().collect();
-    goals.sort_by_key(|goal| !GoalStatus::OPEN.contains(&goal.status));
+    goals.sort_by_key(|goal| !goal.status.is_open());
     let progress = goals.into_iter().map(|goal| {
         let tasks = finished.remove(&Some(goal.id)).unwrap_or_default();
         GoalProgress { goal, finished: Figure::of("Finished", "tasks", tasks.into_iter()) }
@@ -157,9 +157,12 @@ fn runs(data: &Data) -> Vec<Run<'_>> {
 
 impl Figure {
     fn of(label: &'static str, basis: &'static str, counted: impl Iterator<Item = bool>) -> Self {
-        let add = |(count, whole), counts| (count + u64::from(counts), whole + 1);
-        let (count, whole) = counted.fold((0, 0), add);
-        Self { label, count, whole, basis }
+        let mut figure = Self { label, count: 0, whole: 0, basis };
+        for counts in counted {
+            figure.count += u64::from(counts);
+            figure.whole += 1;
+        }
+        figure
     }
 
     fn percent(&self) -> u64 {

@@ -144,7 +144,7 @@ fn repair(store: &Store, now: Now) -> Result<String> {
     store.write(now, |tx| {
         let orphans = orphans::find(tx)?;
         for orphan in &orphans {
-            recovery.move_in(orphan)?;
+            tx.adopt(&recovery.move_in(orphan)?.to_string_lossy());
         }
         let payload =
             json!({"backup": recovery.name(), "log_rebuilt": is_log_damaged, "orphans": orphans.len()});

@@ -1,6 +1,7 @@
 //! `pcl doctor`: every check that `validate` has, and advice on the set-up.
 
 use pcl_base::error::Result;
+use pcl_base::project::Backup;
 use pcl_store::Store;
 
 use super::finding::regrade;
@@ -29,7 +30,13 @@ impl Run for Doctor {
         // Advice is on what is not wrong with the state, but will get in the way. A probe that
         // cannot run is silent, since the checks proper report its cause.
         let leftovers = orphans.ok().and_then(|found| leftovers(found.len()));
-        let advice = [no_checks(&store), read_only(&store), log_behind(behind), leftovers];
+        let advice = [
+            no_checks(&store),
+            read_only(&store),
+            no_backup(&store),
+            log_behind(behind),
+            leftovers,
+        ];
         findings.extend(advice.into_iter().flatten());
         if self.strict {
             regrade(&mut findings, Severity::Error);
@@ -51,6 +58,19 @@ fn no_checks(store: &Store) -> Option<Finding> {
 fn read_only(store: &Store) -> Option<Finding> {
     let Finding { message, hint, .. } = store.require_writable().err()?.into();
     Some(Finding { hint, ..Finding::warning("state_read_only", message) })
+}
+
+fn no_backup(store: &Store) -> Option<Finding> {
+    if Backup::of(store.project())?.is_current() {
+        return None;
+    }
+    let finding = Finding::warning(
+        "state_not_backed_up",
+        "`git clean -x` would delete .project-loop/ for good",
+    );
+    Some(finding.hint(
+        "run any pcl command where the git directory is writable and on the same file system",
+    ))
 }
 
 fn log_behind(behind: u64) -> Option<Finding> {

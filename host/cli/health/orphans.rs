@@ -25,20 +25,28 @@ pub fn find(store: &Store) -> Result<Vec<PathBuf>> {
     let recorded: FxHashSet<&Path> = rows.values().map(|row| Path::new(&row.path)).collect();
     let mut copies: BTreeMap<Id, Option<BTreeSet<PathBuf>>> = BTreeMap::new();
 
-    files.retain(|file| {
+    let mut is_orphan = |file: &Path| {
+        if recorded.contains(file) {
+            return false;
+        }
         let folder = file.parent().unwrap_or(file);
-        if recorded.contains(file.as_path()) {
-            false
-        } else if let Some(id) = id_in_name(folder).filter(|_| folder.starts_with(COPIES_FOLDER)) {
+        if folder.starts_with(COPIES_FOLDER)
+            && let Some(id) = id_in_name(folder)
+        {
+            // A copy is an orphan unless the manifest of its evidence lists it.
             let Some(row) = rows.get(&id).filter(|row| row.has_manifest()) else { return true };
             let listed = copies.entry(id).or_insert_with(|| stored_paths(root, row));
-            listed.as_ref().is_some_and(|listed| !listed.contains(file))
-        } else if let Some(id) = id_in_name(file) {
-            rows.get(&id).is_none_or(|row| Path::new(&row.path).parent() != Some(folder))
-        } else {
-            file.extension().is_some_and(|extension| extension == "tmp")
+            return listed.as_ref().is_some_and(|listed| !listed.contains(file));
         }
-    });
+        match id_in_name(file) {
+            // Evidence may keep further files beside the one that its row names.
+            Some(id) => {
+                rows.get(&id).is_none_or(|row| Path::new(&row.path).parent() != Some(folder))
+            }
+            None => file.extension().is_some_and(|extension| extension == "tmp"),
+        }
+    };
+    files.retain(|file| is_orphan(file));
     files.sort();
     Ok(files)
 }

@@ -57,9 +57,10 @@ impl Run for WriteValidation {
         let (project, strict) = (invocation.project()?, self.strict);
         let validation = validate(invocation, strict)?;
         let ok = validation.errors.is_empty();
-        let (command, reason) = match ok {
-            true => ("pcl next", "Validation passed."),
-            false => ("pcl doctor", "Validation failed."),
+        let (command, reason) = if ok {
+            ("pcl next", "Validation passed.")
+        } else {
+            ("pcl doctor", "Validation failed.")
         };
         let row = |it: &Finding| {
             let hint = it.hint.clone().unwrap_or_default();

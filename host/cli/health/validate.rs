@@ -74,9 +74,14 @@ pub(super) fn thorough(invocation: &Invocation, store: &Store) -> (Vec<Finding>,
         store.snapshot(|| rules::strict_records(store)),
         rules::evidence(invocation, store, rules::Wanted::Everything),
     ];
-    let found =
-        results.into_iter().flat_map(|it| it.unwrap_or_else(|error| vec![could_not_check(error)]));
-    (found.collect(), behind)
+    let mut findings = Vec::new();
+    for result in results {
+        match result {
+            Ok(found) => findings.extend(found),
+            Err(error) => findings.push(could_not_check(error)),
+        }
+    }
+    (findings, behind)
 }
 
 /// Other commands send people here, so this is where that advice must end.

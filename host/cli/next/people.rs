@@ -40,8 +40,8 @@ fn answer(view: EscalationView) -> Step {
         view.linked_decision_ids.last().map(|it| format!(" --decision {it}")).unwrap_or_default();
     let command = format!("pcl escalation resolve {id}{decided} --summary '<the answer>'");
     let cancel = format!("pcl escalation cancel {id} --summary '<why>'");
-    let step = ANSWER.step(Target::Escalation(view), reason, command).advised(recommendation);
-    step.or("Reject", cancel, "Work goes on unanswered.")
+    let step = ANSWER.step(Target::Escalation(view), reason, command).with_advice(recommendation);
+    step.with_option("Reject", cancel, "Work goes on unanswered.")
 }
 
 pub fn decision_blocking(store: &Store, record: Id) -> Result<Option<Step>> {
@@ -53,8 +53,12 @@ pub fn decide(decision: Decision) -> Step {
     let reason = format!("{id} asks: {}", decision.question);
     let command =
         format!("pcl decision resolve {id} --selected-option '<the choice>' --reason '<why>'");
-    let step = DECIDE.step(Target::Decision(decision), reason, command).advised(advice);
-    step.or("Hold", format!("pcl decision waive {id} --reason '<why>'"), "Work goes on undecided.")
+    let step = DECIDE.step(Target::Decision(decision), reason, command).with_advice(advice);
+    step.with_option(
+        "Hold",
+        format!("pcl decision waive {id} --reason '<why>'"),
+        "Work goes on undecided.",
+    )
 }
 
 pub fn due_checkpoint(store: &Store) -> Result<Option<Step>> {
@@ -82,7 +86,7 @@ pub fn uncovered_feature(store: &Store) -> Result<Option<Step>> {
         ),
     };
     let reason = format!("{id} is {}: {}", feature.status, feature.name);
-    Ok(Some(COVER.step(Target::Feature(feature), reason, command).or(
+    Ok(Some(COVER.step(Target::Feature(feature), reason, command).with_option(
         "Reject",
         set(FeatureStatus::Waived),
         "The feature goes untested.",

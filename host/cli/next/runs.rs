@@ -92,12 +92,16 @@ pub fn run(store: &Store, run: WorkflowRun) -> Result<Step> {
         };
         JUDGE
             .step(target, reason, judge(Verdict::Approved))
-            .or(
+            .with_option(
                 "Reject",
                 if verdict.is_some() { fail } else { judge(Verdict::Rejected) },
                 "The run does not pass.",
             )
-            .or("Request more evidence", format!("pcl report run {id}"), "The run stays as it is.")
+            .with_option(
+                "Request more evidence",
+                format!("pcl report run {id}"),
+                "The run stays as it is.",
+            )
     };
     if let Some(question) = &mut step.question {
         let jobs = Job::ids(&jobs);

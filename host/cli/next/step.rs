@@ -78,7 +78,7 @@ impl Rule {
             target: target.into(),
             question: None,
         };
-        if step.requires_human { step.asking() } else { step }
+        if step.requires_human { step.with_question() } else { step }
     }
 }
 
@@ -103,7 +103,7 @@ pub struct Choice {
 }
 
 impl Step {
-    fn asking(mut self) -> Self {
+    fn with_question(mut self) -> Self {
         self.question = Some(Question {
             why_blocked: self.reason.clone(),
             recommendation: format!("Run `{}`.", self.command),
@@ -113,11 +113,11 @@ impl Step {
             related_evidence_paths: vec![],
         });
         let (command, effect) = (self.command.clone(), self.expected_after);
-        self.or("Approve", command, effect)
+        self.with_option("Approve", command, effect)
     }
 
     /// Offers a person another command.
-    pub(super) fn or(
+    pub(super) fn with_option(
         mut self,
         label: &'static str,
         command: String,
@@ -131,9 +131,10 @@ impl Step {
     }
 
     /// Passes on the advice of whoever raised the question.
-    pub(super) fn advised(mut self, advice: Option<String>) -> Self {
-        if let (Some(question), Some(advice)) =
-            (&mut self.question, advice.filter(|it| !it.is_empty()))
+    pub(super) fn with_advice(mut self, advice: Option<String>) -> Self {
+        if let Some(question) = &mut self.question
+            && let Some(advice) = advice
+            && !advice.is_empty()
         {
             question.recommendation = advice;
         }

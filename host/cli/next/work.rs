@@ -15,7 +15,7 @@ rules! {
     HAND_OFF: 59, AgentSafe,     "work_on_task",        "The task has its own code context.";
     FINISH:   59, Transition,    "finish_task",         "The checks have run; if they passed, the task is done.";
     SET_UP:   59, Transition,    "set_up_checks",       "pcl.yaml holds the checks that were found.";
-    VOUCH:    59, HumanDecision, "close_unproven_task", "The task is done, without proof.";
+    NO_PROOF:    59, HumanDecision, "close_unproven_task", "The task is done, without proof.";
     UNBLOCK:  60, HumanDecision, "unblock_task",        "The task is back in the queue.";
     GIVE_UP:  60, HumanDecision, "cancel_task",         "The task is given up with its goal.";
     COVER:    60, Transition,    "continue_goal",       "The goal has a run with jobs.";
@@ -74,11 +74,15 @@ pub fn task(store: &Store, named: Task) -> Result<Step> {
     {
         let reason = format!("{id} has not begun, and its goal {goal} has ended: {title}");
         let step = GIVE_UP.step(target, reason, set("cancelled"));
-        return Ok(step.or("Reject", set("in_progress"), "The task goes ahead all the same."));
+        return Ok(step.with_option(
+            "Reject",
+            set("in_progress"),
+            "The task goes ahead all the same.",
+        ));
     }
     if status == TaskStatus::Blocked {
         let step = UNBLOCK.step(target, format!("{id} is blocked: {title}"), set("ready"));
-        return Ok(step.or("Reject", set("cancelled"), "The task is given up."));
+        return Ok(step.with_option("Reject", set("cancelled"), "The task is given up."));
     }
     if store.bound_receipt(id)?.is_none() {
         let reason = format!("{id} has not been handed off: {title}");
@@ -105,7 +109,7 @@ fn prove(store: &Store, id: Id, title: &str, target: Target) -> Result<Step> {
         )
     } else {
         let advice = "No check can prove it. Name one under `commands:` in pcl.yaml, or close it on your word.";
-        (VOUCH, advice.into(), format!("pcl task status {id} done --reason '<how you know>'"))
+        (NO_PROOF, advice.into(), format!("pcl task status {id} done --reason '<how you know>'"))
     };
     Ok(rule.step(target, format!("{id} has been handed off. {advice} The task: {title}"), command))
 }

@@ -145,6 +145,37 @@ fn read_only_state_can_be_read_and_refuses_writes_with_a_typed_error() {
 }
 
 #[test]
+fn a_worktree_whose_main_checkout_is_read_only_is_told_about_the_sandbox() {
+    let repo = Repo::project();
+    repo.git(&["worktree", "add", "-q", "../linked"]);
+    chmod(&repo, "a-w", ".project-loop");
+    for command in [&["handoff", "T-1"][..], &["start", "--new", "Work"], &["render"]] {
+        let ran = obeying_permissions(&repo, &[&["--root", "../linked"], command].concat());
+        assert!(format!("{ran:?}").contains("writable_roots"), "{ran:?}");
+    }
+    chmod(&repo, "u+w", ".project-loop");
+}
+
+#[test]
+fn a_read_only_git_directory_stops_no_write_and_the_backup_catches_up_later() {
+    let repo = Repo::project();
+    // Only the folders: the backup's files are the project's own.
+    let set_folders = |mode| {
+        let mut find = repo.program("find");
+        find.args([".git", "-type", "d", "-exec", "chmod", mode, "{}", "+"]);
+        assert!(find.status().unwrap().success());
+    };
+    set_folders("a-w");
+    let add = ["evidence", "add", "--file", "src/calc.py", "--copy", "--summary", "s"];
+    let ran = obeying_permissions(&repo, &add);
+    assert!(ran.status == Some(0) && ran.stderr.is_empty(), "{ran:?}");
+    set_folders("u+w");
+    create_task(&repo, "Next");
+    repo.git(&["clean", "-qfdx"]);
+    repo.json(&["validate", "--strict"]);
+}
+
+#[test]
 fn a_read_only_log_does_not_stop_a_write_and_catches_up_later() {
     let repo = Repo::project();
     chmod(&repo, "a-w", LOG);

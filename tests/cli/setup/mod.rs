@@ -3,4 +3,5 @@ mod checks;
 mod config;
 mod discovery;
 mod init;
+mod released;
 pub mod schemas;

@@ -146,11 +146,8 @@ impl Run for Ingest {
     fn run(self, invocation: &Invocation) -> Result<Self::Report> {
         let project = invocation.project()?;
         let path = locate(&project, &invocation.folder, &self.path)?;
-        let job = path
-            .rsplit('/')
-            .nth(1)
-            .and_then(Id::parse)
-            .filter(|job| path.ends_with(&output_path(*job)));
+        let folder_name = path.rsplit('/').nth(1).unwrap_or_default();
+        let job = Id::parse(folder_name).filter(|job| path.ends_with(&output_path(*job)));
         let job = job.ok_or_else(|| {
             Error::invalid_input(format!("{path} is not the report of a job"))
                 .hint(format!(
@@ -191,30 +188,31 @@ impl Run for Ingest {
 }
 
 fn check(path: &str, report: &str) -> Result<Conformance> {
-    let lines = || report.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty());
-    let summary = lines().next().filter(|first| first.starts_with("# "));
-    let absent = REQUIRED_HEADINGS
-        .iter()
-        .filter(|heading| !lines().any(|line| line.eq_ignore_ascii_case(heading)));
-    let mut errors: Vec<_> =
-        absent.map(|heading| format!("it has no `{heading}` heading")).collect();
-    if summary.is_none() {
-        errors.insert(0, "its first line is not a `# ` heading".into());
+    let lines: Vec<&str> = report.split(['\r', '\n']).map(str::trim).collect();
+    let summary = lines.iter().find(|line| !line.is_empty()).copied().unwrap_or_default();
+    let mut errors = Vec::new();
+    if !summary.starts_with("# ") {
+        errors.push("its first line is not a `# ` heading".to_owned());
     }
-    match summary {
-        Some(summary) if errors.is_empty() => Ok(Conformance {
-            ok: true,
-            contract_version: CONTRACT,
-            required_headings: REQUIRED_HEADINGS,
-            summary: summary.into(),
-        }),
-        _ => Err(Error::invalid_input(format!(
+    for heading in REQUIRED_HEADINGS {
+        if !lines.iter().any(|line| line.eq_ignore_ascii_case(heading)) {
+            errors.push(format!("it has no `{heading}` heading"));
+        }
+    }
+    if !errors.is_empty() {
+        return Err(Error::invalid_input(format!(
             "{path} is not a usable report: {}",
             errors.join("; ")
         ))
         .hint("follow the form at the end of the job's prompt")
         .detail("contract_version", CONTRACT)
         .detail("errors", errors)
-        .detail("path", path)),
+        .detail("path", path));
     }
+    Ok(Conformance {
+        ok: true,
+        contract_version: CONTRACT,
+        required_headings: REQUIRED_HEADINGS,
+        summary: summary.into(),
+    })
 }

@@ -216,14 +216,16 @@ impl Length {
             Some(given) => given,
             None => tx.project().config()?.work_loop.lease_ttl_seconds.into(),
         };
-        let expiry = tx.now.timestamp().checked_add(SignedDuration::from_secs(ttl_seconds)).ok();
-        let expiry = expiry
-            .filter(|_| (0..=LONGEST_LEASE_SECONDS).contains(&ttl_seconds))
-            .ok_or_else(|| {
-                Error::invalid_input(format!("a lease cannot last {ttl_seconds} seconds"))
-                    .hint(format!("give --ttl-seconds from 0 to {LONGEST_LEASE_SECONDS}"))
-                    .detail("ttl_seconds", ttl_seconds)
-            })?;
+        let expiry = match tx.now.timestamp().checked_add(SignedDuration::from_secs(ttl_seconds)) {
+            Ok(expiry) if (0..=LONGEST_LEASE_SECONDS).contains(&ttl_seconds) => expiry,
+            _ => {
+                return Err(Error::invalid_input(format!(
+                    "a lease cannot last {ttl_seconds} seconds"
+                ))
+                .hint(format!("give --ttl-seconds from 0 to {LONGEST_LEASE_SECONDS}"))
+                .detail("ttl_seconds", ttl_seconds));
+            }
+        };
         let (lease_expires_at, last_heartbeat_at) = (Now::from(expiry).to_string(), tx.time());
         job.lease_expires_at = Some(lease_expires_at.clone());
         job.last_heartbeat_at = Some(last_heartbeat_at.clone());

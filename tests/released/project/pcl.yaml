@@ -1,0 +1,2 @@
+commands:
+  test: "echo 1 passed"
