@@ -153,10 +153,10 @@ fn a_result_stays_short_whatever_the_records_and_the_change_hold() {
         ("search", json!({"query": "calc", "limit": 1000}), "a_long_name_for_module_"),
     ] {
         let text = client.call(tool, arguments);
-        assert!(text.len() <= 12_000 && text.contains(kept), "{tool}: {}\n{text}", text.len());
+        assert!(text.len() <= 10_000 && text.contains(kept), "{tool}: {}\n{text}", text.len());
     }
     assert!(client.call("handoff", json!({"target": "T-2"})).len() <= 29_000);
-    assert!(client.text("tasks", json!({"status": long}), true).len() <= 12_000);
+    assert!(client.text("tasks", json!({"status": long}), true).len() <= 10_000);
 }
 
 #[test]

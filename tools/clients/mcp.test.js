@@ -48,7 +48,10 @@ test("a task is handed off, changed, proved and found closed", async (context) =
   assert.match(await call("evidence", { id }), /Health +ok/);
 
   project.pcl("finish", "--task", "T-0001", "--emit-packet");
-  assert.match(await call("resume", { target: "T-0001" }), /T-0001 is done, and its proof is current/);
+  assert.match(
+    await call("resume", { target: "T-0001" }),
+    /T-0001 is done, and its proof is current/,
+  );
 });
 
 test("an error is the command line's, and the server goes on", async (context) => {

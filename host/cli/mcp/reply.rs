@@ -8,8 +8,8 @@ use rmcp::model::{CallToolResult, ContentBlock};
 
 use crate::output::Printable;
 
-/// About 3,000 tokens. Every result stays in the model's context for the rest of its work.
-const MOST_BYTES: usize = 12_000;
+/// Every result stays in the context of the model. Codex cuts one at 12,000 bytes for some models.
+const MOST_BYTES: usize = 10_000;
 const MOST_LINE_BYTES: usize = 4_000;
 const MOST_WARNING_BYTES: usize = 900;
 

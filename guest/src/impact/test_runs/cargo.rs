@@ -56,9 +56,10 @@ pub fn run(file: &TestFile, call: Option<&Call>) -> Option<Run> {
     if !features.is_empty() && !options.iter().any(|option| option == "--all-features") {
         options.push(format!("--features {}", shell::word(&features.join(","))));
     }
+    let selection = Selection::Each("--test");
     let run = match target {
-        Some(target) => Run::only(program, Selection::Each("--test"), target.name),
-        None => Run::all(program),
+        Some(target) => Run::only(program, selection, target.name),
+        None => Run::unnarrowed(program, selection),
     };
     Some(run.with_options(options).in_folder(relative_to(start, folder)?))
 }

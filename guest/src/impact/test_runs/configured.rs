@@ -3,7 +3,7 @@
 use super::run::Run;
 use super::run_for;
 use super::script::{self, Call, Word};
-use super::test_file::{TestFile, relative_to};
+use super::test_file::TestFile;
 
 pub struct Configured<'a> {
     command: &'a str,
@@ -27,42 +27,48 @@ impl<'a> Configured<'a> {
         Self { command, steps: steps(command) }
     }
 
-    pub fn run_for(&self, file: &TestFile) -> Run {
-        self.narrowed(file).unwrap_or_else(|| Run::all(self.command))
-    }
-
-    fn narrowed(&self, file: &TestFile) -> Option<Run> {
-        let steps = self.steps.as_deref()?;
-        let holds_file = |folder: &str| relative_to(folder, file.path()).is_some();
-
-        let mut chosen: Option<(usize, &Call)> = None;
-        for (position, step) in steps.iter().enumerate() {
-            if let Step::Tests(call) = step
-                && call.runner.language() == file.language()
-                && holds_file(&call.folder)
-                && chosen.is_none_or(|(_, earlier)| call.folder.len() > earlier.folder.len())
-            {
-                chosen = Some((position, call));
-            }
+    pub fn run_for(&self, file: &TestFile) -> Option<Run> {
+        let whole = || Run::all(self.command);
+        let Some(steps) = &self.steps else { return Some(whole()) };
+        if let Some((position, call)) = call_for(file, steps) {
+            let (before, after) = steps.split_at(position);
+            return Some(narrow(file, before, call, after).unwrap_or_else(whole));
         }
-        let Some((position, call)) = chosen else {
-            let may_run_it =
-                |step: &Step| matches!(step, Step::Unknown { folder, .. } if holds_file(folder));
-            return if steps.iter().any(may_run_it) { None } else { run_for(file, None) };
+        let may_run_it = |step: &Step| match step {
+            Step::Unknown { folder, .. } => file.is_inside(folder),
+            _ => false,
         };
-
-        let (before, after) = steps.split_at(position);
-        if after.iter().any(|step| matches!(step, Step::Unknown { .. })) {
-            return None;
-        }
-        let mut run = run_for(file, Some(call))?;
-        for step in before.iter().rev() {
-            if let Step::Environment(text) | Step::Unknown { text, .. } = step {
-                run = run.after(text);
-            }
-        }
-        Some(run)
+        if steps.iter().any(may_run_it) { Some(whole()) } else { run_for(file, None) }
     }
+}
+
+/// The step that runs tests of the file's language in the nearest folder above it.
+fn call_for<'a>(file: &TestFile, steps: &'a [Step]) -> Option<(usize, &'a Call)> {
+    let mut nearest: Option<(usize, &Call)> = None;
+    for (position, step) in steps.iter().enumerate() {
+        if let Step::Tests(call) = step
+            && call.runner.language() == file.language()
+            && file.is_inside(&call.folder)
+            && nearest.is_none_or(|(_, earlier)| call.folder.len() > earlier.folder.len())
+        {
+            nearest = Some((position, call));
+        }
+    }
+    nearest
+}
+
+/// Keeps the steps that may prepare for `call`, and drops those that run other tests.
+fn narrow(file: &TestFile, before: &[Step], call: &Call, after: &[Step]) -> Option<Run> {
+    if after.iter().any(|step| matches!(step, Step::Unknown { .. })) {
+        return None;
+    }
+    let mut run = run_for(file, Some(call))?;
+    for step in before.iter().rev() {
+        if let Step::Environment(text) | Step::Unknown { text, .. } = step {
+            run = run.after(text);
+        }
+    }
+    Some(run)
 }
 
 fn steps(command: &str) -> Option<Vec<Step>> {

@@ -35,7 +35,7 @@ pub fn choose(request: &ExplainRequest) -> (Vec<TestRun>, TestsStatus) {
     let mut runs: Vec<(Run, Vec<&str>)> = Vec::new();
     for file in &files {
         let run = match &configured {
-            Some(configured) => Some(configured.run_for(file)),
+            Some(configured) => configured.run_for(file),
             None => run_for(file, None),
         };
         let Some(run) = run else { continue };

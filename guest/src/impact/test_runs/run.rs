@@ -9,7 +9,7 @@ pub struct Run {
     /// Up to where the tests are named.
     program: String,
     selection: Selection,
-    /// Quoted for the shell.
+    /// Quoted for the shell. None stands for all.
     tests: Vec<String>,
     /// What follows the tests.
     options: Vec<String>,
@@ -18,6 +18,8 @@ pub struct Run {
 /// How a runner takes the names of tests.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Selection {
+    /// It takes none.
+    Nothing,
     /// As plain arguments.
     Arguments,
     /// As plain arguments after one option.
@@ -33,8 +35,12 @@ pub enum Selection {
 impl Run {
     /// A command that is run as it is.
     pub fn all(command: impl Into<String>) -> Self {
-        let selection = Selection::Arguments;
-        Self { program: command.into(), selection, tests: vec![], options: vec![] }
+        Self::unnarrowed(command, Selection::Nothing)
+    }
+
+    /// A program that could select tests, and is to run all that it finds.
+    pub fn unnarrowed(program: impl Into<String>, selection: Selection) -> Self {
+        Self { program: program.into(), selection, tests: vec![], options: vec![] }
     }
 
     pub fn only(program: impl Into<String>, selection: Selection, test: &str) -> Self {
@@ -64,6 +70,9 @@ impl Run {
     }
 
     pub fn add_tests_of(&mut self, other: Self) {
+        if self.tests.is_empty() || other.tests.is_empty() {
+            return self.tests.clear();
+        }
         for test in other.tests {
             if !self.tests.contains(&test) {
                 self.tests.push(test);
@@ -87,6 +96,7 @@ impl Run {
             return (self.selection == Selection::GoPackages).then(|| "./...".into());
         }
         Some(match self.selection {
+            Selection::Nothing => return None,
             Selection::Arguments | Selection::GoPackages => self.tests.join(" "),
             Selection::After(option) => format!("{option} {}", self.tests.join(" ")),
             Selection::Each(option) => {

@@ -38,6 +38,10 @@ impl<'a> TestFile<'a> {
         self.parts.path
     }
 
+    pub fn is_inside(&self, folder: &str) -> bool {
+        relative_to(folder, self.path()).is_some()
+    }
+
     pub fn language(&self) -> Language {
         match paths::family(self.parts.extension) {
             ".py" => Language::Python,

@@ -184,6 +184,12 @@ fn cargo_is_told_the_package_the_target_and_its_features() {
 }
 
 #[test]
+fn a_run_of_a_whole_package_stands_for_its_targets() {
+    let changed = ["tests/io.rs", "src/lib.rs", "tests/net.rs"];
+    assert_eq!(suggested(&changed, &[("Cargo.toml", "[package]")], ""), "cargo test");
+}
+
+#[test]
 fn go_is_told_the_package_from_its_own_module_with_its_tags() {
     let constraint = ("tool/db/a_test.go", "//go:build integration && linux && !short");
     check(
