@@ -26,7 +26,7 @@ pub struct Handoff {
     #[arg(long, value_name = "REF", allow_hyphen_values = true)]
     pub base: Option<String>,
     /// The reader of a job's pack: implementer, verifier or pm
-    #[arg(long)]
+    #[arg(long, conflicts_with = "new")]
     pub role: Option<String>,
     /// The most that the pack may cost, in estimated tokens
     #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_TOKENS, allow_negative_numbers = true)]
@@ -64,6 +64,13 @@ impl Run for Handoff {
                 (Store::open_or_create(&project, invocation.now)?, None, text)
             }
         };
+
+        if self.role.is_some() && existing.is_none_or(|id| id.kind != Kind::Job) {
+            return Err(Error::invalid_input(
+                "--role orders the sections of a job's pack, not a task's",
+            )
+            .hint("leave out --role"));
+        }
 
         let mode = Mode { include_untracked: true, base: self.base, ..Mode::default() };
         let has_diff = store.project().has_git() || mode.base.is_some();

@@ -120,6 +120,17 @@ fn evidence_add() {
 }
 
 #[test]
+fn doctor() {
+    let repo = Repo::project();
+    let mut shown = session(&repo, &["doctor"]);
+    for command in ["absent-runner -q", "git diff --check"] {
+        repo.write("pcl.yaml", format!("commands:\n  test: {command}\n"));
+        shown += &session(&repo, &["doctor"]);
+    }
+    assert_snapshot!(shown);
+}
+
+#[test]
 fn validate() {
     let repo = Repo::project();
     let sound = session(&repo, &["validate", "validate --strict"]);

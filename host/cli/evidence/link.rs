@@ -52,13 +52,14 @@ impl Run for Link {
         let id = Evidence::find(&store, &self.id)?.id;
         let target_type = target.kind.entity();
         let event_id = store.write(invocation.now, |tx| {
-            if !tx.link_evidence(id, target, role)? {
-                return Ok(None);
-            }
             let payload = json!({
                 "evidence_id": id, "target_type": target_type, "target_id": target,
                 "role": role, "summary": summary,
             });
+            if !tx.link_evidence(id, target, role)? {
+                tx.note(id, &payload)?;
+                return Ok(None);
+            }
             tx.event(EventType::EvidenceLinkAdded, id, &payload).map(Some)
         })?;
         let target = Target { target_type, id: target };

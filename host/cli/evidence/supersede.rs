@@ -52,8 +52,12 @@ impl Run for Supersede {
                 .detail("evidence_id", new)
         };
         let event_id = store.write(invocation.now, |tx| {
+            let payload = json!({"superseded_by": new, "summary": summary});
             match Evidence::get(tx, old)?.superseded_by {
-                Some(same) if same == new => return Ok(None),
+                Some(same) if same == new => {
+                    tx.note(old, &payload)?;
+                    return Ok(None);
+                }
                 Some(other) => {
                     return Err(Error::invalid_input(format!("{other} already supersedes {old}"))
                         .hint(format!("supersede {other} instead"))
@@ -68,7 +72,6 @@ impl Run for Supersede {
                 return Err(unfit(finding.message.clone()).detail("assessment", &assessment));
             }
             tx.supersede(old, new)?;
-            let payload = json!({"superseded_by": new, "summary": summary});
             tx.event(EventType::EvidenceSuperseded, old, &payload).map(Some)
         })?;
         let (summary, changed) = (summary.into(), event_id.is_some());

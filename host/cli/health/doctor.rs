@@ -9,7 +9,7 @@ use super::upkeep::Upkeep;
 use super::validate::{plain, thorough};
 use super::{Finding, Severity, Validation};
 use crate::command::{Invocation, Run};
-use crate::setup::how_to_add_checks;
+use crate::setup::{how_to_add_checks, missing_programs};
 
 #[derive(Default, clap::Args)]
 pub struct Doctor {
@@ -38,6 +38,7 @@ impl Run for Doctor {
             leftovers,
         ];
         findings.extend(advice.into_iter().flatten());
+        findings.extend(checks_lacking_programs(&store));
         if self.strict {
             regrade(&mut findings, Severity::Error);
         } else {
@@ -53,6 +54,15 @@ fn no_checks(store: &Store) -> Option<Finding> {
         Finding::warning("checks_not_configured", "`pcl finish` has no check to run")
             .hint(how_to_add_checks(store))
     })
+}
+
+fn checks_lacking_programs(store: &Store) -> Vec<Finding> {
+    let Ok(config) = store.project().config() else { return vec![] };
+    let missing = missing_programs(&store.project().tree, &config.checks().unwrap_or_default());
+    let findings = missing
+        .iter()
+        .map(|it| Finding::warning("check_program_missing", it.to_string()).hint(it.hint()));
+    findings.collect()
 }
 
 fn read_only(store: &Store) -> Option<Finding> {

@@ -116,6 +116,7 @@ impl Edit for SetStatus {
             source: "manual",
         };
         if feature.status == status {
+            tx.note(feature.id, &json!({"summary": detail.summary, "evidence": detail.evidence}))?;
             return Ok(feature.unchanged(detail));
         }
         feature.advance(tx, Feature::any_to(status), |feature| {

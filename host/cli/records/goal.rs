@@ -135,6 +135,12 @@ impl Edit for End {
         let (mut goal, note) = args.load::<Goal>(tx)?;
         let mut ending = Ending { goal_id: goal.id, note, proof: None };
         if goal.status == transition.to {
+            if let Self::Close { evidence, verification, .. } = self
+                && (optional(&evidence).is_some() || verification.is_some())
+            {
+                ending.proof = Some(prove(tx, goal.id, evidence, verification)?);
+            }
+            tx.note(goal.id, &ending)?;
             return Ok(goal.unchanged(ending));
         }
         goal.advance(tx, transition, |goal| {

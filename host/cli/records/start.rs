@@ -12,7 +12,6 @@ use pcl_store::{
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::common::optional;
 use super::{goal, task};
 use crate::command::{Invocation, Run};
 use crate::output::{Page, Report};
@@ -23,8 +22,10 @@ const RECEIPT_EVIDENCE: InlineEvidence =
 #[derive(Args, Default)]
 #[command(after_help = "Example:\n  pcl start \"Round half cents up\"")]
 pub struct Start {
-    /// What to do; lines after the first become the description
-    pub intent: String,
+    /// What to do; lines after the first become the description. With --task, it is added to that
+    /// task's description
+    #[arg(required_unless_present = "task")]
+    pub intent: Option<String>,
     /// Start even though another task is in progress
     #[arg(long)]
     pub new: bool,
@@ -47,6 +48,7 @@ pub struct Started {
     pub mutated: bool,
     pub result: Work,
     pub next_actions: Vec<Action>,
+    /// Always empty: a problem stops the command with an error.
     pub warnings: Vec<String>,
 }
 
@@ -109,16 +111,18 @@ enum Plan {
     NewGoal,
     NewTask(Goal),
     Begin(Task),
-    Busy(Task),
+    /// The same command was run before, and its task is in progress.
+    AlreadyBegun(Task),
 }
 
 impl Run for Start {
     type Report = Started;
 
-    fn run(mut self, invocation: &Invocation) -> Result<Started> {
+    fn run(self, invocation: &Invocation) -> Result<Started> {
         let usage = |message| Error::invalid_input(message).hint("run `pcl start \"what to do\"`");
-        self.intent = optional(&self.intent)
-            .ok_or_else(|| usage("the intent is blank").detail("field", "intent"))?;
+        if self.intent().is_empty() && self.task.is_none() {
+            return Err(usage("the intent is blank").detail("field", "intent"));
+        }
         let attached = self.goal.is_some() || self.task.is_some();
         if attached && self.new {
             return Err(usage("--new cannot go with --goal or --task"));
@@ -140,6 +144,22 @@ impl Run for Start {
 }
 
 impl Start {
+    fn intent(&self) -> &str {
+        self.intent.as_deref().unwrap_or_default().trim()
+    }
+
+    fn title_and_description(&self) -> (&str, &str) {
+        let (title, description) = self.intent().split_once('\n').unwrap_or((self.intent(), ""));
+        (title.trim(), description.trim())
+    }
+
+    /// Whether the task already holds all of the intent.
+    fn is_said_by(&self, task: &Task) -> bool {
+        let known = task.description.as_deref().unwrap_or_default();
+        let (title, description) = self.title_and_description();
+        known.contains(self.intent()) || (task.title == title && known.contains(description))
+    }
+
     fn plan(&self, store: &Store) -> Result<Plan> {
         let goal = self.goal.as_ref().map(|id| Goal::find(store, id)).transpose()?;
         if let Some(goal) = &goal {
@@ -156,39 +176,51 @@ impl Start {
             }
             return Ok(Plan::Begin(task));
         }
-        Ok(match goal {
-            Some(goal) => Plan::NewTask(goal),
-            None if self.new => Plan::NewGoal,
-            None => Queue::default()
-                .having(store, &[TaskStatus::InProgress])?
-                .map_or(Plan::NewGoal, Plan::Busy),
-        })
+        if let Some(goal) = goal {
+            return Ok(Plan::NewTask(goal));
+        }
+        if self.new {
+            return Ok(Plan::NewGoal);
+        }
+        match Queue::default().having(store, &[TaskStatus::InProgress])? {
+            None => Ok(Plan::NewGoal),
+            Some(task)
+                if task.title == self.title_and_description().0 && self.is_said_by(&task) =>
+            {
+                Ok(Plan::AlreadyBegun(task))
+            }
+            Some(Task { id, title, .. }) => {
+                let message = format!("nothing was started, because {id} is in progress: {title}");
+                Err(Error::usage("active_work_exists", message)
+                    .hint(format!(
+                        "add --new to start this beside it, or run `pcl next --target {id}`"
+                    ))
+                    .detail("task_id", id))
+            }
+        }
     }
 
     fn begin(self, tx: &Transaction, repository_revision: Option<String>) -> Result<Started> {
-        let (title, description) = self.intent.split_once('\n').unwrap_or((&self.intent, ""));
-        let add_task = |goal: Id| {
-            let (title, description, goal) =
-                (title.into(), description.trim().into(), Some(goal.to_string()));
-            task::Create { title, description, goal, ..Default::default() }.insert(tx)
-        };
-        let (mut task, goal, is_new) = match self.plan(tx)? {
-            busy @ Plan::Busy(_) => return Ok(self.unwritten(busy)),
-            Plan::Begin(task) => (task, None, false),
-            Plan::NewTask(goal) => (add_task(goal.id)?, None, true),
+        let mut created_ids = CreatedIds::default();
+        let mut task = match self.plan(tx)? {
+            plan @ Plan::AlreadyBegun(_) => return Ok(self.unwritten(plan)),
+            Plan::Begin(task) => self.add_to_description(tx, task)?,
+            Plan::NewTask(goal) => self.add_task(tx, goal.id)?,
             Plan::NewGoal => {
-                let goal = goal::insert_titled(tx, title)?.id;
-                (add_task(goal)?, Some(goal), true)
+                let goal = goal::insert_titled(tx, self.title_and_description().0)?;
+                created_ids.goal = Some(goal.id);
+                self.add_task(tx, goal.id)?
             }
         };
+        if self.task.is_none() {
+            created_ids.task = Some(task.id);
+        }
         task.set_status(tx, TaskStatus::InProgress, "started")?;
-        let mut created_ids =
-            CreatedIds { goal, task: is_new.then_some(task.id), ..Default::default() };
         let receipt = Receipt {
             contract_version: EvidenceType::StartReceipt.as_str(),
             actor: "pcl:start",
             generated_at: tx.time(),
-            intent: self.intent.clone(),
+            intent: self.intent().into(),
             revision: StartedAt { repository_revision },
             created_ids: created_ids.clone(),
             target: TaskTarget { r#type: "task", id: Some(task.id) },
@@ -204,32 +236,45 @@ impl Start {
             text,
             Some(format!("pcl handoff {}", task.id)),
         );
-        (started.result.created_ids, started.result.receipt) = (created_ids, Some(receipt));
+        started.result.created_ids = created_ids;
+        started.result.receipt = Some(receipt);
         Ok(started)
     }
 
-    fn unwritten(self, plan: Plan) -> Started {
-        let planned = |start: Self, task, what| {
-            start.report(Outcome::Planned, task, format!("Would {what}."), None)
+    fn add_task(&self, tx: &Transaction, goal: Id) -> Result<Task> {
+        let (title, description) = self.title_and_description();
+        let create = task::Create {
+            title: title.into(),
+            description: description.into(),
+            goal: Some(goal.to_string()),
+            ..Default::default()
         };
-        match plan {
-            Plan::NewGoal => planned(self, None, "add a goal and begin its first task".into()),
-            Plan::NewTask(goal) => {
-                planned(self, None, format!("add a task to {} and begin it", goal.id))
-            }
-            Plan::Begin(task) => planned(self, Some(task.id), format!("begin {}", task.id)),
-            Plan::Busy(Task { id, title, .. }) => {
-                let text = format!("Nothing was started, because {id} is in progress: {title}");
-                let mut busy = self.report(
-                    Outcome::ActiveWorkExists,
-                    Some(id),
-                    text,
-                    Some(format!("pcl next --target {id}")),
-                );
-                busy.warnings.push("To start other work beside it, add --new.".into());
-                busy
-            }
+        create.insert(tx)
+    }
+
+    /// The description is what a pack shows and ranks from, so the intent belongs there.
+    fn add_to_description(&self, tx: &Transaction, mut task: Task) -> Result<Task> {
+        if !self.is_said_by(&task) {
+            let known = task.description.take().unwrap_or_default();
+            task.description = Some(format!("{known}\n\n{}", self.intent()).trim_start().into());
+            task.updated_at = tx.time();
+            task.save(tx)?;
         }
+        Ok(task)
+    }
+
+    fn unwritten(self, plan: Plan) -> Started {
+        let (task, text) = match plan {
+            Plan::NewGoal => (None, "Would add a goal and begin its first task.".into()),
+            Plan::NewTask(goal) => (None, format!("Would add a task to {} and begin it.", goal.id)),
+            Plan::Begin(task) => (Some(task.id), format!("Would begin {}.", task.id)),
+            Plan::AlreadyBegun(Task { id, title, .. }) => {
+                let text = format!("{id} is already in progress: {title}");
+                let command = format!("pcl next --target {id}");
+                return self.report(Outcome::ActiveWorkExists, Some(id), text, Some(command));
+            }
+        };
+        self.report(Outcome::Planned, task, text, None)
     }
 
     fn report(
@@ -246,7 +291,7 @@ impl Start {
             status,
             mutated: status == Outcome::Started,
             result: Work {
-                intent: self.intent,
+                intent: self.intent().into(),
                 target,
                 created_ids: CreatedIds::default(),
                 receipt: None,
@@ -261,9 +306,6 @@ impl Report for Started {
     fn render(&self, page: &mut Page) {
         for Action { text, command, .. } in &self.next_actions {
             page.line(text);
-            for warning in &self.warnings {
-                page.line(warning);
-            }
             if let Some(command) = command {
                 page.line(format_args!("next: {command}"));
             }

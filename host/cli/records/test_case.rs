@@ -154,6 +154,16 @@ pub struct Marked {
     pub cites: Cites,
 }
 
+/// What was said with a mark that the test already had.
+#[derive(Serialize)]
+struct Restated<'a> {
+    #[serde(flatten)]
+    note: &'a Note,
+    evidence: Option<&'a str>,
+    #[serde(flatten)]
+    tried_in: TriedIn,
+}
+
 impl Edit for Mark {
     type Report = Moved<TestStatus, Marked>;
 
@@ -176,6 +186,12 @@ impl Edit for Mark {
             cites: Cites::default(),
         };
         if test.status == transition.to {
+            let said = Restated {
+                note: &marked.note,
+                evidence: self.evidence().map(|(_, words)| words),
+                tried_in: marked.tried_in,
+            };
+            tx.note(test.id, &said)?;
             marked.tried_in.workflow_run_id = test.last_run_id;
             marked.cites.evidence_id = test.evidence_id;
             return Ok(test.unchanged(marked));

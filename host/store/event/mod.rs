@@ -6,7 +6,7 @@ use rusqlite::{Params, params};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
 use crate::{Id, Kind, Store, Transaction};
 
@@ -61,6 +61,19 @@ impl Transaction<'_> {
         payload: &impl Serialize,
     ) -> Result<String> {
         self.append_event(event_type, subject.into(), &json::line(payload)?)
+    }
+
+    /// Keeps what was said with a request that changed nothing, such as a new reason for the same
+    /// status. A mere repeat of what the record's newest event holds is not kept again.
+    pub fn note(&self, record: Id, said: &impl Serialize) -> Result<()> {
+        let mut said: Map<String, Value> = serde_json::from_value(serde_json::to_value(said)?)?;
+        said.retain(|_, value| !value.is_null() && *value != "");
+        let newest = Event::latest_about(self, record, 1)?.pop();
+        let known: Value = newest.and_then(|event| event.payload()).unwrap_or_default();
+        if said.iter().any(|(key, value)| known[key] != *value) {
+            self.event(EventType::NoteAdded, record, &said)?;
+        }
+        Ok(())
     }
 
     fn append_event(

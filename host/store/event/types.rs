@@ -46,6 +46,7 @@ vocabulary! {
         JobLeased,
         JobReleased,
         MigrationApplied,
+        NoteAdded,
         ProjectInitialized,
         SchemaMetadataRepaired,
         SessionBundleRecorded,

@@ -147,10 +147,12 @@ impl Task {
         self.advance(tx, any, |_| Ok(detail))
     }
 
-    /// What was said when its status was last set.
+    /// What was last said about its status.
     pub fn status_reason(&self, store: &Store) -> Result<Option<String>> {
-        let newest = Event::of_type_about(store, EventType::TaskStatusChanged, self.id)?.pop();
-        Ok(newest.and_then(|event| event.note()).map(|note| note.text().into()))
+        let mut events = Event::of_type_about(store, EventType::TaskStatusChanged, self.id)?;
+        events.extend(Event::of_type_about(store, EventType::NoteAdded, self.id)?);
+        let newest = events.iter().max_by_key(|event| event.position);
+        Ok(newest.and_then(Event::note).map(|note| note.text().into()))
     }
 
     /// The commit that was checked out when `start` first began it.

@@ -61,7 +61,7 @@ fn a_dependency_that_closes_a_cycle_is_refused() {
 }
 
 #[test]
-fn asking_for_the_current_status_logs_nothing() {
+fn asking_for_the_current_status_logs_no_change() {
     let records = Records::after("task create --title a");
     assert_eq!(records.text("task status T-1 todo --reason r"), "T-0001 is already todo\n");
     assert_eq!(records.0.count("events WHERE event_type = 'task_status_changed'"), 0);
@@ -129,7 +129,8 @@ fn start_works_without_init_and_leaves_the_repository_clean() {
 #[test]
 fn start_adds_work_beside_a_task_in_progress_only_when_told() {
     let records = Records::after("start first");
-    assert_eq!(records.ok("start second")["status"], "active_work_exists");
+    assert_eq!(records.ok("start first")["status"], "active_work_exists");
+    records.refused_as("start second", 2, "active_work_exists");
     assert_eq!(records.0.count("tasks"), 1);
     records.ok("start second --new\nstart third --goal G-1\ntask create --title fourth\nstart now --task T-4");
     assert_eq!(

@@ -78,3 +78,40 @@ fn a_command_that_only_checks_is_proposed_in_place_of_one_that_edits() {
         assert_eq!(proposed(files), format!("lint: \"{command}\""));
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn doctor_names_the_programs_that_the_checks_lack() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let repo = Repo::project();
+    repo.write("web/package.json", package(r#""test": "absent-tsc && local-runner""#));
+    repo.write("Makefile", "TOOL ?= absent-tool\ncheck:\n\t@$(TOOL)\n\t$(shell which x) .\n");
+    for name in ["node_modules/.bin/local-runner", "bin/npm", "bin/make", "web/run.sh"] {
+        repo.write(name, "");
+        std::fs::set_permissions(repo.path(name), PermissionsExt::from_mode(0o755)).unwrap();
+    }
+    let path = format!("{}:{}", repo.path("bin").display(), std::env::var("PATH").unwrap());
+
+    for (command, expected) in [
+        ("A=1 absent-a -q | absent-b && absent-a", &["absent-a", "absent-b"][..]),
+        ("cd web && npm test", &["absent-tsc"]),
+        ("make check", &["absent-tool"]),
+        ("./run.sh", &["./run.sh"]),
+        ("cd web && ./run.sh && ./built/tests", &[]),
+        ("for f in a b; do git diff $f; done; exit 0", &[]),
+        ("absent-a || git diff", &[]),
+        (". venv/bin/activate && absent-a", &[]),
+        ("$RUNNER -q", &[]),
+    ] {
+        repo.write("pcl.yaml", format!("commands:\n  test: '{command}'\n"));
+        let output = repo.command(&["doctor", "--json"]).env("PATH", &path).output().unwrap();
+        let report = crate::support::Ran::from(output).json();
+        let mut named = Vec::new();
+        for finding in report["findings"].as_array().unwrap() {
+            assert_eq!(finding["code"], "check_program_missing");
+            named.push(finding["message"].as_str().unwrap().split('`').nth(1).unwrap());
+        }
+        assert_eq!(named, expected, "{command}");
+    }
+}

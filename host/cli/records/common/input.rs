@@ -45,8 +45,7 @@ pub fn one_of<V: Vocabulary + Send + Sync>() -> impl TypedValueParser<Value = V>
 
 /// The text of a flag that must say something.
 pub fn filled(flag: &str, text: &str) -> Result<String> {
-    // Text may begin with a hyphen, so in `--summary $UNSET --json` the flag is taken for it.
-    optional(text).filter(|text| text != "--json").ok_or_else(|| {
+    optional(text).ok_or_else(|| {
         Error::invalid_input(format!("--{flag} is missing or blank"))
             .hint(format!("add `--{flag} \"...\"`"))
             .detail("field", flag)

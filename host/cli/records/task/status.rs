@@ -2,7 +2,7 @@
 
 use clap::Args;
 use pcl_base::error::{Error, Exit, Result};
-use pcl_store::event::TaskStatusChanged;
+use pcl_store::event::{Note, TaskStatusChanged};
 use pcl_store::records::{Queue, Task, TaskStatus};
 use pcl_store::{Created, Kind, Moved, Record, Store, Transaction, Vocabulary};
 
@@ -35,9 +35,11 @@ impl Run for SetStatus {
             if status == TaskStatus::Done && task.status != status {
                 evidence::require_intact(invocation, tx, task.id)?;
             }
-            let reason =
-                if task.status == status { self.reason } else { filled("reason", &self.reason)? };
-            task.set_status(tx, status, &reason)
+            if task.status == status {
+                tx.note(task.id, &Note::Reason(self.reason.trim().into()))?;
+                return task.set_status(tx, status, &self.reason);
+            }
+            task.set_status(tx, status, &filled("reason", &self.reason)?)
         })
     }
 }
