@@ -6,5 +6,6 @@ pub mod files;
 pub mod git;
 pub mod json;
 pub mod project;
+pub mod sorted_json;
 pub mod terminal;
 pub mod threads;

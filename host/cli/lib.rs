@@ -18,4 +18,5 @@ mod records;
 mod sessions;
 mod setup;
 
-pub use app::{main, run};
+pub use app::{Cli, main, run};
+pub use placeholder::is_placeholder;

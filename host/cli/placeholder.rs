@@ -18,7 +18,7 @@ pub fn refuse(field: &str, value: &str) -> Result<()> {
         .detail("field", field))
 }
 
-fn is_placeholder(value: &str) -> bool {
+pub fn is_placeholder(value: &str) -> bool {
     // A client with no shell passes the quotes on too.
     let value = value.trim().trim_matches(['\'', '"']);
     let Some(inside) = value.strip_prefix('<').and_then(|rest| rest.strip_suffix('>')) else {
@@ -26,43 +26,4 @@ fn is_placeholder(value: &str) -> bool {
     };
     let first_word = inside.split(' ').next().unwrap_or_default();
     FIRST_WORDS.contains(&first_word) && inside.chars().all(|c| c.is_ascii_lowercase() || c == ' ')
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn ordinary_text_with_angle_brackets_is_no_placeholder() {
-        for text in [
-            "<div>",
-            "<thead>",
-            "<input disabled>",
-            "<the choice> is shown unescaped",
-            "<why>because</why>",
-            "Vec<T>",
-            "a < b > c",
-            "<ada@example.com>",
-            "<none>",
-            "Wait...",
-        ] {
-            assert!(!is_placeholder(text), "{text}");
-        }
-    }
-
-    #[test]
-    fn every_placeholder_that_a_command_suggests_is_refused() {
-        let quoted = regex::Regex::new("'<[a-z][^'<>]*>'").unwrap();
-        let sources =
-            ["host/cli", "guest/src"].map(|it| format!("{}/{it}", env!("CARGO_MANIFEST_DIR")));
-        let mut count = 0;
-        for entry in sources.iter().flat_map(walkdir::WalkDir::new) {
-            let text = std::fs::read_to_string(entry.unwrap().path()).unwrap_or_default();
-            for found in quoted.find_iter(&text) {
-                assert!(is_placeholder(found.as_str()), "{}", found.as_str());
-                count += 1;
-            }
-        }
-        assert!(count > 15, "{count}");
-    }
 }

@@ -9,6 +9,7 @@ mod daily;
 mod dashboard;
 mod embed;
 mod evidence;
+mod examples;
 mod health;
 mod input;
 mod limits;

@@ -132,31 +132,3 @@ fn explain(refusal: clap::Error) -> clap::Error {
         _ => refusal,
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use std::fs;
-
-    use super::*;
-
-    #[test]
-    fn every_example_in_the_manual_is_a_valid_command_line() {
-        let checkout = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
-        let mut text = fs::read_to_string(checkout.join("README.md")).unwrap();
-        for entry in fs::read_dir(checkout.join("docs")).unwrap() {
-            let page = entry.unwrap().path();
-            if page.extension().is_some_and(|it| it == "md") {
-                text += &fs::read_to_string(page).unwrap();
-            }
-        }
-        let text = text.replace("\r\n", "\n").replace("\\\n", "");
-        let lines = text.lines().map(|line| line.trim_start_matches([' ', '$']));
-        let examples: Vec<&str> = lines.filter(|line| line.starts_with("pcl ")).collect();
-        assert!(examples.len() > 150);
-        for line in examples {
-            let words = shlex::split(line).unwrap();
-            let words = words.iter().take_while(|word| !["|", ">"].contains(&word.as_str()));
-            Cli::try_parse_from(words).unwrap_or_else(|refusal| panic!("{line}\n{refusal}"));
-        }
-    }
-}

@@ -4,11 +4,11 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use pcl_base::error::{Error, Exit, Result};
+use pcl_base::sorted_json;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 mod page;
-mod sorted;
 
 pub use page::Page;
 use pcl_base::terminal::one_line;
@@ -51,7 +51,7 @@ impl<T: Report> Printable for T {
             report: T,
             ok: bool,
         }
-        sorted::line(&WithOk { report: self, ok: self.exit_status() == 0 })
+        sorted_json::line(&WithOk { report: self, ok: self.exit_status() == 0 })
     }
 
     fn to_page(&self) -> Page {
@@ -86,8 +86,8 @@ fn error_json(error: &Error) -> Value {
 }
 
 fn print_error(error: &Error, format: Format) -> u8 {
-    let is_printed =
-        format == Format::Json && sorted::line(&error_json(error)).and_then(write_json).is_ok();
+    let is_printed = format == Format::Json
+        && sorted_json::line(&error_json(error)).and_then(write_json).is_ok();
     if !is_printed {
         let mut stderr = io::stderr();
         let _ = writeln!(stderr, "ERROR: {}", one_line(&error.message));

@@ -4,11 +4,11 @@
 use std::cell::RefCell;
 use std::io::{self, Write};
 
-use pcl_base::error::Result;
+use crate::error::Result;
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
 
-/// As [`super::json::line`], with the keys of every object sorted. Of two equal keys, the first
+/// As [`crate::json::line`], with the keys of every object sorted. Of two equal keys, the first
 /// is kept.
 pub fn line(value: &impl Serialize) -> Result<Vec<u8>> {
     let bytes = RefCell::default();
@@ -119,7 +119,7 @@ mod tests {
         }
         let leaf = || Unsorted { z: vec![], a_b: "\"}, é", a: [(9, 1.0), (10, 0.5)].into() };
         let value = Unsorted { z: vec![leaf(), leaf()], a_b: "", a: [].into() };
-        let expected = pcl_base::json::line(&serde_json::to_value(&value).unwrap()).unwrap();
+        let expected = crate::json::line(&serde_json::to_value(&value).unwrap()).unwrap();
         assert_eq!(String::from_utf8(line(&value).unwrap()).unwrap(), expected);
     }
 }
