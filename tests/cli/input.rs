@@ -58,6 +58,9 @@ fn a_flag_that_would_have_no_effect_is_refused() {
     let repo = Repo::project();
     repo.write("change.patch", "");
     for line in [
+        "--root scr task create --title Tax",
+        "--root src/calc.py resume",
+        "task claim --owner ada --goal ''",
         "migrate apply --status",
         "impact --from-task T-1 --base main",
         "impact --from-task T-1 --staged",

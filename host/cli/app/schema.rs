@@ -94,9 +94,12 @@ fn contracts() -> Vec<Contract> {
         }
     });
     add("error", Kind::Output, Failure::json_schema);
-    ARTIFACTS.iter().for_each(|(name, describe)| add(name, Kind::Artifact, *describe));
-    pcl_component::functions()
-        .for_each(|function| add(function.name, Kind::Function, function.schema));
+    for (name, describe) in ARTIFACTS {
+        add(name, Kind::Artifact, *describe);
+    }
+    for function in pcl_component::functions() {
+        add(function.name, Kind::Function, function.schema);
+    }
     all
 }
 
@@ -113,7 +116,9 @@ impl Contract {
         if self.kind == Kind::Output {
             let ok = json!({"required": ["ok"], "properties": {"ok": {"type": "boolean"}}});
             let all_of = schema.ensure_object().entry("allOf").or_insert(json!([]));
-            all_of.as_array_mut().into_iter().for_each(|all_of| all_of.push(ok.clone()));
+            if let Some(all_of) = all_of.as_array_mut() {
+                all_of.push(ok);
+            }
         }
         schema
     }
@@ -130,7 +135,9 @@ impl Report for Schemas {
                     (Kind::Function, "Functions of the component"),
                 ] {
                     page.heading(heading);
-                    schemas.iter().filter(|it| it.kind == kind).for_each(|it| page.line(&it.name));
+                    for contract in schemas.iter().filter(|it| it.kind == kind) {
+                        page.line(&contract.name);
+                    }
                 }
             }
         }

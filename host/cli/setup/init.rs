@@ -68,6 +68,7 @@ impl Run for Init {
     fn run(self, invocation: &Invocation) -> Result<Initialized> {
         let project = match &self.target {
             Some(target) => Project::at(&files::absolute(&invocation.folder.join(target))?),
+            None if !invocation.folder.is_dir() => Project::at(&invocation.folder),
             None => Project::find_or_configured(&invocation.folder)
                 .unwrap_or_else(|| Project::at(&invocation.folder)),
         };
@@ -82,8 +83,10 @@ impl Run for Init {
         if !self.dry_run {
             // Files first: the event then promises that they were written.
             plan.apply()?;
-            let store =
-                existing.map_or_else(|| Store::open_or_create(&project, invocation.now), Ok)?;
+            let store = match existing {
+                Some(store) => store,
+                None => Store::open_or_create(&project, invocation.now)?,
+            };
             event_appended = store.write(invocation.now, |tx| {
                 let is_news = self.force || !tx.is_set_up()?;
                 if is_news {

@@ -135,6 +135,8 @@ fn a_target_is_taken_from_the_root() {
     let repo = Repo::calc();
     repo.json(&["--root", "src", "init", "--target", "."]);
     assert!(repo.path("src/pcl.yaml").exists() && !repo.path("pcl.yaml").exists());
+    repo.json(&["--root", "src/new", "init"]);
+    assert!(repo.path("src/new/pcl.yaml").exists());
 }
 
 #[test]

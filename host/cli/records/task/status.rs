@@ -8,7 +8,7 @@ use pcl_store::{Created, Kind, Moved, Record, Store, Transaction, Vocabulary};
 
 use crate::command::{Invocation, Run};
 use crate::evidence;
-use crate::records::common::{Edit, filled, reference};
+use crate::records::common::{Edit, filled};
 
 #[derive(Args)]
 #[command(
@@ -62,7 +62,9 @@ impl Edit for Claim {
 
     fn apply(self, tx: &Transaction) -> Result<Self::Report> {
         let owner = filled("owner", &self.owner)?;
-        let queue = Queue { goal: reference(tx, Kind::Goal, self.goal)?, owner: Some(&owner) };
+        // An unset variable in `--goal "$GOAL"` must not claim a task of any goal.
+        let goal = self.goal.map(|text| tx.require(Kind::Goal, &text)).transpose()?;
+        let queue = Queue { goal, owner: Some(&owner) };
         let mut task = queue.ready(tx)?.ok_or_else(|| {
             Error::new(Exit::Failed, "no_ready_task", format!("no task is ready for {owner}"))
                 .hint("run `pcl next`")
