@@ -63,6 +63,14 @@ pub fn read(text: &str, name: &Name, format: Format) -> Option<Assigned> {
         // A formatter moves a long value to the next line.
         start = skip(text, start, |byte| byte.is_ascii_whitespace() || byte == b'\\');
     }
+    let is_json_key = sign == Sign::Colon && text[..name.span.end].ends_with('"');
+    let next_token = skip(text, start, |byte| byte.is_ascii_whitespace());
+    if is_json_key
+        && text[next_token..].starts_with('"')
+        && !ahead(text, next_token).contains("\":")
+    {
+        start = next_token;
+    }
     let is_shell = sign == Sign::TightEquals && !is_code;
 
     if let Some(first) = literals::quoted_value(text, start, !is_code) {
@@ -74,10 +82,9 @@ pub fn read(text: &str, name: &Name, format: Format) -> Option<Assigned> {
     match text.as_bytes().get(start) {
         Some(b'[') if !is_shell || text[start..].starts_with("[\"") => {
             let allows_words = !is_code && sign == Sign::Colon && starts_line(text, name);
-            Some(Assigned::Values(
-                literals::list_items(text, start, allows_words),
-                quoted_place(format),
-            ))
+            // In code, a list under such a name mostly holds its validation rules.
+            let place = if format.is_live() { Place::Setting } else { Place::Loose };
+            Some(Assigned::Values(literals::list_items(text, start, allows_words), place))
         }
         Some(b'{') if !is_shell => Some(Assigned::Group),
         _ if is_code => unquoted_in_code(text, name, sign, start),
@@ -143,7 +150,9 @@ fn sign_after(text: &str, name: &Name) -> Option<(Sign, usize)> {
         },
         [b'(', ..] if at == name.span.end => Some((Sign::Mention, at + 1)),
         _ if is_flag => flag_value(text, at, at > end).map(|start| (Sign::Flag, start)),
-        [b',', ..] if is_first_argument(before, name) => Some((Sign::Equals, argument(text, at))),
+        [b',', ..] if end == name.span.end && is_first_argument(before, name) => {
+            Some((Sign::Equals, argument(text, at)))
+        }
         _ if at == name.span.end || end > name.span.end => None,
         _ if rest.starts_with("string = ") => Some((Sign::Equals, at + "string = ".len())),
         _ => Some((Sign::Space, at)),
@@ -342,6 +351,10 @@ fn value_below(
         return None;
     }
     let block = text::trim(text, text::block_below(text, start, column(text, name)));
+    // A tab starts the recipe of a make target, and is no indentation in YAML.
+    if text[..block.start].ends_with("\n\t") && sign == Sign::Colon {
+        return None;
+    }
     if is_block_scalar {
         return Some(Assigned::Values(vec![block], place));
     }

@@ -86,7 +86,7 @@ fn mask_batch(passages: &[(Option<&str>, &str)], mut known: KnownSecrets) -> Vec
 }
 
 /// Says which lines of a file hold a secret. A pack asks about few of the lines that it is given,
-/// so code is scanned a paragraph at a time, when it is first asked about.
+/// so source is scanned a paragraph at a time, when it is first asked about.
 pub struct FileSecrets<'a> {
     text: &'a str,
     format: Format,
@@ -124,9 +124,11 @@ impl<'a> FileSecrets<'a> {
         let start = match scanned.range(..=line.start).next_back() {
             Some((&start, part)) if line.start < part.end => start,
             _ => {
-                let part = match self.format.syntax {
-                    Syntax::Code => text::paragraph_around(self.text, line.start),
-                    _ => 0..self.text.len(),
+                // In settings a value can belong to a name that is any number of lines above it.
+                let part = if self.format.syntax != Syntax::Code && self.format.is_live() {
+                    0..self.text.len()
+                } else {
+                    text::paragraph_around(self.text, line.start)
                 };
                 let secrets = merge(scanner::scan(&self.text[part.clone()], self.format));
                 scanned.insert(part.start, ScannedPart { end: part.end, secrets });

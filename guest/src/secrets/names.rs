@@ -18,12 +18,12 @@ pub enum NameKind {
 /// These count at the end of a longer word too, as in `PGPASSWORD`.
 #[rustfmt::skip]
 const PASSWORD_ENDINGS: &[&str] = &[
-    "password", "passwords", "passwd", "passphrase", "passcode", "secret", "apikey", "secretkey",
+    "password", "passwd", "passphrase", "passcode", "secret", "apikey", "secretkey",
     "accesskey", "privatekey", "authtoken", "apitoken", "accesstoken", "requirepass", "masterauth",
     "sshpass", "storepass", "keypass", "dbpass", "rootpw", "bindpw",
 ];
 
-const TOKEN_WORDS: &[&str] = &["token", "pass", "pwd", "pw", "psk", "authorization"];
+const TOKEN_WORDS: &[&str] = &["token", "pass", "pwd", "pw", "psk", "authorization", "passwords"];
 
 #[rustfmt::skip]
 const RELATED_WORDS: &[&str] = &[
@@ -161,16 +161,16 @@ fn starts_with_verb(name: &str) -> bool {
 /// Rules out nearly every name without splitting it. Each word that [`kind_of_ending`] accepts has
 /// one of these stems.
 fn has_secret_stem(name: &str) -> bool {
-    let mut recent = [0; 3];
-    for byte in name.bytes() {
-        recent = [recent[1], recent[2], byte.to_ascii_lowercase()];
-        match &recent {
-            b"pas" | b"ecr" | b"key" | b"tok" | b"uth" | b"cre" | [_, b'p', b'w'] => return true,
-            b"psk" | b"sal" | b"pep" | b"ook" | b"sig" | b"nid" | b"pat" => return true,
-            _ => {}
+    name.as_bytes().windows(3).any(|window| {
+        // Setting this bit makes a capital a small letter.
+        let [first, second, third] = [0, 1, 2].map(|at| window[at] | 0x20);
+        match first {
+            b'p' => matches!(&[second, third], b"as" | b"sk" | b"ep" | [b'w', _]),
+            b'c' => matches!(&[second, third], b"re" | b"oo"),
+            b's' => matches!(&[second, third], b"al" | b"ig"),
+            _ => matches!(&[first, second, third], b"key" | b"tok" | b"uth" | b"nid"),
         }
-    }
-    false
+    }) || ["pw", "PW", "Pw", "pat", "PAT"].iter().any(|ending| name.ends_with(ending))
 }
 
 /// The runs of letters in `name`, split where camel case starts a new word.

@@ -17,8 +17,16 @@ const VALUE_KEYS: &[&str] =
     &["value", "default", "defaultValue", "ParameterValue", "param-value", "string"];
 
 /// Inside a group of secrets, these describe its members.
-const SCHEMA_KEYS: &[&str] =
-    &["description", "environment", "key", "kind", "namespace", "valueFrom"];
+const SCHEMA_KEYS: &[&str] = &[
+    "checksum",
+    "description",
+    "environment",
+    "integrity",
+    "key",
+    "kind",
+    "namespace",
+    "valueFrom",
+];
 
 /// The two halves of a pair are at most this many bytes apart.
 const PAIR_REACH: usize = 400;
@@ -46,6 +54,7 @@ struct Scanner<'a> {
     secret_objects: Option<Vec<Span>>,
 }
 
+#[derive(Clone)]
 enum HalfPair<'a> {
     Name(&'a str),
     Value(Span, Place),
@@ -73,7 +82,9 @@ impl<'a> Scanner<'a> {
         self.start_line(at);
         while at < bytes.len() {
             let byte = bytes[at];
-            at = if is_word(byte) {
+            at = if byte == b' ' {
+                skip(self.text, at, |byte| byte == b' ')
+            } else if is_word(byte) {
                 self.word(at)
             } else if is_quote(byte) {
                 self.string(at)
@@ -253,11 +264,15 @@ impl<'a> Scanner<'a> {
 
     fn open_group(&mut self, name: &Name, kind: NameKind) {
         let is_covered = self.group.is_some_and(|(open, end)| name.span.end < end && open >= kind);
-        let ends_line =
-            text::ahead(self.text, name.span.end).trim_matches([':', ' ', '{']).is_empty();
-        if self.format.syntax != Syntax::Code && self.format.is_live() && ends_line && !is_covered {
+        if is_covered || self.format.syntax == Syntax::Code || !self.format.is_live() {
+            return;
+        }
+        let rest = text::ahead(self.text, name.span.end);
+        if rest.trim_matches([':', ' ', '{']).is_empty() {
             let column = assignments::column(self.text, name);
             self.group = Some((kind, text::block_below(self.text, name.span.end, column).end));
+        } else if rest.trim_start_matches([':', '=', ' ']).starts_with('{') {
+            self.group = Some((kind, skip(self.text, name.span.end, |byte| byte != b'}')));
         }
     }
 
@@ -292,6 +307,7 @@ impl<'a> Scanner<'a> {
         if let Some(HalfPair::Value(value, place)) = earlier {
             self.judge(name, kind, value, place);
         } else if self.text[span.end..].starts_with("\">")
+            && text::behind(self.text, key.span.start).contains('<')
             && let Some(content) = literals::element_text(self.text, span.end)
         {
             self.judge(name, kind, content, assignments::quoted_place(self.format));
@@ -304,20 +320,19 @@ impl<'a> Scanner<'a> {
             return;
         }
         let Some((value, place)) = self.single_value(key, self.format) else { return };
+        // A name stays once it has a value, since a diff gives it an old one and a new one.
         let Some(HalfPair::Name(name)) = self.half_pair_near(key) else {
             self.pair = Some((HalfPair::Value(value.clone(), place), value.end + PAIR_REACH));
             return;
         };
-        // The name is kept: a diff gives it an old value and a new one.
-        self.pair = Some((HalfPair::Name(name), value.end + PAIR_REACH));
         if let Some(kind) = names::kind(name) {
             self.judge(name, kind, value, place);
         }
     }
 
-    fn half_pair_near(&mut self, key: &Name) -> Option<HalfPair<'a>> {
-        let (half, end) = self.pair.take()?;
-        (key.span.start <= end).then_some(half)
+    fn half_pair_near(&self, key: &Name) -> Option<HalfPair<'a>> {
+        let (half, end) = self.pair.as_ref()?;
+        (key.span.start <= *end).then(|| half.clone())
     }
 
     fn single_value(&self, key: &Name, format: Format) -> Option<(Span, Place)> {
@@ -338,7 +353,7 @@ impl<'a> Scanner<'a> {
 /// Under `passwords` or `secrets` every value is one. Under `auth` only some are.
 fn kind_of_members(group: &str, kind: NameKind) -> NameKind {
     let is_plural = group.ends_with(['s', 'S']);
-    if (is_plural && kind == NameKind::Password) || group.eq_ignore_ascii_case("secrets") {
+    if (is_plural && kind >= NameKind::Token) || group.eq_ignore_ascii_case("secrets") {
         NameKind::Token
     } else {
         NameKind::Related

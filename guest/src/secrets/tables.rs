@@ -92,7 +92,7 @@ pub fn secret_objects(text: &str) -> Vec<Span> {
     for document in text.split("\n---") {
         let says_secret = |(at, key): (usize, &str)| {
             let kind = text::ahead(document, at + key.len());
-            kind.trim_matches([':', ' ', '"', '\'', ',']) == "Secret"
+            kind.split([':', ' ', '"', '\'', ',']).find(|word| !word.is_empty()) == Some("Secret")
         };
         if document.match_indices("kind").any(says_secret) {
             objects.push(start..start + document.len());

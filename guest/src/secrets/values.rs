@@ -88,7 +88,9 @@ pub fn is_secret(name: &str, kind: NameKind, value: &str, place: Place, format: 
     // Programs take their secrets from variables, so a weaker name is enough there.
     let is_variable = is_setting && is_upper_case(name);
     let kind = match kind {
-        NameKind::Key if is_variable => NameKind::Related,
+        NameKind::Key if is_variable && value.contains(|c: char| c.is_ascii_digit()) => {
+            NameKind::Related
+        }
         NameKind::Related if is_variable => NameKind::Token,
         _ => kind,
     };
@@ -190,7 +192,9 @@ fn has_field(value: &str) -> bool {
     let Some((field, _)) = value.split_once('{').and_then(|it| it.1.split_once('}')) else {
         return false;
     };
-    is_upper_case(field) || shape(field) < Shape::Mixed
+    is_upper_case(field)
+        || !field.contains(|c: char| c.is_ascii_digit())
+        || shape(field) < Shape::Mixed
 }
 
 /// A flag, a pattern, a class by its full name, or the `"token": "LIMIT"` of a grammar.

@@ -35,6 +35,8 @@ fn code_that_handles_secrets() {
         "login.ts",
         &[
             "self.password = password1",
+            "'password' => env('MAIL_PASSWORD'),\n'verify_peer' => true,",
+            "'password' => ['required', 'confirmed'],",
             "token = \"identifier\"",
             "const ACCESS_TOKEN = \"access_token\";",
             "const API_KEY = \"X-Api-Key\";",
