@@ -4,6 +4,7 @@ use clap::{ArgGroup, Args};
 use pcl_base::error::{Error, Result};
 use pcl_base::project::Project;
 use pcl_code::diff::Mode;
+use pcl_component::wit::receipts::BindingSource;
 use pcl_store::{Id, Kind, Store};
 
 use crate::code::impact::{Analysis, Binding, DiffChoice, TaskText};
@@ -83,7 +84,11 @@ impl Run for Handoff {
                 Some(id) => id,
                 None => task::Create { title, description, ..Default::default() }.insert(tx)?.id,
             };
-            analysis.record(tx, Some(Binding::new(id, "handoff")), "pcl handoff")?;
+            analysis.record(
+                tx,
+                Some(Binding { target: id, source: BindingSource::Handoff }),
+                "pcl handoff",
+            )?;
             // Still inside the transaction, so that a budget too small for the pack writes nothing.
             let (role, max_tokens) = (self.role, self.max_tokens);
             Pack {

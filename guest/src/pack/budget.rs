@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 
 use super::cost::{self, Cost};
-use super::{Profile, markdown};
-use crate::wit::pack::{SectionCost, Shortfall};
+use super::{markdown, profile};
+use crate::wit::pack::{RoleProfile, SectionCost, SectionName, Shortfall};
 
 const TRUNCATION_NOTE: &str = "_Cut to fit the token budget; raise `--max-tokens` for the rest._\n";
 const SHORTENED_NOTE: &str = "Shortened; the rest is in";
@@ -13,7 +13,7 @@ const SHORTENED_NOTE: &str = "Shortened; the rest is in";
 const SHARE_LEFT_BY_DESCRIPTION: u32 = 3;
 
 pub struct Section {
-    name: &'static str,
+    name: SectionName,
     text: String,
     rule: Rule,
     pub is_shown: bool,
@@ -49,7 +49,7 @@ impl Layout {
     pub fn fit(
         title: String,
         mut sections: Vec<Section>,
-        profile: Profile,
+        role: RoleProfile,
         budget: Cost,
         source_follows: bool,
     ) -> Result<Self, Shortfall> {
@@ -66,7 +66,7 @@ impl Layout {
 
         // The sort is stable, so a tie goes to the section that is shown first.
         let mut by_priority: Vec<&mut Section> = sections.iter_mut().collect();
-        by_priority.sort_by_key(|section| Reverse(profile.priority(section.name)));
+        by_priority.sort_by_key(|section| Reverse(profile::priority(role, section.name)));
         for section in by_priority {
             let cost = section.further_cost();
             wanted -= cost;
@@ -95,8 +95,8 @@ impl Layout {
         self.sections.push(section);
     }
 
-    pub fn names(&self, test: impl Fn(&Section) -> bool) -> Vec<String> {
-        self.sections.iter().filter(|it| test(it)).map(|it| it.name.into()).collect()
+    pub fn names(&self, test: impl Fn(&Section) -> bool) -> Vec<SectionName> {
+        self.sections.iter().filter(|it| test(it)).map(|it| it.name).collect()
     }
 
     pub fn markdown(&self) -> String {
@@ -130,7 +130,7 @@ fn shortfall(sections: &[Section], title_token_count: u32, least: u32) -> Shortf
     for section in sections {
         let tokens = section.fixed_cost().tokens;
         if section.is_required() {
-            required_sections.push(SectionCost { name: section.name.into(), tokens });
+            required_sections.push(SectionCost { name: section.name, tokens });
         } else {
             target_token_count += tokens;
         }
@@ -145,16 +145,16 @@ fn shortfall(sections: &[Section], title_token_count: u32, least: u32) -> Shortf
 }
 
 impl Section {
-    pub fn required(name: &'static str, heading: &str, text: &str) -> Self {
+    pub fn required(name: SectionName, heading: &str, text: &str) -> Self {
         Self { rule: Rule::Required, is_shown: true, ..Self::optional(name, heading, text) }
     }
 
-    pub fn optional(name: &'static str, heading: &str, text: &str) -> Self {
+    pub fn optional(name: SectionName, heading: &str, text: &str) -> Self {
         let text = format!("## {heading}\n\n{}", paragraph(text));
         Self { name, text, rule: Rule::Optional, is_shown: false, is_shortened: false }
     }
 
-    pub fn target(name: &'static str, heading: &str, head: &str, body: Body) -> Self {
+    pub fn target(name: SectionName, heading: &str, head: &str, body: Body) -> Self {
         Self { rule: Rule::Target(body), ..Self::required(name, heading, head) }
     }
 

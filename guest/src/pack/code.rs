@@ -2,6 +2,7 @@
 
 use super::budget::Section;
 use super::markdown::{bullets, code, inline};
+use crate::wit::pack::SectionName;
 use crate::wit::receipts::{Scope, Suggestion, Summary, SummaryStatus, Target, TestsStatus};
 
 /// The safety section is never cut, so what goes into it is bounded.
@@ -12,13 +13,21 @@ const OMISSIONS_SHOWN: usize = 12;
 pub fn sections(summary: &Summary, target: &Target) -> Vec<Section> {
     let safety = bullets(safety(summary, target));
     let mut sections =
-        vec![Section::required("code_context_safety", "Code Context Safety", &safety)];
+        vec![Section::required(SectionName::CodeContextSafety, "Code Context Safety", &safety)];
     if let Some(text) = checks(summary) {
         let heading = "Code Context Verification Suggestions";
-        sections.push(Section::optional("code_context_verification_suggestions", heading, &text));
+        sections.push(Section::optional(
+            SectionName::CodeContextVerificationSuggestions,
+            heading,
+            &text,
+        ));
     }
     if let Some(text) = files(summary) {
-        sections.push(Section::optional("code_context_detail", "Code Context Detail", &text));
+        sections.push(Section::optional(
+            SectionName::CodeContextDetail,
+            "Code Context Detail",
+            &text,
+        ));
     }
     sections
 }

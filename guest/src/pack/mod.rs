@@ -4,7 +4,8 @@
 use crate::receipts;
 use crate::secrets::KnownSecrets;
 use crate::wit::pack::{
-    Budget, Built, ContextPack, Guest, LinkedEvidence, PackFailure, PackRequest, Subject,
+    Budget, Built, ContextPack, Guest, LinkedEvidence, PackFailure, PackRequest, SectionName,
+    Subject,
 };
 use crate::wit::receipts::{Target, TargetType};
 
@@ -27,7 +28,6 @@ mod tests;
 
 use budget::{Layout, Section};
 use cost::Cost;
-use profile::Profile;
 
 const CHARS_PER_TOKEN: u32 = 4;
 
@@ -49,15 +49,18 @@ impl Guest for crate::Component {
             .map_err(PackFailure::BoundReceiptRequired)?;
         let summary = selection.as_ref().map(|it| receipts::for_pack(it, &target, *now));
         let source_facts = code.as_ref().and_then(|code| code.source.as_ref());
-        let (reader_role, profile) = Profile::for_reader(subject, role.as_deref());
+        let (reader_role, role_profile) = profile::for_reader(subject, role.as_deref());
 
-        let mut sections =
-            vec![Section::required("machine_context_rules", "Machine Context Rules", RULES)];
+        let mut sections = vec![Section::required(
+            SectionName::MachineContextRules,
+            "Machine Context Rules",
+            RULES,
+        )];
         sections.extend(summary.iter().flat_map(|summary| code::sections(summary, &target)));
         sections.extend(records::sections(subject, events));
         let title = format!("# Context Pack: {}\n\n", markdown::inline(&target.id));
         let budget = Cost { tokens: *max_tokens, bytes: max_bytes.unwrap_or(u32::MAX) };
-        let mut layout = Layout::fit(title, sections, profile, budget, source_facts.is_some())
+        let mut layout = Layout::fit(title, sections, role_profile, budget, source_facts.is_some())
             .map_err(PackFailure::BudgetTooSmall)?;
         let source = selection.zip(source_facts).map(|(selection, facts)| {
             source::quote(&selection, facts, &records::wording(subject), &known, &mut layout)
@@ -71,7 +74,7 @@ impl Guest for crate::Component {
             source_commands: source_commands(&target),
             target,
             reader_role,
-            role_profile: profile.name().into(),
+            role_profile,
             token_estimator: tokens::ESTIMATOR.into(),
             budget: Budget {
                 max_tokens: *max_tokens,

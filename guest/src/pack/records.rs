@@ -2,7 +2,9 @@
 
 use super::budget::{Body, Section};
 use super::markdown::{bullets, clip, code, fenced, inline};
-use crate::wit::pack::{Entries, Entry, Event, JobFacts, LinkedEvidence, Subject, TaskFacts};
+use crate::wit::pack::{
+    Entries, Entry, Event, JobFacts, LinkedEvidence, NoteLabel, SectionName, Subject, TaskFacts,
+};
 
 /// The part of a title that no budget drops.
 const TITLE_CHARS: usize = 200;
@@ -10,7 +12,7 @@ const REMARK_CHARS: usize = 160;
 
 pub fn sections(subject: &Subject, events: &[Event]) -> Vec<Section> {
     let events = or_none(bullets(events.iter().map(event)));
-    let events = Section::optional("recent_events", "Recent Events", &events);
+    let events = Section::optional(SectionName::RecentEvents, "Recent Events", &events);
     match subject {
         Subject::Task(facts) => task_sections(facts, events),
         Subject::Job(facts) => job_sections(facts, events),
@@ -29,14 +31,23 @@ fn task_sections(facts: &TaskFacts, events: Section) -> Vec<Section> {
     let list = |name, heading, entries| Section::optional(name, heading, &listed(entries));
     let one = |name, heading, it: &Entry| Section::optional(name, heading, &entry(it));
     let sections = [
-        Some(target("target_task", "Target Task", &facts.task, &facts.description, "task")),
+        Some(target(
+            SectionName::TargetTask,
+            "Target Task",
+            &facts.task,
+            &facts.description,
+            "task",
+        )),
         linked_evidence(&facts.linked_evidence),
-        Some(list("dependencies", "Dependencies", &facts.dependencies)),
-        Some(list("dependents", "Dependents", &facts.dependents)),
+        Some(list(SectionName::Dependencies, "Dependencies", &facts.dependencies)),
+        Some(list(SectionName::Dependents, "Dependents", &facts.dependents)),
         Some(goal(&facts.goal)),
-        facts.feature.as_ref().map(|it| one("related_feature", "Related Feature", it)),
-        facts.defect.as_ref().map(|it| one("related_defect", "Related Defect", it)),
-        facts.goal.as_ref().map(|_| list("sibling_tasks", "Sibling Tasks", &facts.siblings)),
+        facts.feature.as_ref().map(|it| one(SectionName::RelatedFeature, "Related Feature", it)),
+        facts.defect.as_ref().map(|it| one(SectionName::RelatedDefect, "Related Defect", it)),
+        facts
+            .goal
+            .as_ref()
+            .map(|_| list(SectionName::SiblingTasks, "Sibling Tasks", &facts.siblings)),
         Some(events),
     ];
     sections.into_iter().flatten().collect()
@@ -47,19 +58,23 @@ fn job_sections(facts: &JobFacts, events: Section) -> Vec<Section> {
     let queue = [&facts.escalations, &facts.decisions].into_iter().flat_map(items);
     let prompt = facts.prompt.as_deref().map_or("Its file cannot be read.".into(), fenced);
     vec![
-        target("target_job", "Target Job", &facts.job, "", "jobs"),
-        Section::optional("workflow_run", "Workflow Run", &run),
+        target(SectionName::TargetJob, "Target Job", &facts.job, "", "jobs"),
+        Section::optional(SectionName::WorkflowRun, "Workflow Run", &run),
         goal(&facts.goal),
-        Section::optional("run_jobs", "Jobs In This Run", &listed(&facts.jobs)),
-        Section::optional("verifications", "Verifications", &listed(&facts.verifications)),
-        Section::optional("human_queue", "Human Queue", &or_none(bullets(queue))),
-        Section::optional("evidence", "Evidence", &listed(&facts.evidence)),
+        Section::optional(SectionName::RunJobs, "Jobs In This Run", &listed(&facts.jobs)),
+        Section::optional(
+            SectionName::Verifications,
+            "Verifications",
+            &listed(&facts.verifications),
+        ),
+        Section::optional(SectionName::HumanQueue, "Human Queue", &or_none(bullets(queue))),
+        Section::optional(SectionName::Evidence, "Evidence", &listed(&facts.evidence)),
         events,
-        Section::optional("agent_prompt", "Agent Prompt", &prompt),
+        Section::optional(SectionName::AgentPrompt, "Agent Prompt", &prompt),
     ]
 }
 
-fn target(name: &'static str, heading: &str, it: &Entry, description: &str, noun: &str) -> Section {
+fn target(name: SectionName, heading: &str, it: &Entry, description: &str, noun: &str) -> Section {
     let description = if it.title.chars().count() > TITLE_CHARS {
         format!("{}\n\n{description}", it.title)
     } else {
@@ -72,7 +87,7 @@ fn target(name: &'static str, heading: &str, it: &Entry, description: &str, noun
 }
 
 fn goal(goal: &Option<Entry>) -> Section {
-    Section::optional("goal", "Goal", &or_none(goal.iter().map(entry).collect()))
+    Section::optional(SectionName::Goal, "Goal", &or_none(goal.iter().map(entry).collect()))
 }
 
 fn linked_evidence(linked: &[LinkedEvidence]) -> Option<Section> {
@@ -95,7 +110,8 @@ fn linked_evidence(linked: &[LinkedEvidence]) -> Option<Section> {
     let list = bullets(linked.iter().map(item));
     let text =
         format!("Summaries are their authors' claims; open the files to check them.\n\n{list}");
-    (!linked.is_empty()).then(|| Section::optional("linked_evidence", "Linked Evidence", &text))
+    (!linked.is_empty())
+        .then(|| Section::optional(SectionName::LinkedEvidence, "Linked Evidence", &text))
 }
 
 fn listed(entries: &Entries) -> String {
@@ -117,8 +133,39 @@ fn headline(it: &Entry, title: &str) -> String {
 
 fn notes(it: &Entry) -> String {
     let notes =
-        it.notes.iter().map(|note| format!("{}: {}", inline(&note.label), inline(&note.text)));
+        it.notes.iter().map(|note| format!("{}: {}", label(note.label), inline(&note.text)));
     notes.collect::<Vec<_>>().join("; ")
+}
+
+fn label(label: NoteLabel) -> &'static str {
+    match label {
+        NoteLabel::Priority => "priority",
+        NoteLabel::Owner => "owner",
+        NoteLabel::Risk => "risk",
+        NoteLabel::Effort => "effort",
+        NoteLabel::Completion => "completion",
+        NoteLabel::Budget => "budget",
+        NoteLabel::Surface => "surface",
+        NoteLabel::Description => "description",
+        NoteLabel::Expected => "expected",
+        NoteLabel::Reproduction => "reproduction",
+        NoteLabel::Severity => "severity",
+        NoteLabel::Iteration => "iteration",
+        NoteLabel::Summary => "summary",
+        NoteLabel::Agent => "agent",
+        NoteLabel::Attempts => "attempts",
+        NoteLabel::LeaseExpiresAt => "lease_expires_at",
+        NoteLabel::PromptPath => "prompt_path",
+        NoteLabel::OutputPath => "output_path",
+        NoteLabel::Job => "job",
+        NoteLabel::Reasons => "reasons",
+        NoteLabel::Rubric => "rubric",
+        NoteLabel::Recommendation => "recommendation",
+        NoteLabel::Selected => "selected",
+        NoteLabel::Reason => "reason",
+        NoteLabel::Path => "path",
+        NoteLabel::Command => "command",
+    }
 }
 
 fn event(it: &Event) -> String {

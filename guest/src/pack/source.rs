@@ -10,11 +10,11 @@ use super::topic::Topic;
 use crate::receipts::{self, Freshness, LISTED_CANDIDATES, Selection};
 use crate::secrets::KnownSecrets;
 use crate::wit::pack::{
-    LeftOut, LeftOutReason, QuotedFile, Reading, SourceFacts, SourceFile, SourceReport,
+    LeftOut, LeftOutReason, QuotedFile, Reading, SectionName, SourceFacts, SourceFile, SourceReport,
 };
-use crate::wit::receipts::{Candidate, LineRange};
+use crate::wit::receipts::{Candidate, CandidateRole, LineRange};
 
-const SECTION: &str = "code_context_source";
+const SECTION: SectionName = SectionName::CodeContextSource;
 const HEADING: &str = "Source";
 const LEGEND: &str = "Numbered excerpts; `…` marks skipped code. Open a file for the rest.";
 
@@ -202,7 +202,7 @@ fn account_for(
 }
 
 fn is_changed(candidate: &Candidate) -> bool {
-    candidate.role != "likely_impacted"
+    candidate.role != CandidateRole::LikelyImpacted
 }
 
 /// How much each candidate's excerpts count.

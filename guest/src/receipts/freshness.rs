@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::wit::receipts::{Change, FileChange, Receipt, StoredReceipt};
+use crate::wit::receipts::{
+    Candidate, Change, FileChange, ObservedFile, Receipt, SnapshotConsistency, StoredReceipt,
+};
 
 /// Files named in a warning; the rest are counted.
 const NAMED: usize = 5;
@@ -18,41 +20,63 @@ pub enum Freshness {
 /// The state of each candidate, in the receipt's order.
 pub fn freshness(stored: &StoredReceipt, receipt: &Receipt) -> Vec<Freshness> {
     let mut observed = BTreeMap::new();
-    observed.extend(stored.files.iter().map(|file| (&file.path, &file.sha256)));
-    let candidates = receipt.included_candidate_context.iter();
-    let states = candidates.map(|candidate| {
-        // The Python tool writes its index's digest, even for a file it knows to have moved on.
-        let was_current = candidate.snapshot_consistency.as_deref().is_none_or(|it| it == "fresh");
-        let was_there = candidate.snapshot_consistency.as_deref() != Some("missing_from_worktree");
-        match (&candidate.sha256, observed.get(&candidate.path)) {
-            (Some(_), Some(None)) if was_there => Freshness::Changed(Change::Missing),
-            (Some(then), Some(Some(now))) if was_current && then == now => Freshness::Same,
-            (Some(then), Some(Some(now))) if was_current || then == now => {
-                Freshness::Changed(Change::Modified)
-            }
-            _ => Freshness::Unknown,
-        }
-    });
-    states.collect()
+    for file in &stored.files {
+        observed.insert(&file.path, file);
+    }
+    let mut states = Vec::new();
+    for candidate in &receipt.included_candidate_context {
+        states.push(match observed.get(&candidate.path) {
+            Some(file) => compare(candidate, file),
+            None => Freshness::Unknown,
+        });
+    }
+    states
+}
+
+fn compare(candidate: &Candidate, file: &ObservedFile) -> Freshness {
+    let Some(recorded_digest) = &candidate.sha256 else { return Freshness::Unknown };
+    let consistency = candidate.snapshot_consistency.unwrap_or(SnapshotConsistency::Fresh);
+    let Some(digest) = &file.sha256 else {
+        return match consistency {
+            SnapshotConsistency::MissingFromWorktree => Freshness::Unknown,
+            _ => Freshness::Changed(Change::Missing),
+        };
+    };
+    let is_equal = digest == recorded_digest;
+    match consistency {
+        SnapshotConsistency::Fresh if is_equal => Freshness::Same,
+        SnapshotConsistency::Fresh => Freshness::Changed(Change::Modified),
+        // The Python tool records its index's digest even when the file differs from it.
+        // So a file that has that digest now has changed since.
+        _ if is_equal => Freshness::Changed(Change::Modified),
+        _ => Freshness::Unknown,
+    }
 }
 
 pub fn changes(stored: &StoredReceipt, receipt: &Receipt) -> Vec<FileChange> {
-    let states = receipt.included_candidate_context.iter().zip(freshness(stored, receipt));
-    let changed = states.filter_map(|(candidate, state)| match state {
-        Freshness::Changed(change) => Some(FileChange { path: candidate.path.clone(), change }),
-        _ => None,
-    });
-    changed.collect()
+    let states = freshness(stored, receipt);
+    let mut changes = Vec::new();
+    for (candidate, state) in receipt.included_candidate_context.iter().zip(states) {
+        if let Freshness::Changed(change) = state {
+            changes.push(FileChange { path: candidate.path.clone(), change });
+        }
+    }
+    changes
 }
 
 pub fn warning(changes: &[FileChange]) -> Option<String> {
-    let name = |file: &FileChange| match file.change {
-        Change::Modified => file.path.clone(),
-        Change::Missing => format!("{} (gone)", file.path),
-    };
-    let mut names: Vec<String> = changes.iter().take(NAMED).map(name).collect();
+    if changes.is_empty() {
+        return None;
+    }
+    let mut names = Vec::new();
+    for file in changes.iter().take(NAMED) {
+        names.push(match file.change {
+            Change::Modified => file.path.clone(),
+            Change::Missing => format!("{} (gone)", file.path),
+        });
+    }
     if changes.len() > NAMED {
         names.push(format!("and {} more", changes.len() - NAMED));
     }
-    (!names.is_empty()).then(|| format!("Changed since the receipt: {}.", names.join(", ")))
+    Some(format!("Changed since the receipt: {}.", names.join(", ")))
 }

@@ -2,8 +2,9 @@
 #![allow(clippy::result_large_err, reason = "failures are WIT records, returned once per call")]
 
 use crate::wit::receipts::{
-    BoundContext, BoundStatus, CheckRequest, Choice, Fault, FaultCode, Guest, Readiness, Refusal,
-    SelectionRequest, Summary, SummaryRequest, Target, TargetType, VerificationRequest,
+    BoundContext, BoundStatus, CheckRequest, Choice, Fault, FaultCode, Guest, Link, Readiness,
+    Refusal, SelectionRequest, StoredReceipt, Summary, SummaryRequest, Target, TargetType,
+    VerificationRequest,
 };
 
 mod freshness;
@@ -53,13 +54,13 @@ fn readiness(target: &Target, selection: Selection) -> Readiness {
         claimed_target_binding: None,
         changed_since_receipt: Vec::new(),
     };
-    let mut refresh = refresh::first_receipt(target);
+    let mut refresh_command = refresh::first_receipt(target);
     let warning = match selection {
         Selection::Bound(chosen) => {
             context.status = BoundStatus::Present;
             context.receipt_ref = Some(chosen.stored.receipt_ref.clone());
             context.changed_since_receipt = freshness::changes(chosen.stored, chosen.receipt);
-            refresh = refresh::repeat(chosen.receipt, Some(target));
+            refresh_command = refresh::repeat(chosen.receipt, Some(target));
             freshness::warning(&context.changed_since_receipt)
         }
         Selection::Damaged { fault, is_linked: true, .. } => {
@@ -74,7 +75,8 @@ fn readiness(target: &Target, selection: Selection) -> Readiness {
         }
         _ => Some(format!("No receipt is bound to {0}; `pcl handoff {0}` makes one.", target.id)),
     };
-    Readiness {
+
+    let mut readiness = Readiness {
         target: target.clone(),
         target_bound_code_context: context,
         canonical_context_pack_command: format!(
@@ -82,26 +84,35 @@ fn readiness(target: &Target, selection: Selection) -> Readiness {
             target.flag(),
             target.id
         ),
-        recommended_refresh_command: warning.is_some().then_some(refresh),
-        warnings: warning.into_iter().collect(),
+        recommended_refresh_command: None,
+        warnings: Vec::new(),
+    };
+    if let Some(warning) = warning {
+        readiness.warnings.push(warning);
+        readiness.recommended_refresh_command = Some(refresh_command);
     }
+    readiness
 }
 
 impl Target {
-    /// Whether a link or a binding points here.
-    fn is(&self, target_type: &str, target_id: &str) -> bool {
-        let own_type = match self.type_ {
-            TargetType::Task => "task",
-            TargetType::AgentJob => "agent_job",
-        };
-        (own_type, self.id.as_str()) == (target_type, target_id)
-    }
-
     /// Its kind as flags spell it.
     fn flag(&self) -> &'static str {
         match self.type_ {
             TargetType::Task => "task",
             TargetType::AgentJob => "job",
         }
+    }
+}
+
+impl Link {
+    fn points_to(&self, target_type: TargetType, target_id: &str) -> bool {
+        self.target_type == Some(target_type) && self.target_id == target_id
+    }
+}
+
+impl StoredReceipt {
+    /// A loose file has none.
+    fn links(&self) -> &[Link] {
+        self.links.as_deref().unwrap_or_default()
     }
 }

@@ -10,6 +10,9 @@ pub fn replay(receipt: &Receipt, target: Option<&Target>, is_stale: bool) -> Ref
     let source = &receipt.diff_source;
     let (fidelity, reason) = match diff_flags(receipt) {
         Some(_) => (Fidelity::ScopePreserving, format!("The receipt was ranked from {source}.")),
+        None if source == "unknown" => {
+            (Fidelity::Generic, "The receipt does not say what it was ranked from.".into())
+        }
         None => (Fidelity::Generic, format!("A {source} cannot be had again from its receipt.")),
     };
     let mut replay =
@@ -37,21 +40,25 @@ pub fn first_receipt(target: &Target) -> String {
 /// The one command that ranks as `receipt` was ranked.
 pub fn repeat(receipt: &Receipt, target: Option<&Target>) -> String {
     let flags = diff_flags(receipt).unwrap_or_default();
-    let own = receipt.target_binding.as_ref().map(|binding| Target {
-        type_: if binding.target_type == "task" { TargetType::Task } else { TargetType::AgentJob },
-        id: shell::word(&binding.target_id),
-    });
     let ranked_from = receipt.ranked_from.unwrap_or(RankedFrom::Diff);
-    let command = match (ranked_from, target, target.or(own.as_ref())) {
-        (RankedFrom::Diff, Some(it), _) => {
-            format!("impact --diff{flags} --for-{} {}", it.flag(), it.id)
-        }
-        (RankedFrom::Diff, ..) | (.., None) => format!("impact --diff{flags}"),
-        (.., Some(it)) if it.type_ == TargetType::AgentJob => format!("handoff {}", it.id),
-        (RankedFrom::Task, _, Some(it)) => format!("impact --from-task {}", it.id),
-        (RankedFrom::TaskAndDiff, _, Some(it)) => {
-            format!("impact --diff{flags} --from-task {}", it.id)
-        }
+    let own_target = receipt
+        .target_binding
+        .as_ref()
+        .map(|binding| Target { type_: binding.target_type, id: shell::word(&binding.target_id) });
+    let target = match ranked_from {
+        RankedFrom::Diff => target,
+        // The text that it was ranked from is its own target's, unless another is asked for.
+        RankedFrom::Task | RankedFrom::TaskAndDiff => target.or(own_target.as_ref()),
+    };
+    let Some(target) = target else { return format!("pcl impact --diff{flags} --json") };
+
+    let id = &target.id;
+    let command = match ranked_from {
+        RankedFrom::Diff => format!("impact --diff{flags} --for-{} {id}", target.flag()),
+        // Only `handoff` ranks from a job's text.
+        _ if target.type_ == TargetType::AgentJob => format!("handoff {id}"),
+        RankedFrom::Task => format!("impact --from-task {id}"),
+        RankedFrom::TaskAndDiff => format!("impact --diff{flags} --from-task {id}"),
     };
     format!("pcl {command} --json")
 }
@@ -59,17 +66,22 @@ pub fn repeat(receipt: &Receipt, target: Option<&Target>) -> String {
 /// The flags behind a `diff_source`, each after a space; nothing if no flags can bring it back.
 fn diff_flags(receipt: &Receipt) -> Option<String> {
     let source = receipt.diff_source.as_str();
+    if source == "task-text" {
+        return Some(String::new());
+    }
     let (source, untracked) = match source.strip_suffix("+untracked") {
         Some(tracked) => (tracked, " --include-untracked"),
         None => (source, ""),
     };
-    let base = receipt.base_ref.as_deref().map(|base| format!(" --base {}", shell::word(base)));
-    let base = base.unwrap_or_default();
+    let base = match &receipt.base_ref {
+        Some(base) => format!(" --base {}", shell::word(base)),
+        None => String::new(),
+    };
     match source.split_once("-vs-") {
         Some(("worktree", "index")) if base.is_empty() => Some(format!(" --unstaged{untracked}")),
         Some(("worktree", _)) => Some(format!("{base}{untracked}")),
         Some(("staged", _)) => Some(format!(" --staged{base}{untracked}")),
         Some(("all-changes", _)) => Some(format!(" --all-changes{base}")),
-        _ => (source == "task-text").then(String::new),
+        _ => None,
     }
 }

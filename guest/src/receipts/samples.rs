@@ -1,8 +1,8 @@
 //! Receipts for tests.
 
 use crate::wit::receipts::{
-    Artifact, Candidate, LineRange, Link, ObservedFile, Receipt, ReceiptRef, StoredReceipt, Target,
-    TargetBinding, TargetType,
+    Artifact, Candidate, CandidateRole, LineRange, Link, ObservedFile, Receipt, ReceiptRef,
+    StoredReceipt, Target, TargetBinding, TargetType,
 };
 
 pub const CREATED: i64 = 1_000_000;
@@ -14,12 +14,18 @@ pub fn task() -> Target {
 /// An intact receipt with no files, bound to the task `bound_to` if one is given.
 pub fn stored(id: &str, bound_to: Option<&str>) -> StoredReceipt {
     let receipt = Receipt {
+        contract_version: None,
+        created_at: None,
+        receipt_path: None,
+        root_path: None,
+        source_command: None,
         evidence_id: id.into(),
         diff_source: "worktree-vs-HEAD".into(),
         base_ref: None,
+        diff_provenance: None,
         ranked_from: None,
         target_binding: bound_to.map(|task| TargetBinding {
-            target_type: "task".into(),
+            target_type: TargetType::Task,
             target_id: task.into(),
             binding_strength: None,
             source: None,
@@ -51,7 +57,7 @@ pub fn stored(id: &str, bound_to: Option<&str>) -> StoredReceipt {
 }
 
 pub fn link(task: &str) -> Link {
-    Link { target_type: "task".into(), target_id: task.into() }
+    Link { target_type: Some(TargetType::Task), target_id: task.into() }
 }
 
 impl StoredReceipt {
@@ -66,7 +72,7 @@ impl StoredReceipt {
         let candidates = &mut self.receipt().included_candidate_context;
         candidates.push(Candidate {
             path: path.into(),
-            role: "likely_impacted".into(),
+            role: CandidateRole::LikelyImpacted,
             reason: "it matches".into(),
             confidence: None,
             language: None,

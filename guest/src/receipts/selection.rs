@@ -1,4 +1,4 @@
-//! Which receipt a target gets, and the stamp that says how it was chosen.
+//! Which receipt a target gets, and how it was chosen.
 
 use super::{refresh, trust};
 use crate::wit::receipts::{
@@ -32,34 +32,47 @@ pub fn select<'a>(
     require_bound: bool,
 ) -> Result<Selection<'a>, Refusal> {
     let selection = choose(target, stored);
+    if !require_bound || matches!(selection, Selection::Bound(_)) {
+        return Ok(selection);
+    }
     let fault = match selection {
-        Selection::Bound(_) => return Ok(selection),
-        _ if !require_bound => return Ok(selection),
         Selection::Damaged { fault, is_linked: true, .. } => Some(fault),
         _ => None,
     };
     Err(Refusal { fault, suggested_refresh_commands: vec![refresh::first_receipt(target)] })
 }
 
+/// The newest receipt that is linked to the target, or else the newest of all.
 fn choose<'a>(target: &Target, all: &'a [StoredReceipt]) -> Selection<'a> {
-    let links = |stored: &'a StoredReceipt| stored.links.iter().flatten();
-    let is_linked = |stored| links(stored).any(|it| target.is(&it.target_type, &it.target_id));
-    // Ids rise with time, and compare as numbers once the shorter comes first.
-    let age = |stored: &'a StoredReceipt| {
-        stored.receipt_ref.evidence_id.as_ref().map(|id| (id.len(), id))
-    };
-    let best = all.iter().enumerate().max_by_key(|(_, stored)| (is_linked(stored), age(stored)));
+    let best = all
+        .iter()
+        .enumerate()
+        .max_by_key(|(_, stored)| (is_linked_to(stored, target), order_of_recording(stored)));
     let Some((index, stored)) = best else { return Selection::Nothing };
 
-    let is_linked = is_linked(stored);
-    let chosen = |receipt, bound_to_other| Chosen { index, stored, receipt, bound_to_other };
-    let selection = if is_linked {
-        trust::verify_for(stored, target).map(|receipt| Selection::Bound(chosen(receipt, None)))
-    } else {
-        trust::verify(stored)
-            .map(|receipt| Selection::Latest(chosen(receipt, links(stored).next())))
-    };
-    selection.unwrap_or_else(|fault| Selection::Damaged { stored, fault, is_linked })
+    if is_linked_to(stored, target) {
+        return match trust::verify_for(stored, target) {
+            Ok(receipt) => {
+                Selection::Bound(Chosen { index, stored, receipt, bound_to_other: None })
+            }
+            Err(fault) => Selection::Damaged { stored, fault, is_linked: true },
+        };
+    }
+    let bound_to_other = stored.links().first();
+    match trust::verify(stored) {
+        Ok(receipt) => Selection::Latest(Chosen { index, stored, receipt, bound_to_other }),
+        Err(fault) => Selection::Damaged { stored, fault, is_linked: false },
+    }
+}
+
+fn is_linked_to(stored: &StoredReceipt, target: &Target) -> bool {
+    stored.links().iter().any(|link| link.points_to(target.type_, &target.id))
+}
+
+/// Ids rise with time. Comparing their lengths first orders them as numbers.
+fn order_of_recording(stored: &StoredReceipt) -> (usize, &str) {
+    let id = stored.receipt_ref.evidence_id.as_deref().unwrap_or_default();
+    (id.len(), id)
 }
 
 impl<'a> Selection<'a> {
@@ -89,18 +102,21 @@ impl<'a> Selection<'a> {
             ),
         };
         let bound_to = self.intact().and_then(|chosen| chosen.bound_to_other).cloned();
-        let made_for = bound_to.as_ref().map_or("no particular target", |link| &link.target_id);
-        let warning = format!(
-            "No receipt is bound to {}. This one was made for {made_for} and may be unrelated.",
-            target.id
-        );
+        let mut warning = None;
+        if scope == Scope::UnscopedLatest {
+            let made_for = bound_to.as_ref().map_or("no particular target", |link| &link.target_id);
+            warning = Some(format!(
+                "No receipt is bound to {}. This one was made for {made_for} and may be unrelated.",
+                target.id
+            ));
+        }
         Relevance {
             scope,
             binding_strength,
             target_type: target.type_,
             target_id: target.id.clone(),
             reason: reason.into(),
-            warning: (scope == Scope::UnscopedLatest).then_some(warning),
+            warning,
             bound_to,
         }
     }

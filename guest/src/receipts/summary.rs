@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::{Selection, freshness, refresh};
 use crate::secrets;
 use crate::wit::receipts::{
-    Candidate, ListedCandidate, OmissionCount, Receipt, ReceiptAge, ReceiptRef, RefreshReplay,
-    StoredReceipt, Summary, SummaryStatus, Target,
+    Candidate, CandidateRole, IndexRun, ListedCandidate, ListedIndexRun, OmissionCount, Receipt,
+    ReceiptAge, ReceiptRef, RefreshReplay, StoredReceipt, Summary, SummaryStatus, Target,
 };
 
 pub const LISTED_CANDIDATES: usize = 10;
@@ -14,7 +14,7 @@ const RANKED_ALWAYS_LISTED: usize = 5;
 const MOST_LISTED: usize = 30;
 const OLD_AFTER_SECONDS: i64 = 3600;
 
-/// The summary of whatever was selected, stamped with its relevance to `target`.
+/// The summary of whatever was selected, with its relevance to `target`.
 pub fn for_pack(selection: &Selection, target: &Target, now: i64) -> Summary {
     let without_receipt = |status, stored, message: &str| {
         let replay = refresh::from_nothing(target);
@@ -46,18 +46,18 @@ pub fn of_receipt(
     now: i64,
 ) -> Summary {
     let changes = freshness::changes(stored, receipt);
-    let mut warnings: Vec<String> = freshness::warning(&changes).into_iter().collect();
-    warnings.extend(receipt.staleness_warnings.iter().cloned());
+    let mut warnings = receipt.staleness_warnings.clone();
+    if let Some(warning) = freshness::warning(&changes) {
+        warnings.insert(0, warning);
+    }
     let replay = refresh::replay(receipt, target, !warnings.is_empty());
     let candidates = &receipt.included_candidate_context;
     let index_run = receipt.index_run.as_ref();
-    let source = &receipt.diff_source;
-    let skips_untracked = source.contains("-vs-") && !source.ends_with("+untracked");
     Summary {
-        diff_source: source.clone(),
+        diff_source: receipt.diff_source.clone(),
         base_ref: receipt.base_ref.clone(),
         ranked_from: receipt.ranked_from,
-        index_run: index_run.cloned(),
+        index_run: index_run.map(listed_index_run),
         changed_file_count: receipt.changed_files.len() as u32,
         excluded_changed_file_count: receipt.excluded_changed_files.len() as u32,
         included_total: candidates.len() as u32,
@@ -68,9 +68,7 @@ pub fn of_receipt(
             .is_some_and(|run| run.sensitive_include_override_used == Some(true)),
         staleness_warnings: warnings,
         changed_since_receipt: changes,
-        untracked_omission_warning: skips_untracked.then(|| {
-            "The diff leaves out untracked files; `--include-untracked` adds them.".into()
-        }),
+        untracked_omission_warning: untracked_warning(&receipt.diff_source),
         untracked_included_count: receipt.untracked_included_count,
         verification_suggestions: receipt.verification_suggestions.clone(),
         tests_status: receipt.tests_status,
@@ -120,14 +118,33 @@ fn empty(
     }
 }
 
+fn untracked_warning(diff_source: &str) -> Option<String> {
+    let is_from_git = diff_source.contains("-vs-");
+    if !is_from_git || diff_source.ends_with("+untracked") {
+        return None;
+    }
+    Some("The diff leaves out untracked files; `--include-untracked` adds them.".into())
+}
+
+fn listed_index_run(run: &IndexRun) -> ListedIndexRun {
+    ListedIndexRun {
+        id: run.id.clone(),
+        created_at: run.created_at.clone(),
+        sensitive_include_override_used: run.sensitive_include_override_used,
+    }
+}
+
 fn age_warning(age_seconds: Option<i64>) -> Option<String> {
     let Some(seconds) = age_seconds else { return Some("The receipt's age is unknown.".into()) };
+    if seconds <= OLD_AFTER_SECONDS {
+        return None;
+    }
     let age = match seconds / 3600 {
         0..2 => format!("{} minutes", seconds / 60),
         hours @ 2..48 => format!("{hours} hours"),
         hours => format!("{} days", hours / 24),
     };
-    (seconds > OLD_AFTER_SECONDS).then(|| format!("The receipt is {age} old."))
+    Some(format!("The receipt is {age} old."))
 }
 
 /// The first few. A large change does not crowd out the best ranked files, and one that was not read
@@ -136,7 +153,7 @@ fn top(candidates: &[Candidate]) -> Vec<ListedCandidate> {
     let mut top = Vec::new();
     let mut ranked_count = 0;
     for (place, candidate) in candidates.iter().enumerate() {
-        let is_ranked = candidate.role == "likely_impacted";
+        let is_ranked = candidate.role == CandidateRole::LikelyImpacted;
         ranked_count += usize::from(is_ranked);
         let is_kept =
             is_ranked && (ranked_count <= RANKED_ALWAYS_LISTED || candidate.sha256.is_none());
@@ -150,13 +167,13 @@ fn top(candidates: &[Candidate]) -> Vec<ListedCandidate> {
 fn listed(candidate: &Candidate) -> ListedCandidate {
     ListedCandidate {
         path: candidate.path.clone(),
-        role: candidate.role.clone(),
+        role: candidate.role,
         // A reason may name a word that two files share, and that word may be a key.
         reason: secrets::mask(&candidate.reason),
         selection: "included as candidate context".into(),
         confidence: candidate.confidence,
         language: candidate.language.clone(),
-        snapshot_consistency: candidate.snapshot_consistency.clone(),
+        snapshot_consistency: candidate.snapshot_consistency,
         snapshot_consistency_reason: candidate.snapshot_consistency_reason.clone(),
     }
 }

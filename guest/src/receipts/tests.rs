@@ -2,7 +2,7 @@ use super::samples::{CREATED, link, stored, task};
 use super::*;
 use crate::Component;
 use crate::wit::receipts::{
-    Artifact, Change, Fidelity, Omission, RankedFrom, Scope, StoredReceipt, SummaryStatus,
+    Artifact, Change, Fidelity, Omission, RankedFrom, Scope, SnapshotConsistency, SummaryStatus,
 };
 
 fn summary_of(stored: &[StoredReceipt], age: i64) -> Summary {
@@ -70,7 +70,7 @@ fn a_damaged_receipt_is_never_bound_and_nothing_takes_its_place() {
             ReceiptBindingMismatch,
         ),
         (
-            |it| it.receipt().target_binding.as_mut().unwrap().target_type.push('s'),
+            |it| it.receipt().target_binding.as_mut().unwrap().target_type = TargetType::AgentJob,
             ReceiptBindingMismatch,
         ),
     ];
@@ -139,26 +139,34 @@ fn age_warns_only_after_an_hour() {
 
 #[test]
 fn files_are_compared_only_with_a_digest_that_was_current() {
-    let change = |consistency: Option<&str>, now: Option<&str>| {
+    use SnapshotConsistency::*;
+    let change = |consistency: Option<SnapshotConsistency>, now: Option<&str>| {
         let mut receipt = own();
-        receipt.offer("a.py", &[]).snapshot_consistency = consistency.map(String::from);
+        receipt.offer("a.py", &[]).snapshot_consistency = consistency;
         receipt.files[0].sha256 = now.map(String::from);
         summary_of(&[receipt], 0).changed_since_receipt.first().map(|file| file.change)
     };
     assert_eq!(change(None, Some("then")), None);
-    assert_eq!(change(Some("fresh"), Some("now")), Some(Change::Modified));
+    assert_eq!(change(Some(Fresh), Some("now")), Some(Change::Modified));
     assert_eq!(change(None, None), Some(Change::Missing));
-    assert_eq!(change(Some("modified_since_index"), Some("now")), None);
-    assert_eq!(change(Some("modified_since_index"), Some("then")), Some(Change::Modified));
-    assert_eq!(change(Some("missing_from_worktree"), None), None);
+    assert_eq!(change(Some(ModifiedSinceIndex), Some("now")), None);
+    assert_eq!(change(Some(ModifiedSinceIndex), Some("then")), Some(Change::Modified));
+    assert_eq!(change(Some(MissingFromWorktree), None), None);
 }
 
 #[test]
 fn a_summary_lists_ten_files_counts_omissions_and_names_five_changes() {
     let mut receipt = own();
-    (0..12).for_each(|number| _ = receipt.offer(&format!("f{number}"), &[]));
-    receipt.files.iter_mut().take(7).for_each(|file| file.sha256 = None);
-    receipt.receipt().omitted = ["b", "a", "b"].map(|it| Omission { reason: it.into() }).into();
+    for number in 0..12 {
+        receipt.offer(&format!("f{number}"), &[]);
+    }
+    for file in &mut receipt.files[..7] {
+        file.sha256 = None;
+    }
+    for reason in ["b", "a", "b"] {
+        let omission = Omission { omitted_type: None, path: None, reason: reason.into() };
+        receipt.receipt().omitted.push(omission);
+    }
     let summary = summary_of(&[receipt], 0);
     assert_eq!((summary.included_total, summary.included_candidate_context_top.len()), (12, 10));
     let omissions = summary.omissions.iter().map(|it| (it.reason.as_str(), it.count));

@@ -1,65 +1,74 @@
 //! Whether a receipt is still what was recorded.
 
-use crate::wit::receipts::{Artifact, Fault, FaultCode, Link, Receipt, StoredReceipt, Target};
+use crate::wit::receipts::{Artifact, Fault, FaultCode, Receipt, StoredReceipt, Target};
 
 /// The receipt, if it is intact and agrees with all of its links.
 pub fn verify(stored: &StoredReceipt) -> Result<&Receipt, Fault> {
-    let Some(links) = &stored.links else { return intact(stored, |_| None) };
-    intact(stored, |receipt| match (&receipt.target_binding, links.is_empty()) {
-        (Some(_), true) => Some("no target".into()),
-        _ => links.iter().find(|link| !names(receipt, link)).map(|link| link.target_id.clone()),
-    })
+    let receipt = parsed(stored)?;
+    // The links of a loose file are not known, so there is nothing to disagree with.
+    if let Some(links) = &stored.links {
+        let binding = receipt.target_binding.as_ref();
+        if binding.is_some() && links.is_empty() {
+            return Err(binding_mismatch(stored, receipt, "no target"));
+        }
+        for link in links {
+            if !binding.is_some_and(|it| link.points_to(it.target_type, &it.target_id)) {
+                return Err(binding_mismatch(stored, receipt, &link.target_id));
+            }
+        }
+    }
+    check_against_record(stored, receipt)?;
+    Ok(receipt)
 }
 
 /// The receipt, if it is intact and names `target`. A stray link elsewhere does not spoil it.
 pub fn verify_for<'a>(stored: &'a StoredReceipt, target: &Target) -> Result<&'a Receipt, Fault> {
-    intact(stored, |receipt| {
-        let binding = receipt.target_binding.as_ref();
-        let agrees = binding.is_some_and(|it| target.is(&it.target_type, &it.target_id));
-        (!agrees).then(|| target.id.clone())
-    })
-}
-
-/// `disputed_link` gives the linked target that the receipt does not name, if there is one.
-fn intact(
-    stored: &StoredReceipt,
-    disputed_link: impl Fn(&Receipt) -> Option<String>,
-) -> Result<&Receipt, Fault> {
-    use FaultCode::*;
-    let fail = |code, trouble: &str| Err(fault(stored, code, trouble));
-    let receipt = match &stored.artifact {
-        Artifact::Parsed(receipt) => receipt,
-        Artifact::Missing => return fail(ReceiptMissing, "is missing"),
-        Artifact::Unreadable(cause) => {
-            return fail(ReceiptUnreadable, &format!("cannot be read: {cause}"));
-        }
-        Artifact::Malformed(cause) => {
-            return fail(ReceiptMalformed, &format!("is cut short or is not a receipt: {cause}"));
-        }
-        Artifact::OtherContract(version) => {
-            let trouble = format!("is `{version}`, not `context-receipt/v0`");
-            return fail(ReceiptContractUnsupported, &trouble);
-        }
-    };
-    if let Some(linked) = disputed_link(receipt) {
-        let claimed = receipt.target_binding.clone();
-        let named = claimed.as_ref().map_or("no target", |binding| &binding.target_id);
-        let trouble = format!("names {named} but is linked to {linked}");
-        let fault = fault(stored, ReceiptBindingMismatch, &trouble);
-        return Err(Fault { claimed_target_binding: claimed, ..fault });
+    let receipt = parsed(stored)?;
+    let binding = receipt.target_binding.as_ref();
+    if !binding.is_some_and(|it| it.target_type == target.type_ && it.target_id == target.id) {
+        return Err(binding_mismatch(stored, receipt, &target.id));
     }
-    if stored.recorded_sha256.is_some() && stored.recorded_sha256 != stored.sha256 {
-        return fail(ReceiptHashMismatch, "was edited or saved again after it was recorded");
-    }
-    if stored.receipt_ref.evidence_id.as_ref().is_some_and(|id| *id != receipt.evidence_id) {
-        return fail(ReceiptEvidenceIdMismatch, &format!("belongs to {}", receipt.evidence_id));
-    }
+    check_against_record(stored, receipt)?;
     Ok(receipt)
 }
 
-fn names(receipt: &Receipt, link: &Link) -> bool {
-    let binding = receipt.target_binding.as_ref();
-    binding.is_some_and(|it| it.target_type == link.target_type && it.target_id == link.target_id)
+fn parsed(stored: &StoredReceipt) -> Result<&Receipt, Fault> {
+    let (code, trouble) = match &stored.artifact {
+        Artifact::Parsed(receipt) => return Ok(receipt),
+        Artifact::Missing => (FaultCode::ReceiptMissing, "is missing".into()),
+        Artifact::Unreadable(cause) => {
+            (FaultCode::ReceiptUnreadable, format!("cannot be read: {cause}"))
+        }
+        Artifact::Malformed(cause) => {
+            (FaultCode::ReceiptMalformed, format!("is cut short or is not a receipt: {cause}"))
+        }
+        Artifact::OtherContract(version) => (
+            FaultCode::ReceiptContractUnsupported,
+            format!("is `{version}`, not `context-receipt/v0`"),
+        ),
+    };
+    Err(fault(stored, code, &trouble))
+}
+
+/// Compares the artifact with the digest and the id that it was recorded under.
+fn check_against_record(stored: &StoredReceipt, receipt: &Receipt) -> Result<(), Fault> {
+    if stored.recorded_sha256.is_some() && stored.recorded_sha256 != stored.sha256 {
+        let trouble = "was edited or saved again after it was recorded";
+        return Err(fault(stored, FaultCode::ReceiptHashMismatch, trouble));
+    }
+    if stored.receipt_ref.evidence_id.as_ref().is_some_and(|id| *id != receipt.evidence_id) {
+        let trouble = format!("belongs to {}", receipt.evidence_id);
+        return Err(fault(stored, FaultCode::ReceiptEvidenceIdMismatch, &trouble));
+    }
+    Ok(())
+}
+
+fn binding_mismatch(stored: &StoredReceipt, receipt: &Receipt, linked: &str) -> Fault {
+    let claimed = receipt.target_binding.clone();
+    let named = claimed.as_ref().map_or("no target", |binding| &binding.target_id);
+    let trouble = format!("names {named} but is linked to {linked}");
+    let fault = fault(stored, FaultCode::ReceiptBindingMismatch, &trouble);
+    Fault { claimed_target_binding: claimed, ..fault }
 }
 
 fn fault(stored: &StoredReceipt, code: FaultCode, trouble: &str) -> Fault {

@@ -12,11 +12,11 @@ use serde_json::json;
 use super::help;
 use crate::command::{Dispatch, Invocation, Run};
 use crate::output::{Page, Report};
-use crate::{code, dashboard, evidence, proof};
+use crate::{dashboard, evidence, proof};
 
 /// Files that pcl writes, by their `contract_version`.
 const ARTIFACTS: &[(&str, Describe)] = &[
-    ("context-receipt/v0", code::impact::Receipt::json_schema),
+    ("context-receipt/v0", pcl_component::wit::receipts::Receipt::json_schema),
     (evidence::manifest::CONTRACT, evidence::manifest::Manifest::json_schema),
     ("completion-proof/v1", proof::Packet::json_schema),
     (dashboard::Data::CONTRACT, dashboard::Data::json_schema),

@@ -12,6 +12,7 @@ use pcl_code::index::manifest::Manifest;
 use pcl_code::index::survey::Survey;
 use pcl_code::index::{Cache, Index, MANIFEST, Scope, update};
 use pcl_code::language::Language;
+use pcl_component::wit::receipts;
 use pcl_store::event::Subject;
 use pcl_store::{EventType, Store};
 use schemars::JsonSchema;
@@ -223,6 +224,18 @@ impl IndexRun {
             git_head,
             index_version: CONTRACT,
             sensitive_include_override_used: scope.has_overrides(),
+        }
+    }
+}
+
+impl From<IndexRun> for receipts::IndexRun {
+    fn from(run: IndexRun) -> Self {
+        Self {
+            id: Some(run.id),
+            created_at: Some(run.created_at),
+            git_head: run.git_head,
+            index_version: Some(run.index_version.into()),
+            sensitive_include_override_used: Some(run.sensitive_include_override_used),
         }
     }
 }

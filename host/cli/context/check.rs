@@ -76,15 +76,20 @@ fn examine(
 ) -> Result<Vec<BoundReceipt>> {
     let mut requests = receipts::requests(store, targets, require_bound, None)?;
     sources::observe(store.project(), requests.iter_mut().flat_map(|it| &mut it.stored));
-    let judge = |(selection, &id)| {
+    let mut examined = Vec::new();
+    for (selection, &id) in requests.into_iter().zip(targets) {
         let request = CheckRequest { selection };
-        let readiness = invocation.guest.call(&request)?.map_err(|it| target::refused(id, it))?;
-        let is_intact = readiness.target_bound_code_context.status == BoundStatus::Present;
-        let intact = request.selection.stored.first().filter(|_| is_intact);
-        let candidates = intact.map(receipts::candidates).unwrap_or_default().to_vec();
-        Ok(BoundReceipt { readiness, candidates })
-    };
-    requests.into_iter().zip(targets).map(judge).collect()
+        let answer = invocation.guest.call(&request)?;
+        let readiness = answer.map_err(|refusal| target::refused(id, refusal))?;
+        let mut candidates = Vec::new();
+        if readiness.target_bound_code_context.status == BoundStatus::Present
+            && let Some(linked) = request.selection.stored.first()
+        {
+            candidates = receipts::candidates(linked).to_vec();
+        }
+        examined.push(BoundReceipt { readiness, candidates });
+    }
+    Ok(examined)
 }
 
 impl Report for CheckReport {

@@ -1,6 +1,6 @@
 //! How a pack mentions each kind of record: its id, status and title, and then its notes.
 
-use pcl_component::wit::pack::{Entry, Note};
+use pcl_component::wit::pack::{Entry, Note, NoteLabel};
 use pcl_store::records::{
     Decision, Defect, Escalation, Feature, Goal, Job, Task, Verification, WorkflowRun,
 };
@@ -14,10 +14,10 @@ pub fn task(task: &Task) -> Entry {
         task.status,
         &task.title,
         [
-            ("priority", cell(task.priority)),
-            ("owner", cell(&task.owner)),
-            ("risk", cell(task.risk)),
-            ("effort", cell(&task.effort)),
+            (NoteLabel::Priority, cell(task.priority)),
+            (NoteLabel::Owner, cell(&task.owner)),
+            (NoteLabel::Risk, cell(task.risk)),
+            (NoteLabel::Effort, cell(&task.effort)),
         ],
     )
 }
@@ -33,8 +33,8 @@ pub fn goal(goal: &Goal) -> Entry {
         goal.status,
         &goal.title,
         [
-            ("completion", unless_empty(&goal.completion_json)),
-            ("budget", unless_empty(&goal.budget_json)),
+            (NoteLabel::Completion, unless_empty(&goal.completion_json)),
+            (NoteLabel::Budget, unless_empty(&goal.budget_json)),
         ],
     )
 }
@@ -44,7 +44,10 @@ pub fn feature(feature: &Feature) -> Entry {
         feature.id,
         feature.status,
         &feature.name,
-        [("surface", cell(&feature.surface)), ("description", cell(&feature.description))],
+        [
+            (NoteLabel::Surface, cell(&feature.surface)),
+            (NoteLabel::Description, cell(&feature.description)),
+        ],
     )
 }
 
@@ -54,9 +57,9 @@ pub fn defect(defect: &Defect) -> Entry {
         defect.status,
         &defect.actual,
         [
-            ("expected", cell(&defect.expected)),
-            ("reproduction", cell(&defect.reproduction)),
-            ("severity", cell(defect.severity)),
+            (NoteLabel::Expected, cell(&defect.expected)),
+            (NoteLabel::Reproduction, cell(&defect.reproduction)),
+            (NoteLabel::Severity, cell(defect.severity)),
         ],
     )
 }
@@ -66,7 +69,7 @@ pub fn run(run: &WorkflowRun) -> Entry {
         run.id,
         run.status,
         &run.workflow_id,
-        [("iteration", cell(run.iteration)), ("summary", cell(&run.summary))],
+        [(NoteLabel::Iteration, cell(run.iteration)), (NoteLabel::Summary, cell(&run.summary))],
     )
 }
 
@@ -76,12 +79,12 @@ pub fn job(job: &Job) -> Entry {
         job.status,
         &job.role,
         [
-            ("summary", cell(&job.summary)),
-            ("agent", cell(job.assigned_agent_id)),
-            ("attempts", cell((job.attempts > 0).then_some(job.attempts))),
-            ("lease_expires_at", cell(&job.lease_expires_at)),
-            ("prompt_path", cell(&job.prompt_path)),
-            ("output_path", cell(&job.output_path)),
+            (NoteLabel::Summary, cell(&job.summary)),
+            (NoteLabel::Agent, cell(job.assigned_agent_id)),
+            (NoteLabel::Attempts, cell((job.attempts > 0).then_some(job.attempts))),
+            (NoteLabel::LeaseExpiresAt, cell(&job.lease_expires_at)),
+            (NoteLabel::PromptPath, cell(&job.prompt_path)),
+            (NoteLabel::OutputPath, cell(&job.output_path)),
         ],
     )
 }
@@ -92,7 +95,7 @@ pub fn job_line(job: &Job) -> Entry {
         job.id,
         job.status,
         &job.role,
-        [("summary", cell(&job.summary)), ("output_path", cell(&job.output_path))],
+        [(NoteLabel::Summary, cell(&job.summary)), (NoteLabel::OutputPath, cell(&job.output_path))],
     )
 }
 
@@ -102,9 +105,9 @@ pub fn verification(verification: &Verification) -> Entry {
         verification.result,
         &verification.verifier_role,
         [
-            ("job", cell(verification.target_job_id)),
-            ("reasons", cell(&verification.reasons_json)),
-            ("rubric", unless_empty(&verification.rubric_json)),
+            (NoteLabel::Job, cell(verification.target_job_id)),
+            (NoteLabel::Reasons, cell(&verification.reasons_json)),
+            (NoteLabel::Rubric, unless_empty(&verification.rubric_json)),
         ],
     )
 }
@@ -115,8 +118,8 @@ pub fn escalation(escalation: &Escalation) -> Entry {
         escalation.status,
         &escalation.question,
         [
-            ("severity", cell(escalation.severity)),
-            ("recommendation", cell(&escalation.recommendation)),
+            (NoteLabel::Severity, cell(escalation.severity)),
+            (NoteLabel::Recommendation, cell(&escalation.recommendation)),
         ],
     )
 }
@@ -127,9 +130,9 @@ pub fn decision(decision: &Decision) -> Entry {
         decision.status,
         &decision.question,
         [
-            ("recommendation", cell(&decision.recommendation)),
-            ("selected", cell(&decision.selected_option)),
-            ("reason", cell(&decision.reason)),
+            (NoteLabel::Recommendation, cell(&decision.recommendation)),
+            (NoteLabel::Selected, cell(&decision.selected_option)),
+            (NoteLabel::Reason, cell(&decision.reason)),
         ],
     )
 }
@@ -139,7 +142,7 @@ pub fn evidence(row: &EvidenceRow) -> Entry {
         row.id,
         &row.r#type,
         &cell(&row.summary),
-        [("path", cell(&row.path)), ("command", cell(&row.command))],
+        [(NoteLabel::Path, cell(&row.path)), (NoteLabel::Command, cell(&row.command))],
     )
 }
 
@@ -148,7 +151,7 @@ fn entry<const N: usize>(
     id: Id,
     status: impl ToString,
     title: &str,
-    notes: [(&str, String); N],
+    notes: [(NoteLabel, String); N],
 ) -> Entry {
     let mut entry = Entry {
         id: id.to_string(),
@@ -158,7 +161,7 @@ fn entry<const N: usize>(
     };
     for (label, text) in notes {
         if !text.trim().is_empty() {
-            entry.notes.push(Note { label: label.into(), text });
+            entry.notes.push(Note { label, text });
         }
     }
     entry

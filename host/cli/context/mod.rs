@@ -6,6 +6,7 @@ mod check;
 mod entry;
 mod facts;
 mod pack;
+mod receipt_file;
 mod receipts;
 mod show;
 mod sources;
@@ -14,9 +15,11 @@ mod target;
 
 pub use check::{BoundReceipt, Check, bound_receipts};
 pub use pack::{DEFAULT_MAX_TOKENS, Pack, PackReport};
+pub use receipt_file::RECEIPT_CONTRACT;
 pub use receipts::verify_receipts;
 pub use show::Show;
 pub use summary::CodeContext;
+pub use target::target_type;
 
 commands! {
     pub enum Command {

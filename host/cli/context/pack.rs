@@ -1,5 +1,7 @@
 //! `pcl context pack`.
 
+use std::collections::BTreeMap;
+
 use pcl_base::error::{Error, Result};
 use pcl_component::wit::pack::{
     CodeFacts, ContextPack, PackFailure, PackRequest, Shortfall, SourceFacts,
@@ -79,7 +81,7 @@ impl Pack {
         }
         let id = target::resolve(store, self.task.as_deref(), self.job.as_deref())?;
         let (subject, events) = facts::gather(store, id)?;
-        let code = wants_code.then(|| self.code_facts(invocation, store, id)).transpose()?;
+        let code = if wants_code { Some(self.code_facts(invocation, store, id)?) } else { None };
 
         let now = invocation.now.unix_seconds();
         let max_bytes = (self.max_tokens <= DEFAULT_MAX_TOKENS).then_some(DEFAULT_MAX_BYTES);
@@ -138,9 +140,12 @@ impl Pack {
 
 fn too_small(max_tokens: u32, shortfall: Shortfall) -> Error {
     let least = shortfall.estimated_min_max_tokens;
-    let required = &shortfall.required_sections;
-    let names: Vec<&str> = required.iter().map(|section| section.name.as_str()).collect();
-    let costs = required.iter().map(|section| (&section.name, section.tokens));
+    let mut names = Vec::new();
+    let mut costs = BTreeMap::new();
+    for section in &shortfall.required_sections {
+        names.push(section.name);
+        costs.insert(section.name, section.tokens);
+    }
     let message =
         format!("{max_tokens} tokens cannot hold the parts of a pack that are never dropped");
     Error::usage("context_pack_budget_too_small", message)
@@ -148,7 +153,7 @@ fn too_small(max_tokens: u32, shortfall: Shortfall) -> Error {
         .detail("max_tokens", max_tokens)
         .detail("estimated_min_max_tokens", least)
         .detail("required_sections", names)
-        .detail("required_section_token_counts", std::collections::BTreeMap::from_iter(costs))
+        .detail("required_section_token_counts", costs)
         .detail("title_token_count", shortfall.title_token_count)
         .detail("target_token_count", shortfall.target_token_count)
         .detail("truncation_note_token_count", shortfall.truncation_note_token_count)

@@ -1,6 +1,5 @@
 //! Finds receipts in the database and reads their artifacts. The guest says which can be trusted.
 
-use std::io;
 use std::path::Path;
 
 use pcl_base::clock::Now;
@@ -8,15 +7,13 @@ use pcl_base::error::Result;
 use pcl_base::files;
 use pcl_component::wit::receipts::{
     Artifact, Candidate, Choice, Fault, Link, ReceiptRef, SelectionRequest, StoredReceipt,
-    VerificationRequest,
+    TargetType, VerificationRequest,
 };
-use pcl_store::{Evidence, EvidenceRow, EvidenceType, Id, Role, Store};
-use serde::Deserialize;
+use pcl_store::{Evidence, EvidenceRow, EvidenceType, Id, Kind, Role, Store};
 
-use super::target;
+use super::{receipt_file, target};
 use crate::command::Invocation;
 
-pub const CONTRACT: &str = "context-receipt/v0";
 /// Receipts verified in one call, which bounds memory.
 const BATCH: usize = 256;
 
@@ -46,21 +43,35 @@ pub fn select(
     Ok((request, choice))
 }
 
-/// For each target, the newest receipt linked to it and then `other`.
+/// A request for each target, with the newest receipt linked to it and then `fallback`.
 pub fn requests(
     store: &Store,
     targets: &[Id],
     require_bound: bool,
-    other: Option<Id>,
+    fallback: Option<Id>,
 ) -> Result<Vec<SelectionRequest>> {
-    let request = |&id: &Id| {
-        let linked = store.bound_receipt(id)?;
-        let ids = linked.into_iter().chain(other.filter(|_| other != linked));
-        let stored = ids.map(|id| recorded(store, id)).collect::<Result<_>>()?;
-        Ok(SelectionRequest { target: target::for_guest(id), stored, require_bound })
-    };
-    let mut requests: Vec<_> = store.snapshot(|| targets.iter().map(request).collect())?;
-    read_all(store, requests.iter_mut().flat_map(|it| &mut it.stored).collect());
+    let mut requests = store.snapshot(|| {
+        let mut requests = Vec::new();
+        for &id in targets {
+            let linked = store.bound_receipt(id)?;
+            let mut stored = Vec::new();
+            if let Some(linked) = linked {
+                stored.push(recorded(store, linked)?);
+            }
+            if let Some(fallback) = fallback
+                && Some(fallback) != linked
+            {
+                stored.push(recorded(store, fallback)?);
+            }
+            requests.push(SelectionRequest {
+                target: target::for_guest(id),
+                stored,
+                require_bound,
+            });
+        }
+        Ok(requests)
+    })?;
+    read_all(store, requests.iter_mut().flat_map(|request| &mut request.stored).collect());
     Ok(requests)
 }
 
@@ -76,13 +87,13 @@ pub fn load(store: &Store, id: Id) -> Result<StoredReceipt> {
 
 /// A receipt that the database does not know, called `name` in messages.
 pub fn load_loose(path: &Path, name: &str) -> StoredReceipt {
-    let (header, sha256, artifact) = read(path);
+    let file = receipt_file::read(path);
     let receipt_ref = ReceiptRef {
-        evidence_id: header.evidence_id,
+        evidence_id: file.header.evidence_id,
         receipt_path: Some(name.into()),
-        created_at: header.created_at,
+        created_at: file.header.created_at,
     };
-    StoredReceipt { sha256, artifact, ..unread(receipt_ref) }
+    StoredReceipt { sha256: file.sha256, artifact: file.artifact, ..unread(receipt_ref) }
 }
 
 pub fn candidates(stored: &StoredReceipt) -> &[Candidate] {
@@ -100,7 +111,10 @@ fn recorded(store: &Store, id: Id) -> Result<StoredReceipt> {
     let mut links = Vec::new();
     for link in store.links_of(id)? {
         if link.is(Role::CodeContext) {
-            links.push(Link { target_type: link.target_type, target_id: link.target_id });
+            links.push(Link {
+                target_type: linked_type(&link.target_type),
+                target_id: link.target_id,
+            });
         }
     }
     Ok(StoredReceipt {
@@ -108,6 +122,11 @@ fn recorded(store: &Store, id: Id) -> Result<StoredReceipt> {
         recorded_sha256,
         ..unread(ReceiptRef { evidence_id: Some(id.to_string()), receipt_path, created_at })
     })
+}
+
+fn linked_type(entity: &str) -> Option<TargetType> {
+    let kind = [Kind::Task, Kind::Job].into_iter().find(|kind| kind.entity() == entity)?;
+    Some(target::target_type(kind))
 }
 
 fn unread(receipt_ref: ReceiptRef) -> StoredReceipt {
@@ -123,44 +142,15 @@ fn unread(receipt_ref: ReceiptRef) -> StoredReceipt {
     }
 }
 
+/// Fills in each receipt's digest and artifact, on several threads when there are many.
 fn read_all(store: &Store, receipts: Vec<&mut StoredReceipt>) {
     let root = &store.project().root;
-    files::map_each(
-        receipts,
-        |_| 0,
-        |stored| {
-            if let Some(path) = &stored.receipt_ref.receipt_path {
-                (_, stored.sha256, stored.artifact) = read(&root.join(path));
-            }
-        },
-    );
-}
-
-/// What any of our artifacts says of itself.
-#[derive(Default, Deserialize)]
-struct Header {
-    contract_version: String,
-    evidence_id: Option<String>,
-    created_at: Option<String>,
-}
-
-fn read(path: &Path) -> (Header, Option<String>, Artifact) {
-    let bytes = match files::read_artifact(path) {
-        Ok(bytes) => bytes,
-        Err(cause) if cause.kind() == io::ErrorKind::NotFound => {
-            return (Header::default(), None, Artifact::Missing);
+    let unknown_size = |_: &_| 0;
+    files::map_each(receipts, unknown_size, |stored| {
+        if let Some(path) = &stored.receipt_ref.receipt_path {
+            let file = receipt_file::read(&root.join(path));
+            stored.sha256 = file.sha256;
+            stored.artifact = file.artifact;
         }
-        Err(cause) => return (Header::default(), None, Artifact::Unreadable(cause.to_string())),
-    };
-    let text = files::decode(&bytes);
-    let parsed = serde_json::from_str(&text).and_then(|header: Header| {
-        let artifact = match header.contract_version.as_str() {
-            CONTRACT => Artifact::Parsed(serde_json::from_str(&text)?),
-            other => Artifact::OtherContract(other.into()),
-        };
-        Ok((header, artifact))
     });
-    let (header, artifact) =
-        parsed.unwrap_or_else(|cause| (Header::default(), Artifact::Malformed(cause.to_string())));
-    (header, Some(files::sha256(&bytes)), artifact)
 }

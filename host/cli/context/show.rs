@@ -4,11 +4,11 @@ use std::path::Path;
 
 use pcl_base::error::{Error, Result};
 use pcl_component::wit::receipts::{
-    Artifact, Change, Fault, FaultCode, StoredReceipt, SummaryRequest,
+    Artifact, Change, Fault, FaultCode, StoredReceipt, Summary, SummaryRequest,
 };
 use pcl_store::{EvidenceRow, EvidenceType, Id, Kind, Record, Store};
 
-use super::{CodeContext, receipts, sources};
+use super::{CodeContext, RECEIPT_CONTRACT, receipts, sources};
 use crate::command::{Invocation, Run};
 use crate::output::{Page, Report};
 
@@ -81,8 +81,10 @@ fn by_id(store: &Store, id: Id) -> Result<StoredReceipt> {
 /// A file that the database knows is held to its record; any other is taken as it is.
 fn by_path(store: &Store, folder: &Path, text: &str) -> Result<StoredReceipt> {
     let root = &store.project().root;
-    let places = [folder, root].map(|base| dunce::canonicalize(base.join(text)));
-    let path = places.into_iter().flatten().next().unwrap_or_else(|| root.join(text));
+    // The path may be relative to the working folder, or to the project as reports print it.
+    let path = dunce::canonicalize(folder.join(text))
+        .or_else(|_| dunce::canonicalize(root.join(text)))
+        .unwrap_or_else(|_| root.join(text));
     let relative = path.strip_prefix(root).unwrap_or(&path).to_string_lossy().replace('\\', "/");
     match EvidenceRow::at_path(store, EvidenceType::ContextReceipt, &relative)? {
         Some(row) => receipts::load(store, row.id),
@@ -109,7 +111,7 @@ fn untrusted(fault: Fault, artifact: &Artifact) -> Error {
     match artifact {
         Artifact::OtherContract(version) => error
             .detail("contract_version", version)
-            .detail("expected_contract_version", receipts::CONTRACT),
+            .detail("expected_contract_version", RECEIPT_CONTRACT),
         _ => error,
     }
 }
@@ -123,49 +125,68 @@ fn unusable(kind: &str, message: &str, next_actions: &[&str]) -> Error {
 
 impl Report for CodeContext {
     fn render(&self, page: &mut Page) {
-        let summary = &self.summary;
-        let text = |value: &Option<String>| value.clone().unwrap_or_default();
-        let nonzero = |count: u32| if count == 0 { String::new() } else { count.to_string() };
-        let omitted = summary.omissions.iter().map(|it| format!("{} {}", it.count, it.reason));
-        page.heading(format!("Receipt {}", text(&summary.receipt_ref.evidence_id)).trim_end());
-        page.fields([
-            ("path", text(&summary.receipt_ref.receipt_path)),
-            ("recorded", text(&summary.receipt_ref.created_at)),
-            ("ranked from", summary.diff_source.clone()),
-            ("changed files", summary.changed_file_count.to_string()),
-            ("excluded files", nonzero(summary.excluded_changed_file_count)),
-            ("sensitive files", nonzero(summary.sensitive_omitted_count)),
-            ("passed over", omitted.collect::<Vec<_>>().join("; ")),
-            ("refresh with", summary.refresh_replay.commands.join(" && ")),
-        ]);
+        render_facts(page, &self.summary);
+        render_files(page, &self.summary);
+        render_checks(page, &self.summary);
+        render_warnings(page, &self.summary);
+    }
+}
 
-        let files = &summary.included_candidate_context_top;
-        page.heading(format!("Files ({} of {})", files.len(), summary.included_total));
-        let now = |path: &str| match summary
-            .changed_since_receipt
-            .iter()
-            .find(|it| it.path == path)
-            .map(|it| it.change)
-        {
+fn render_facts(page: &mut Page, summary: &Summary) {
+    let text = |value: &Option<String>| value.clone().unwrap_or_default();
+    let nonzero = |count: u32| if count == 0 { String::new() } else { count.to_string() };
+    let omitted: Vec<String> =
+        summary.omissions.iter().map(|it| format!("{} {}", it.count, it.reason)).collect();
+    page.heading(format!("Receipt {}", text(&summary.receipt_ref.evidence_id)).trim_end());
+    page.fields([
+        ("path", text(&summary.receipt_ref.receipt_path)),
+        ("recorded", text(&summary.receipt_ref.created_at)),
+        ("ranked from", summary.diff_source.clone()),
+        ("changed files", summary.changed_file_count.to_string()),
+        ("excluded files", nonzero(summary.excluded_changed_file_count)),
+        ("sensitive files", nonzero(summary.sensitive_omitted_count)),
+        ("passed over", omitted.join("; ")),
+        ("refresh with", summary.refresh_replay.commands.join(" && ")),
+    ]);
+}
+
+fn render_files(page: &mut Page, summary: &Summary) {
+    let files = &summary.included_candidate_context_top;
+    let mut rows = Vec::new();
+    for file in files {
+        let changed = summary.changed_since_receipt.iter().find(|it| it.path == file.path);
+        let since = match changed.map(|it| it.change) {
             Some(Change::Modified) => "modified",
             Some(Change::Missing) => "gone",
             None => "",
         };
-        let rows =
-            files.iter().map(|it| [it.path.clone(), now(&it.path).into(), it.reason.clone()]);
-        page.table(["path", "since", "reason"], rows);
+        rows.push([file.path.clone(), since.into(), file.reason.clone()]);
+    }
+    page.heading(format!("Files ({} of {})", files.len(), summary.included_total));
+    page.table(["path", "since", "reason"], rows);
+}
 
-        let checks = summary.verification_suggestions.iter();
-        let checks = checks.map(|it| format!("{}  {}", text(&it.id), it.command));
-        let warnings = summary.age_warning.iter().chain(&summary.staleness_warnings);
-        let warnings = warnings.chain(&summary.untracked_omission_warning).cloned();
-        for (heading, lines) in
-            [("Checks", Vec::from_iter(checks)), ("Warnings", Vec::from_iter(warnings))]
-        {
-            if !lines.is_empty() {
-                page.heading(heading);
-                lines.iter().for_each(|line| page.line(line));
-            }
+fn render_checks(page: &mut Page, summary: &Summary) {
+    if !summary.verification_suggestions.is_empty() {
+        page.heading("Checks");
+    }
+    for suggestion in &summary.verification_suggestions {
+        match &suggestion.id {
+            Some(id) => page.line(format!("{id}  {}", suggestion.command)),
+            None => page.line(&suggestion.command),
         }
+    }
+}
+
+fn render_warnings(page: &mut Page, summary: &Summary) {
+    let mut warnings: Vec<&String> = Vec::new();
+    warnings.extend(&summary.age_warning);
+    warnings.extend(&summary.staleness_warnings);
+    warnings.extend(&summary.untracked_omission_warning);
+    if !warnings.is_empty() {
+        page.heading("Warnings");
+    }
+    for warning in warnings {
+        page.line(warning);
     }
 }

@@ -15,8 +15,12 @@ pub fn resolve(store: &Store, task: Option<&str>, job: Option<&str>) -> Result<I
 }
 
 pub fn for_guest(target: Id) -> Target {
-    let type_ = if target.kind == Kind::Job { TargetType::AgentJob } else { TargetType::Task };
-    Target { type_, id: target.to_string() }
+    Target { type_: target_type(target.kind), id: target.to_string() }
+}
+
+/// Only tasks and jobs are targets.
+pub fn target_type(kind: Kind) -> TargetType {
+    if kind == Kind::Job { TargetType::AgentJob } else { TargetType::Task }
 }
 
 pub fn refused(target: Id, refusal: Refusal) -> Error {

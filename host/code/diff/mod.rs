@@ -6,8 +6,7 @@ use bstr::BString;
 use pcl_base::error::{Error, Result};
 use pcl_base::git;
 use pcl_base::project::Project;
-use schemars::JsonSchema;
-use serde::Serialize;
+use pcl_component::wit::receipts::{Attestation, DiffProvenance};
 
 mod compare;
 pub mod patch;
@@ -36,42 +35,28 @@ pub struct Diff {
     /// Such as `worktree-vs-HEAD` or `provided-diff`.
     pub source: String,
     pub base_ref: Option<String>,
-    pub provenance: Provenance,
+    pub provenance: DiffProvenance,
     /// The index knows the untracked files, and is still to add them.
     pub wants_untracked: bool,
     /// Git lacks some earlier contents, as in a partial clone, so some files come without lines.
     pub lacks_contents: bool,
 }
 
-/// Where a diff came from, and whether `pcl` can vouch that it matches the tree.
-#[derive(Clone, Default, Serialize, JsonSchema)]
-pub struct Provenance {
-    pub source: &'static str,
-    pub attestation: &'static str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub command_shape: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub path: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub note: Option<&'static str>,
-    #[serde(flatten)]
-    pub inferred_base: Option<InferredBase>,
-    #[serde(flatten)]
-    pub untracked: Option<Untracked>,
-}
-
-#[derive(Clone, Serialize, JsonSchema)]
-pub struct InferredBase {
-    base_ref: String,
-    base_ref_resolution: &'static str,
-    base_ref_attempted_refs: &'static [&'static str],
-}
-
-#[derive(Clone, Serialize, JsonSchema)]
-pub struct Untracked {
-    untracked_included: bool,
-    untracked_command_shape: &'static str,
-    pub untracked_count: usize,
+/// Where a diff came from and who vouches for it, with no further detail yet.
+pub fn provenance(source: &str, attestation: Attestation) -> DiffProvenance {
+    DiffProvenance {
+        source: source.into(),
+        attestation,
+        command_shape: None,
+        path: None,
+        note: None,
+        base_ref: None,
+        base_ref_resolution: None,
+        base_ref_attempted_refs: None,
+        untracked_included: None,
+        untracked_command_shape: None,
+        untracked_count: None,
+    }
 }
 
 impl Mode {
@@ -188,19 +173,14 @@ impl Diff {
             compared => compared?,
         };
 
-        let mut provenance = Provenance {
-            source: "local-git-worktree",
-            attestation: "local-git",
-            command_shape: Some(mode.command_shape(commit)),
-            ..Provenance::default()
-        };
+        let mut provenance = provenance("local-git-worktree", Attestation::LocalGit);
+        provenance.command_shape = Some(mode.command_shape(commit));
         if mode.base.as_deref() == Some(git::AUTO_BASE) {
-            provenance.note = Some("The base is the first default branch that exists.");
-            provenance.inferred_base = Some(InferredBase {
-                base_ref: name.into(),
-                base_ref_resolution: git::AUTO_BASE,
-                base_ref_attempted_refs: &git::DEFAULT_BRANCHES,
-            });
+            provenance.note = Some("The base is the first default branch that exists.".into());
+            provenance.base_ref = Some(name.into());
+            provenance.base_ref_resolution = Some(git::AUTO_BASE.into());
+            provenance.base_ref_attempted_refs =
+                Some(git::DEFAULT_BRANCHES.map(String::from).into());
         }
         Ok(Self {
             files: changes.files,
@@ -217,11 +197,10 @@ impl Diff {
             .iter()
             .map(|path| FileChange { is_untracked: true, ..FileChange::new(path.clone(), 'A') });
         self.files = distinct(added.chain(self.files.drain(..)).collect())?;
-        self.provenance.untracked = Some(Untracked {
-            untracked_included: true,
-            untracked_command_shape: "git ls-files --others --exclude-standard -z --",
-            untracked_count: paths.len(),
-        });
+        self.provenance.untracked_included = Some(true);
+        self.provenance.untracked_command_shape =
+            Some("git ls-files --others --exclude-standard -z --".into());
+        self.provenance.untracked_count = Some(paths.len() as u32);
         Ok(())
     }
 }

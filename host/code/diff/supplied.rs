@@ -9,8 +9,9 @@ use pcl_base::error::{Error, IoContext, Result};
 use pcl_base::files::{self, Limit};
 use pcl_base::git;
 use pcl_base::project::Project;
+use pcl_component::wit::receipts::{Attestation, DiffProvenance};
 
-use super::{Diff, FileChange, Provenance, distinct, patch};
+use super::{Diff, FileChange, distinct, patch, provenance};
 
 impl Diff {
     /// Reads a patch from a file, or from stdin for `-`.
@@ -34,12 +35,10 @@ impl Diff {
             files: distinct(files)?,
             source: "provided-diff".into(),
             base_ref: None,
-            provenance: Provenance {
-                source: if is_stdin { "stdin" } else { "file" },
-                attestation: "unattested",
+            provenance: DiffProvenance {
                 path: (!is_stdin).then(|| file.to_string_lossy().into()),
-                note: Some("The caller supplied this diff; it may not match the work tree."),
-                ..Provenance::default()
+                note: Some("The caller supplied this diff; it may not match the work tree.".into()),
+                ..provenance(if is_stdin { "stdin" } else { "file" }, Attestation::Unattested)
             },
             wants_untracked: false,
             lacks_contents: false,

@@ -6,8 +6,13 @@
 /// Options that are written as `null` when absent, as `interface.record.field`.
 pub const NULLABLE: &[&str] = &[
     "proof.check-run.exit-code",
+    "receipts.candidate.sha256",
+    "receipts.changed-file.language",
     "receipts.index-run.created-at",
+    "receipts.index-run.git-head",
     "receipts.index-run.id",
+    "receipts.listed-index-run.created-at",
+    "receipts.listed-index-run.id",
     "receipts.receipt-age.created-at",
     "receipts.receipt-ref.created-at",
     "receipts.receipt-ref.evidence-id",
@@ -19,6 +24,7 @@ pub const NULLABLE: &[&str] = &[
 /// Types that follow another tool's format, as `interface.type`, each with serde's name for the
 /// spelling of its fields or cases.
 pub const SPELLINGS: &[(&str, &str)] = &[
+    ("receipts.attestation", "kebab-case"),
     ("sessions.binding-kind", "kebab-case"),
     ("sessions.comparison", "kebab-case"),
     ("sessions.lead-admission-binding", "camelCase"),

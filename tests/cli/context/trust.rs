@@ -91,3 +91,36 @@ fn files_changed_or_gone_since_the_receipt_are_flagged_and_not_quoted() {
     assert_eq!(pack["source"]["quoted"], json!([]));
     assert_eq!(pack["source"]["left_out"][0]["reason"], "changed_since_receipt");
 }
+
+#[test]
+fn an_early_python_receipt_with_plain_string_suggestions_opens() {
+    let repo = changed();
+    repo.json(&["impact", "--diff"]);
+    forget_digests(&repo);
+    let mut receipt = json!({
+        "contract_version": "context-receipt/v0",
+        "evidence_id": "E-0001",
+        "included_candidate_context": [
+            {"path": "src/calc.py", "role": "changed_file", "reason": "changed"},
+            {"path": "tests/test_calc.py", "role": "likely_impacted", "reason": "its test"},
+        ],
+        "omitted": [],
+        "staleness_warnings": [],
+        "verification_suggestions": ["python3 -m pytest tests/test_calc.py"],
+    });
+    repo.write(FIRST_RECEIPT, receipt.to_string());
+    let summary = repo.json(&["receipt", "show", "E-0001"]);
+    assert_eq!(
+        summary["verification_suggestions"],
+        json!([{"command": "python3 -m pytest tests/test_calc.py"}])
+    );
+    assert_eq!(summary["changed_file_count"], 1);
+    let pack = pack(&repo, "--task T-0001 --include-code-context");
+    assert!(markdown(&pack).contains("`python3 -m pytest tests/test_calc.py`"));
+
+    // A receipt of our own that has lost a field is damaged, not early.
+    receipt["ranked_from"] = "diff".into();
+    repo.write(FIRST_RECEIPT, receipt.to_string());
+    let error = repo.error(&["receipt", "show", "E-0001"], 2, "invalid_input");
+    assert_eq!(error["details"]["fault"], "receipt_malformed");
+}

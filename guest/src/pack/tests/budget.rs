@@ -21,10 +21,14 @@ fn no_pack_exceeds_its_budget_or_loses_a_required_section() {
                 pack.markdown
             );
             assert_eq!(pack.estimated_token_count, tokens::estimate(&pack.markdown));
-            assert_eq!(pack.required_sections, ["machine_context_rules", "code_context_safety"]);
+            assert_eq!(
+                pack.required_sections,
+                [SectionName::MachineContextRules, SectionName::CodeContextSafety]
+            );
             assert_eq!(pack.included_sections[..2], pack.required_sections);
             assert!(pack.required_sections_omitted.is_empty());
-            let is_quoting = pack.included_sections.last().unwrap() == "code_context_source";
+            let is_quoting =
+                *pack.included_sections.last().unwrap() == SectionName::CodeContextSource;
             assert_eq!(is_quoting, !pack.source.unwrap().quoted.is_empty());
             for kept in
                 [RULES, "\n## Code Context Safety\n\n- ", &format!("\n{} (todo):", pack.target.id)]
@@ -80,10 +84,10 @@ fn a_shortfall_adds_up() {
 #[test]
 fn a_long_description_is_shortened_and_leaves_room_for_the_rest() {
     let mut facts = task("丸め", &"端数を丸める。".repeat(400));
-    facts.task.notes.push(Note { label: "owner".into(), text: "kim".into() });
+    facts.task.notes.push(Note { label: NoteLabel::Owner, text: "kim".into() });
     let request = request(Subject::Task(facts));
     let pack = pack(&request, 1000);
-    assert_eq!(pack.shortened_sections, ["target_task"]);
+    assert_eq!(pack.shortened_sections, [SectionName::TargetTask]);
     assert!(pack.markdown.contains("owner: kim"));
     assert!(pack.omitted_sections.is_empty() && pack.estimated_token_count > 980);
     assert!(pack.markdown.contains("_Shortened; the rest is in `pcl task read T-0001`._"));
@@ -110,20 +114,23 @@ fn a_long_title_is_given_in_full_when_there_is_room() {
 #[test]
 fn each_role_gives_up_its_own_sections_last() {
     for (role, profile, kept) in [
-        ("mapper", "implementer", "workflow_run"),
-        ("Verifier", "verifier", "verifications"),
-        ("PM", "pm", "goal"),
+        ("mapper", RoleProfile::Implementer, SectionName::WorkflowRun),
+        ("Verifier", RoleProfile::Verifier, SectionName::Verifications),
+        ("PM", RoleProfile::Pm, SectionName::Goal),
     ] {
         let request = request(Subject::Job(job(role, &"word ".repeat(50))));
         let pack = pack(&request, least(&request) + 150);
-        assert_eq!((pack.reader_role.as_str(), pack.role_profile.as_str()), (role, profile));
-        assert_eq!(pack.included_sections[1..], ["target_job", kept, "recent_events"]);
+        assert_eq!((pack.reader_role.as_str(), pack.role_profile), (role, profile));
+        assert_eq!(
+            pack.included_sections[1..],
+            [SectionName::TargetJob, kept, SectionName::RecentEvents]
+        );
     }
 }
 
 fn arbitrary_request(random: &mut Rng) -> PackRequest {
     let mut facts = task(&text(random), &text(random));
-    facts.task.notes.push(Note { label: "owner".into(), text: text(random) });
+    facts.task.notes.push(Note { label: NoteLabel::Owner, text: text(random) });
     facts.dependencies = entries(&[&text(random), &text(random)]);
     let subject = if random.bool() {
         Subject::Task(facts)
@@ -143,7 +150,8 @@ fn arbitrary_request(random: &mut Rng) -> PackRequest {
         let (ranges, definitions) = (pairs(), pairs());
         let candidate = receipt.offer(&path, &ranges);
         candidate.reason = text(random);
-        candidate.role = if random.bool() { "changed_file" } else { "likely_impacted" }.into();
+        candidate.role =
+            if random.bool() { CandidateRole::ChangedFile } else { CandidateRole::LikelyImpacted };
         files.push(file(&path, &text(random), &definitions));
     }
     let event = Event {

@@ -2,8 +2,10 @@ use super::*;
 use crate::Component;
 use crate::receipts::samples::{self, CREATED};
 use crate::wit::pack::{
-    CodeFacts, Definition, Entries, Entry, JobFacts, SourceFacts, SourceFile, TaskFacts,
+    CodeFacts, Definition, Entries, Entry, JobFacts, NoteLabel, RoleProfile, SectionName,
+    SourceFacts, SourceFile, TaskFacts,
 };
+use crate::wit::receipts::CandidateRole;
 use crate::wit::receipts::StoredReceipt;
 
 mod budget;

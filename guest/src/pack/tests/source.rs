@@ -45,7 +45,7 @@ fn a_line_brings_its_whole_definition_under_the_head_of_its_class() {
 #[test]
 fn changed_code_comes_first_then_better_ranked_files_and_the_rest_is_listed() {
     let mut receipt = own_receipt();
-    receipt.offer("changed", &[(14, 15)]).role = "changed_file".into();
+    receipt.offer("changed", &[(14, 15)]).role = CandidateRole::ChangedFile;
     receipt.offer("first", &[(3, 3)]).confidence = Some(0.5);
     receipt.offer("second", &[(3, 3)]).confidence = Some(0.2);
     let request =
@@ -124,7 +124,7 @@ fn lines_that_look_like_credentials_are_withheld_even_inside_a_key() {
 fn the_lesser_files_of_a_large_change_do_not_push_out_the_best_ranked_one() {
     let mut receipt = own_receipt();
     receipt.offer("ranked", &[(3, 3)]);
-    receipt.offer("lesser", &[(3, 3)]).role = "changed_file".into();
+    receipt.offer("lesser", &[(3, 3)]).role = CandidateRole::ChangedFile;
     let request = quoting(receipt, ["ranked", "lesser"].map(|it| functions(it, 50)).into());
     assert_eq!(lines(&with_room(&request, 180).source.unwrap()), [("ranked", 1, 10)]);
 }

@@ -7,7 +7,7 @@ use clap::{ArgGroup, Args};
 use pcl_base::error::{Error, Result};
 use pcl_base::project::Project;
 use pcl_code::diff::Mode;
-use pcl_component::wit::impact::TestsStatus;
+use pcl_component::wit::receipts::{BindingSource, TestsStatus};
 use pcl_store::records::{Goal, Job, Task, WorkflowRun};
 use pcl_store::{Id, Kind, Record, Store};
 use schemars::JsonSchema;
@@ -22,13 +22,16 @@ pub(super) mod facts;
 mod inspect;
 mod manifests;
 mod receipt;
+mod result;
 mod terms;
 mod unread;
 
 pub use analysis::{Analysis, DiffChoice};
 pub use diff_args::DiffArgs;
 pub use facts::TaskText;
-pub use receipt::{Binding, ImpactResult, Receipt};
+pub use receipt::Binding;
+use result::Guidance;
+pub use result::ImpactResult;
 
 /// The text is read by agents, so a large change is cut short. The JSON has it all.
 const MOST_CHANGES_SHOWN: usize = 60;
@@ -100,10 +103,10 @@ impl Run for Impact {
         if analysis.is_empty() {
             let mut impact = analysis.result();
             impact.empty_diff_guidance =
-                Some(self.guidance(&analysis, target, &impact.shared.diff_source));
+                Some(self.guidance(&analysis, target, &impact.diff_source));
             return Ok(ImpactReport { impact });
         }
-        let binding = target.map(|id| Binding::new(id, "impact_flag"));
+        let binding = target.map(|id| Binding { target: id, source: BindingSource::ImpactFlag });
         let command =
             if self.diff.is_some() { "pcl impact --diff" } else { "pcl impact --from-task" };
         let impact = store.write(invocation.now, |tx| analysis.record(tx, binding, command))?;
@@ -146,7 +149,7 @@ impl Impact {
         parsed.transpose()
     }
 
-    fn guidance(&self, analysis: &Analysis, target: Option<Id>, source: &str) -> receipt::Guidance {
+    fn guidance(&self, analysis: &Analysis, target: Option<Id>, source: &str) -> Guidance {
         let asks_git = matches!(self.diff, Some(None));
         let has_untracked = analysis
             .index
@@ -162,7 +165,7 @@ impl Impact {
             (asks_git && self.mode.base.is_none())
                 .then(|| "If the work is committed, add `--base auto`.".into()),
         ];
-        receipt::Guidance {
+        Guidance {
             message: format!("Nothing changed in {source}, so no receipt was written."),
             next_steps: steps.into_iter().flatten().collect(),
         }
@@ -196,7 +199,7 @@ impl TaskText {
 
 impl Report for ImpactReport {
     fn render(&self, page: &mut Page) {
-        let (impact, shared) = (&self.impact, &self.impact.shared);
+        let impact = &self.impact;
         if let Some(guidance) = &impact.empty_diff_guidance {
             page.line(&guidance.message);
             for step in &guidance.next_steps {
@@ -204,14 +207,14 @@ impl Report for ImpactReport {
             }
             return;
         }
-        if let Some(id) = shared.evidence_id {
-            let mut line = format!("Receipt {id} from {}", shared.diff_source);
-            if let Some(binding) = &shared.target_binding {
+        if let Some(id) = impact.evidence_id {
+            let mut line = format!("Receipt {id} from {}", impact.diff_source);
+            if let Some(binding) = &impact.target_binding {
                 line += &format!(", bound to {}", binding.target_id);
             }
             page.line(line);
         }
-        render_changed(page, shared);
+        render_changed(page, impact);
         page.heading("Likely impacted");
         match &impact.likely_impacted[..] {
             [] => page.line("No other file is related."),
@@ -223,7 +226,7 @@ impl Report for ImpactReport {
             ),
         }
         page.heading("Tests");
-        match shared.tests_status {
+        match impact.tests_status {
             TestsStatus::Found if impact.verification_suggestions.is_empty() => {
                 page.line("Related tests are listed above; set commands.test in pcl.yaml to say how they run.");
             }
@@ -234,20 +237,26 @@ impl Report for ImpactReport {
         for command in &impact.verification_suggestions {
             page.line(command);
         }
-        render_omitted(page, shared);
+        render_omitted(page, impact);
     }
 }
 
-fn render_changed(page: &mut Page, shared: &receipt::Shared) {
+fn render_changed(page: &mut Page, impact: &ImpactResult) {
+    let text = |value: &Option<String>| value.clone().unwrap_or_default();
     let mut lines = Vec::new();
     // An unignored build folder must not hide the edits.
     let (untracked, tracked): (Vec<_>, Vec<_>) =
-        shared.changed_files.iter().partition(|file| file.untracked.is_some());
+        impact.changed_files.iter().partition(|file| file.untracked.is_some());
     for file in tracked.into_iter().chain(untracked) {
-        lines.push(format!("{} {}", file.status, file.path));
+        lines.push(format!("{} {}", text(&file.status), file.path));
     }
-    for file in &shared.excluded_changed_files {
-        lines.push(format!("{} {} (left out: {})", file.status, file.path, file.reason));
+    for file in &impact.excluded_changed_files {
+        lines.push(format!(
+            "{} {} (left out: {})",
+            text(&file.status),
+            file.path,
+            text(&file.reason)
+        ));
     }
     if lines.is_empty() {
         return;
@@ -257,14 +266,14 @@ fn render_changed(page: &mut Page, shared: &receipt::Shared) {
         page.line(line);
     }
     if lines.len() > MOST_CHANGES_SHOWN {
-        let receipt = shared.receipt_path.as_deref().unwrap_or_default();
+        let receipt = impact.receipt_path.as_deref().unwrap_or_default();
         page.line(format!("{} more in {receipt}", lines.len() - MOST_CHANGES_SHOWN));
     }
 }
 
-fn render_omitted(page: &mut Page, shared: &receipt::Shared) {
+fn render_omitted(page: &mut Page, impact: &ImpactResult) {
     let mut counts = BTreeMap::<&str, usize>::new();
-    for omitted in &shared.omitted {
+    for omitted in &impact.omitted {
         *counts.entry(&omitted.reason).or_default() += 1;
     }
     if !counts.is_empty() {
