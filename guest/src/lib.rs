@@ -12,6 +12,13 @@ mod secrets;
 mod sessions;
 mod shell;
 
+/// Settings for a property test that draws the same cases on every run.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
 mod bindings {
     wit_bindgen::generate!({
         path: "../wit",

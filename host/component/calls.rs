@@ -20,6 +20,10 @@ pub trait Call: Lower + Serialize + DeserializeOwned + JsonSchema + Sync {
     /// Such as `build`.
     const FUNCTION: &str;
     type Output: Lift + Serialize + JsonSchema + 'static;
+
+    /// Use [`Guest::call`]. This is not generic, so that the code which converts each request and
+    /// answer is compiled once, here, and not again in every crate that makes the call.
+    fn send_to(&self, guest: &Guest) -> Result<Self::Output>;
 }
 
 /// An exported function, for callers that have only its name and JSON.

@@ -47,6 +47,10 @@ impl Default for Guest {
 impl Guest {
     /// Asks the guest to decide. A trap, including the memory cap, is a typed error.
     pub fn call<C: Call>(&self, request: &C) -> Result<C::Output> {
+        request.send_to(self)
+    }
+
+    fn call_and_record<C: Call>(&self, request: &C) -> Result<C::Output> {
         let answer = self.call_sandbox(request).map_err(failed);
         if let Some(calls) = lock(&self.recorded).as_mut() {
             calls.push(RecordedCall::new(request, answer.as_ref().ok())?);

@@ -30,32 +30,31 @@ pub fn wording(subject: &Subject) -> String {
 fn task_sections(facts: &TaskFacts, events: Section) -> Vec<Section> {
     let list = |name, heading, entries| Section::optional(name, heading, &listed(entries));
     let one = |name, heading, it: &Entry| Section::optional(name, heading, &entry(it));
-    let sections = [
-        Some(target(
-            SectionName::TargetTask,
-            "Target Task",
-            &facts.task,
-            &facts.description,
-            "task",
-        )),
-        linked_evidence(&facts.linked_evidence),
-        Some(list(SectionName::Dependencies, "Dependencies", &facts.dependencies)),
-        Some(list(SectionName::Dependents, "Dependents", &facts.dependents)),
-        Some(goal(&facts.goal)),
-        facts.feature.as_ref().map(|it| one(SectionName::RelatedFeature, "Related Feature", it)),
-        facts.defect.as_ref().map(|it| one(SectionName::RelatedDefect, "Related Defect", it)),
-        facts
-            .goal
-            .as_ref()
-            .map(|_| list(SectionName::SiblingTasks, "Sibling Tasks", &facts.siblings)),
-        Some(events),
-    ];
-    sections.into_iter().flatten().collect()
+    let task =
+        target(SectionName::TargetTask, "Target Task", &facts.task, &facts.description, "task");
+    let mut sections = vec![task];
+    if !facts.linked_evidence.is_empty() {
+        sections.push(linked_evidence(&facts.linked_evidence));
+    }
+    sections.push(list(SectionName::Dependencies, "Dependencies", &facts.dependencies));
+    sections.push(list(SectionName::Dependents, "Dependents", &facts.dependents));
+    sections.push(goal(&facts.goal));
+    if let Some(feature) = &facts.feature {
+        sections.push(one(SectionName::RelatedFeature, "Related Feature", feature));
+    }
+    if let Some(defect) = &facts.defect {
+        sections.push(one(SectionName::RelatedDefect, "Related Defect", defect));
+    }
+    if facts.goal.is_some() {
+        sections.push(list(SectionName::SiblingTasks, "Sibling Tasks", &facts.siblings));
+    }
+    sections.push(events);
+    sections
 }
 
 fn job_sections(facts: &JobFacts, events: Section) -> Vec<Section> {
     let run = or_none(facts.run.iter().map(entry).collect());
-    let queue = [&facts.escalations, &facts.decisions].into_iter().flat_map(items);
+    let queue = [items(&facts.escalations), items(&facts.decisions)].concat();
     let prompt = facts.prompt.as_deref().map_or("Its file cannot be read.".into(), fenced);
     vec![
         target(SectionName::TargetJob, "Target Job", &facts.job, "", "jobs"),
@@ -90,36 +89,45 @@ fn goal(goal: &Option<Entry>) -> Section {
     Section::optional(SectionName::Goal, "Goal", &or_none(goal.iter().map(entry).collect()))
 }
 
-fn linked_evidence(linked: &[LinkedEvidence]) -> Option<Section> {
-    let item = |evidence: &LinkedEvidence| {
-        let paths = |label, paths: &[String]| {
-            let spans: Vec<String> = paths.iter().map(|path| code(path)).collect();
-            if spans.is_empty() { String::new() } else { format!("; {label} {}", spans.join(", ")) }
-        };
-        let replaced = evidence.superseded_by.iter().map(|id| format!(", superseded by {id}"));
-        format!(
-            "{} ({}): {}; recorded in {}{}{}",
-            inline(&evidence.id),
-            inline(&(evidence.type_.clone() + &String::from_iter(replaced))),
-            inline(&evidence.summary),
-            code(&evidence.manifest_path),
-            paths("from", &evidence.member_paths),
-            paths("copied to", &evidence.stored_paths),
-        )
-    };
-    let list = bullets(linked.iter().map(item));
+fn linked_evidence(linked: &[LinkedEvidence]) -> Section {
+    let list = bullets(linked.iter().map(evidence_item));
     let text =
         format!("Summaries are their authors' claims; open the files to check them.\n\n{list}");
-    (!linked.is_empty())
-        .then(|| Section::optional(SectionName::LinkedEvidence, "Linked Evidence", &text))
+    Section::optional(SectionName::LinkedEvidence, "Linked Evidence", &text)
+}
+
+fn evidence_item(evidence: &LinkedEvidence) -> String {
+    let kind = match &evidence.superseded_by {
+        Some(newer) => format!("{}, superseded by {newer}", evidence.type_),
+        None => evidence.type_.clone(),
+    };
+    let mut item = format!(
+        "{} ({}): {}; recorded in {}",
+        inline(&evidence.id),
+        inline(&kind),
+        inline(&evidence.summary),
+        code(&evidence.manifest_path),
+    );
+    for (label, paths) in [("from", &evidence.member_paths), ("copied to", &evidence.stored_paths)]
+    {
+        if !paths.is_empty() {
+            let spans: Vec<String> = paths.iter().map(|path| code(path)).collect();
+            item += &format!("; {label} {}", spans.join(", "));
+        }
+    }
+    item
 }
 
 fn listed(entries: &Entries) -> String {
     or_none(bullets(items(entries)))
 }
 
-fn items(entries: &Entries) -> impl Iterator<Item = String> {
-    entries.shown.iter().map(entry).chain(entries.more.then(|| "and more".into()))
+fn items(entries: &Entries) -> Vec<String> {
+    let mut items: Vec<String> = entries.shown.iter().map(entry).collect();
+    if entries.more {
+        items.push("and more".into());
+    }
+    items
 }
 
 fn entry(it: &Entry) -> String {

@@ -65,7 +65,9 @@ impl Topic {
                 score * f64::from(body.count_ones().min(enough)) / f64::from(enough),
             ));
         }
-        ranked.iter_mut().for_each(|(_, score)| *score /= best);
+        for (_, score) in &mut ranked {
+            *score /= best;
+        }
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
         ranked
     }

@@ -8,7 +8,9 @@ use crate::wit::sessions::*;
 pub fn digest(domain: &str, parts: &[&dyn Encode]) -> Fingerprint {
     let mut bytes = Vec::new();
     encode_text(domain, &mut bytes);
-    parts.iter().for_each(|part| part.encode(&mut bytes));
+    for part in parts {
+        part.encode(&mut bytes);
+    }
     let head = Sha256::digest(bytes)[..8].iter().fold(0, |head, byte| head << 8 | u64::from(*byte));
     format!("{head:016x}")
 }
@@ -41,14 +43,18 @@ impl Encode for String {
 impl<T: Encode> Encode for Vec<T> {
     fn encode(&self, out: &mut Vec<u8>) {
         self.len().encode(out);
-        self.iter().for_each(|item| item.encode(out));
+        for item in self {
+            item.encode(out);
+        }
     }
 }
 
 impl<T: Encode> Encode for Option<T> {
     fn encode(&self, out: &mut Vec<u8>) {
         self.is_some().encode(out);
-        self.iter().for_each(|item| item.encode(out));
+        if let Some(item) = self {
+            item.encode(out);
+        }
     }
 }
 

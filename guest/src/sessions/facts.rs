@@ -16,7 +16,9 @@ pub fn run(population: &Population, sessions: &[SessionEpisodes], depth: Depth) 
 
     let (mut tools, mut tokens) = (Vec::new(), Vec::new());
     for session in sessions {
-        session.tools.iter().for_each(|row| totals::add_tool_use(&mut tools, row));
+        for row in &session.tools {
+            totals::add_tool_use(&mut tools, row);
+        }
         for row in &session.tokens {
             totals::add_token_use(&mut tokens, &row.day, row.model, &row.tokens);
         }

@@ -40,7 +40,9 @@ pub fn verify(saved: &Bundle, recomputed: Option<&Bundle>) -> Verdict {
         audit.require(saved.verdict == audit.0, VerdictMismatch);
     }
     // A bundle that was closed when it was made keeps its causes.
-    saved.verdict.failures.iter().for_each(|cause| audit.require(false, *cause));
+    for cause in &saved.verdict.failures {
+        audit.require(false, *cause);
+    }
     audit.require(saved.checksum == digest::checksum(saved), ChecksumMismatch);
 
     // What was read and skipped is not compared: it moves as transcripts grow past the window.
@@ -100,7 +102,9 @@ impl Audit {
         self.sum(it.distinct_requests, &distinct, DistinctRequestsUnreconciled);
 
         self.work(&lane.work, it.task_episodes);
-        lane.candidates.iter().for_each(|candidate| self.work(&candidate.work, 1));
+        for candidate in &lane.candidates {
+            self.work(&candidate.work, 1);
+        }
         let is_shown_right = lane.candidates.len() == it.emitted_candidates as usize
             && lane.candidates.len() <= facts::candidate_limit(depth)
             && lane.work.tool_calls == totals::sum(lane.tools.iter().map(|row| &row.calls))

@@ -11,7 +11,9 @@ pub trait Total: Sized {
 
 pub fn sum<'a, T: Total + 'a>(parts: impl IntoIterator<Item = &'a T>) -> T {
     let mut total = T::ZERO;
-    parts.into_iter().for_each(|part| total.add(part));
+    for part in parts {
+        total.add(part);
+    }
     total
 }
 

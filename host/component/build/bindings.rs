@@ -193,6 +193,9 @@ impl Generator<'_> {
                 const INTERFACE: &str = {interface:?};
                 const FUNCTION: &str = {name:?};
                 type Output = {output};
+                fn send_to(&self, guest: &crate::Guest) -> crate::Result<Self::Output> {{
+                    guest.call_and_record(self)
+                }}
             }}"
         )?;
         self.requests.push((format!("{interface}.{name}"), request));

@@ -9,6 +9,7 @@ use crate::wit::receipts::CandidateRole;
 use crate::wit::receipts::StoredReceipt;
 
 mod budget;
+mod properties;
 mod source;
 
 fn entry(id: &str, title: &str) -> Entry {

@@ -7,6 +7,7 @@ use crate::wit::sessions::*;
 mod episodes;
 mod lanes;
 mod population;
+mod properties;
 mod reconcile;
 
 const MINUTE: i64 = 60_000;

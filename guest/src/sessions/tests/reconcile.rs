@@ -1,5 +1,4 @@
 use Failure::*;
-use fastrand::Rng;
 
 use super::*;
 use crate::sessions::{digest, episodes as cutting, selection};
@@ -38,61 +37,6 @@ fn lead_funnel(bundle: &mut Bundle) -> &mut LeadAdmissionBinding {
 
 fn lead_selection(bundle: &mut Bundle) -> &mut SelectionBinding {
     lead(bundle).selection.as_mut().unwrap()
-}
-
-fn random_event(rng: &mut Rng) -> Event {
-    let outcomes = [Outcome::Passed, Outcome::Failed, Outcome::Denied, Outcome::Unknown];
-    let intents = [Intent::Work, Intent::Work, Intent::Lifecycle, Intent::SelfAnalysis];
-    let kinds = [CheckKind::Lint, CheckKind::Build, CheckKind::Types, CheckKind::Test];
-    let action = match rng.u8(..10) {
-        0..3 => Action::Request(Request {
-            key: rng.u64(..12),
-            intent: intents[rng.usize(..4)],
-            mid_turn: rng.bool(),
-        }),
-        3..7 => Action::Call(Call {
-            tool: [Tool::Read, Tool::Edit, Tool::Shell][rng.usize(..3)],
-            outcome: outcomes[rng.usize(..4)],
-            writes: rng.bool(),
-            check: (rng.bool())
-                .then(|| Check { kind: kinds[rng.usize(..4)], outcome: outcomes[rng.usize(..4)] }),
-            millis: rng.u32(..) >> rng.u32(..32),
-        }),
-        7 => Action::Response(Response {
-            model: Model { family: ModelFamily::Gpt, major: rng.u8(..3), minor: 0 },
-            input: rng.u32(..),
-            output: rng.u32(..),
-            cache_read: u32::MAX,
-            cache_write: 0,
-        }),
-        _ => [Action::Completion, Action::Interruption, Action::Compaction][rng.usize(..3)],
-    };
-    let extreme = [i64::MIN, i64::MAX, rng.i64(..)].get(rng.usize(..100)).copied();
-    Event { at: extreme.unwrap_or(rng.i64(0..300 * MINUTE)), action }
-}
-
-#[test]
-fn the_equations_hold_for_any_event_stream() {
-    let mut rng = Rng::with_seed(1);
-    for _ in 0..200 {
-        let streams: Vec<Vec<_>> = (0..rng.usize(..90))
-            .map(|_| (0..rng.usize(..30)).map(|_| random_event(&mut rng)).collect())
-            .collect();
-        let asked =
-            streams.concat().iter().filter(|e| matches!(e.action, Action::Request(_))).count();
-        let mut bundle = Component::assemble(parts(streams));
-        assert_eq!(verify(bundle.clone()).failures, []);
-        assert_eq!(facts(&mut bundle).work.requests as usize, asked);
-
-        let it = funnel(&mut bundle);
-        let dropped = it.no_request + it.self_analysis + it.low_signal;
-        assert_eq!(it.task_episodes, it.candidate_episodes + dropped);
-        assert_eq!(it.candidate_episodes, it.distinct_requests + it.duplicate_requests);
-        assert_eq!(it.distinct_requests, it.emitted_candidates + it.candidate_budget);
-        let it = lead_funnel(&mut bundle);
-        assert_eq!(it.projected_episodes, it.admitted_episodes + it.zero_signal_discarded_episodes);
-        assert_eq!(it.admitted_episodes, it.retained_task_episodes);
-    }
 }
 
 #[test]

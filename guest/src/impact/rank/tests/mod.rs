@@ -1,5 +1,4 @@
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::*;
 
@@ -189,12 +188,7 @@ fn twenty_files_are_listed_and_three_further_tests() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 48,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::seeded(48))]
 
     #[test]
     fn any_ranking_is_ordered_and_its_confidences_are_shares_of_one(
