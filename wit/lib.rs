@@ -13,6 +13,7 @@ pub const FILES: &[(&str, &str)] = files![
     "pack.wit",
     "drift.wit",
     "proof.wit",
+    "review.wit",
     "sessions.wit",
     "secrets.wit",
 ];

@@ -8,6 +8,7 @@ mod impact;
 mod pack;
 mod proof;
 mod receipts;
+mod review;
 mod secrets;
 mod sessions;
 mod shell;

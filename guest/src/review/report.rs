@@ -1,0 +1,93 @@
+//! Collects findings, and words the code that they quote.
+
+use std::collections::BTreeSet;
+
+use super::outline::Unit;
+use super::tree::Node;
+use crate::secrets;
+use crate::wit::review::{ChangedExpectation, Finding, FindingCode, Severity};
+
+const QUOTED_CHARS: usize = 100;
+/// More than this of a long literal is not searched for secrets, and so is never shown.
+const MASKED_BYTES: usize = 4000;
+
+#[derive(Default)]
+pub struct Report {
+    pub findings: Vec<Finding>,
+    pub expectations: Vec<ChangedExpectation>,
+    /// One cause, such as a skipped class, is reported once for all the tests that it covers.
+    seen: BTreeSet<(String, u32, u8)>,
+}
+
+impl Report {
+    pub fn add(&mut self, code: FindingCode, severity: Severity, path: &str, line: u32, message: String) {
+        self.push(Finding { code, severity, path: path.into(), line, test: None, message });
+    }
+
+    /// A finding whose message goes on from the name of a test, as in "`adds` is skipped".
+    pub fn about(&mut self, unit: &Unit, code: FindingCode, severity: Severity, line: u32, predicate: &str) {
+        let title = shorten(unit.title());
+        let subject = if title.is_empty() { "The file".into() } else { format!("`{title}`") };
+        let message = format!("{subject} {predicate}.");
+        let test = Some(title).filter(|title| !title.is_empty());
+        self.push(Finding { code, severity, path: unit.path.whole.into(), line, test, message });
+    }
+
+    pub fn expectation(&mut self, unit: &Unit, old: Node, new: Node) {
+        let (before, after) = shorten_both(old.text(), new.text());
+        let (path, line) = (unit.path.whole.to_owned(), new.line());
+        if before != after && self.seen.insert((path.clone(), line, u8::MAX)) {
+            self.expectations.push(ChangedExpectation { path, line, test: shorten(unit.title()), before, after });
+        }
+    }
+
+    fn push(&mut self, finding: Finding) {
+        if self.seen.insert((finding.path.clone(), finding.line, finding.code as u8)) {
+            self.findings.push(finding);
+        }
+    }
+}
+
+/// The first line of some code, in backticks.
+pub fn quote_head(node: Node) -> String {
+    quote_text(node.text().lines().next().unwrap_or_default().trim_end_matches(['{', ':', ' ']))
+}
+
+pub fn quote(node: Node) -> String {
+    quote_text(node.text())
+}
+
+pub fn quote_text(text: &str) -> String {
+    format!("`{}`", shorten(text))
+}
+
+/// One line of bounded length, with secrets masked and no backtick to end a code span.
+pub fn shorten(text: &str) -> String {
+    clip(&one_line(text), 0)
+}
+
+/// Shortens two versions of a text so that their first difference shows.
+fn shorten_both(old: &str, new: &str) -> (String, String) {
+    let (old, new) = (one_line(old), one_line(new));
+    let shared = old.chars().zip(new.chars()).take_while(|(a, b)| a == b).count();
+    let skipped = if shared < QUOTED_CHARS * 3 / 4 { 0 } else { shared - QUOTED_CHARS / 4 };
+    (clip(&old, skipped), clip(&new, skipped))
+}
+
+fn one_line(text: &str) -> String {
+    let masked = secrets::mask(&text[..text.floor_char_boundary(MASKED_BYTES)]);
+    masked.split_whitespace().collect::<Vec<_>>().join(" ").replace('`', "'")
+}
+
+fn clip(line: &str, skipped: usize) -> String {
+    let mut clipped = String::from(if skipped > 0 { "…" } else { "" });
+    clipped.extend(line.chars().skip(skipped).take(QUOTED_CHARS));
+    if line.chars().count() > skipped + QUOTED_CHARS {
+        clipped.push('…');
+    }
+    clipped
+}
+
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
