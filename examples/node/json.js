@@ -35,7 +35,8 @@ export function call(name, input) {
 /** @type {(json: any, schema: Schema, defs: Schema) => any} */
 function toWit(json, schema, defs) {
   if (json === null || json === undefined) return undefined;
-  const { oneOf, items, properties, format } = resolve(schema, defs);
+  const { oneOf, items, prefixItems, properties, format } = resolve(schema, defs);
+  if (prefixItems) return Array.from(json, (member, at) => toWit(member, prefixItems[at], defs));
   if (items) return json.map((/** @type {unknown} */ item) => toWit(item, items, defs));
   if (properties) {
     const fields = Object.entries(properties);
@@ -52,7 +53,8 @@ function toWit(json, schema, defs) {
 /** @type {(value: any, schema: Schema, defs: Schema) => any} */
 function toJson(value, schema, defs) {
   if (value === undefined) return null;
-  const { oneOf, items, properties, required = [] } = resolve(schema, defs);
+  const { oneOf, items, prefixItems, properties, required = [] } = resolve(schema, defs);
+  if (prefixItems) return Array.from(value, (member, at) => toJson(member, prefixItems[at], defs));
   if (items) return Array.from(value, (item) => toJson(item, items, defs));
   if (properties) {
     const fields = Object.entries(properties);

@@ -44,6 +44,8 @@ def to_wit(json: Any, kind: wit.ValType | None) -> object:  # noqa: ANN401
             element = kind.element
             items = [to_wit(item, element) for item in json]
             return bytes(json) if isinstance(element, wit.U8) else items
+        case wit.TupleType():
+            return tuple(map(to_wit, json, kind.elements))
         case wit.RecordType():
             given = {letters(key): value for key, value in json.items()}
             record = wit.Record()
@@ -69,6 +71,8 @@ def to_json(value: Any, kind: wit.ValType | None) -> object:  # noqa: ANN401
         case wit.ListType():
             element = kind.element
             return [to_json(item, element) for item in value]
+        case wit.TupleType():
+            return list(map(to_json, value, kind.elements))
         case wit.RecordType():
             return {snake(name): to_json(getattr(value, name), of) for name, of in kind.fields}
         case wit.EnumType():
