@@ -10,8 +10,8 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::index::{Cache, Term};
+use super::scan;
 use super::scan::words::Splitter;
-use super::scan::{self};
 
 const CACHE_NAME: &str = "history";
 /// Past this many, most of the cached paths belong to commits that have dropped out.
@@ -20,6 +20,9 @@ const MOST_PATHS: usize = 100_000;
 const MOST_FILES: usize = 30;
 /// Merges repeat their branches. A root, or the edge of a shallow clone, seems to add everything.
 const WALK: [&str; 3] = ["--min-parents=1", "--max-parents=1", "--max-count=3000"];
+const MOST_SUBJECT_NAMES: usize = 60;
+/// Starts each commit in a log. No status letter can be mistaken for it.
+const COMMIT_MARK: u8 = 1;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct History {
@@ -58,11 +61,13 @@ impl History {
         };
         let printed = printed.to_str_lossy();
         let (shallow, head) = printed.trim().split_once('\n').unwrap_or_default();
+        let is_shallow = shallow == "true";
         let cache = Cache::of(project);
         let mut history: Self = cache.load(CACHE_NAME).unwrap_or_default();
-        if (history.head.as_deref(), history.is_shallow) != (Some(head), shallow == "true") {
+        if history.head.as_deref() != Some(head) || history.is_shallow != is_shallow {
             history.catch_up(tree, head);
-            (history.head, history.is_shallow) = (Some(head.into()), shallow == "true");
+            history.head = Some(head.into());
+            history.is_shallow = is_shallow;
             cache.save(CACHE_NAME, &history);
         }
         history
@@ -71,14 +76,18 @@ impl History {
     /// The commits newest first, with each path taken through later renames to `position`.
     pub fn trace(&self, position: impl Fn(&[u8]) -> Option<u32>) -> Vec<Traced<'_>> {
         let mut today: Vec<_> = self.paths.iter().map(|path| position(path)).collect();
-        let traced = self.commits.iter().map(|commit| {
+        let mut traced = Vec::with_capacity(self.commits.len());
+        for commit in &self.commits {
             let files = commit.touched.iter().filter_map(|&path| today[path as usize]).collect();
+            traced.push(Traced { files, subject: &commit.subject });
+            // All are read before any is written, since one commit can swap two names.
             let moved: Vec<_> =
                 commit.renames.iter().map(|&(old, new)| (old, today[new as usize])).collect();
-            moved.into_iter().for_each(|(old, file)| today[old as usize] = file);
-            Traced { files, subject: &commit.subject }
-        });
-        traced.collect()
+            for (old, file) in moved {
+                today[old as usize] = file;
+            }
+        }
+        traced
     }
 
     fn catch_up(&mut self, tree: &Path, head: &str) {
@@ -111,14 +120,19 @@ impl History {
     fn read_log(&mut self, printed: &[u8]) -> Vec<Commit> {
         let mut ids: FxHashMap<BString, u32> = self.paths.drain(..).zip(0..).collect();
         let mut intern = |path: Option<&[u8]>| {
-            let (path, next) = (path.unwrap_or_default().as_bstr(), ids.len() as u32);
-            ids.get(path).copied().unwrap_or_else(|| *ids.entry(path.into()).or_insert(next))
+            let path = path.unwrap_or_default().as_bstr();
+            if let Some(&id) = ids.get(path) {
+                return id;
+            }
+            let id = ids.len() as u32;
+            ids.insert(path.into(), id);
+            id
         };
         let mut commits: Vec<Commit> = Vec::new();
         let mut fields = printed.split_str("\0");
         while let Some(field) = fields.next() {
             match (field.trim_ascii_start(), commits.last_mut()) {
-                ([1, header @ ..], _) => commits.push(Commit::from_header(header)),
+                ([COMMIT_MARK, header @ ..], _) => commits.push(Commit::from_header(header)),
                 ([b'R', ..], Some(commit)) => {
                     let (old, new) = (intern(fields.next()), intern(fields.next()));
                     commit.renames.push((old, new));
@@ -128,12 +142,15 @@ impl History {
                 _ => {}
             }
         }
-        commits
-            .iter_mut()
-            .filter(|it| it.touched.len() > MOST_FILES)
-            .for_each(|it| it.touched = vec![]);
+        for commit in &mut commits {
+            if commit.touched.len() > MOST_FILES {
+                commit.touched = Vec::new();
+            }
+        }
         self.paths = vec![BString::default(); ids.len()];
-        ids.into_iter().for_each(|(path, id)| self.paths[id as usize] = path);
+        for (path, id) in ids {
+            self.paths[id as usize] = path;
+        }
         commits
     }
 }
@@ -152,7 +169,7 @@ impl Commit {
     fn from_header(header: &[u8]) -> Self {
         let (id, text) = header.split_once_str(" ").unwrap_or((header, b""));
         let (mut subject, mut splitter) = (Vec::new(), Splitter::default());
-        for name in scan::names(text).take(60) {
+        for name in scan::names(text).take(MOST_SUBJECT_NAMES) {
             splitter.words(name, |word| subject.push(Term::of(word)));
         }
         subject.sort_unstable();

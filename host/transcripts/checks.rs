@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use pcl_component::wit::sessions::CheckKind::{self, Build, Lint, Test, Types};
 use pcl_component::wit::sessions::Outcome;
 
-use super::shell::{self, Joint, Step};
+use super::shell::{self, Separator, Step};
 
 /// Words that run the command after them.
 const WRAPPERS: &[&str] = &[
@@ -51,11 +51,11 @@ const DEEPEST_SHELL: u8 = 3;
 pub struct Effects {
     pub writes: bool,
     /// The strongest check after the last write.
-    pub check: Option<Found>,
+    pub check: Option<FoundCheck>,
 }
 
 #[derive(Clone, Copy)]
-pub struct Found {
+pub struct FoundCheck {
     pub kind: CheckKind,
     /// A pipe or a later command decides the exit status.
     pub status_is_hidden: bool,
@@ -79,26 +79,31 @@ fn effects_within(steps: &[Step], is_ours: &dyn Fn(&Path) -> bool, depth: u8) ->
         }
         let is_ours = &|path: &Path| is_ours(&folder.join(path));
         let own = match (program, arguments) {
-            ("sh" | "bash" | "zsh" | "pwsh" | "powershell", [.., option, script])
-                if depth > 0 && (option.ends_with('c') || *option == "-Command") =>
-            {
+            (_, [.., option, script]) if depth > 0 && runs_script(program, option) => {
                 effects_within(&shell::steps(script), is_ours, depth - 1)
             }
             _ => Effects {
                 writes: writes(program, arguments, step, is_ours),
-                check: kind(program, arguments).map(|kind| Found { kind, status_is_hidden: false }),
+                check: kind(program, arguments)
+                    .map(|kind| FoundCheck { kind, status_is_hidden: false }),
             },
         };
         if own.writes {
             effects = Effects { writes: true, check: None };
         }
-        let is_strongest =
-            |new: &Found| effects.check.is_none_or(|old| old.kind as u8 <= new.kind as u8);
-        if let Some(Found { kind, status_is_hidden }) = own.check.filter(is_strongest) {
-            effects.check = Some(Found { kind, status_is_hidden: status_is_hidden || is_hidden });
+        let Some(mut check) = own.check else { continue };
+        if effects.check.is_none_or(|earlier| earlier.kind as u8 <= check.kind as u8) {
+            check.status_is_hidden |= is_hidden;
+            effects.check = Some(check);
         }
     }
     effects
+}
+
+/// Whether this is a shell, and the option by which it takes a script, as in `bash -lc`.
+fn runs_script(program: &str, option: &str) -> bool {
+    let is_shell = matches!(program, "sh" | "bash" | "zsh" | "pwsh" | "powershell");
+    is_shell && (option.ends_with('c') || option == "-Command")
 }
 
 /// For each step, whether the script can succeed although that step fails.
@@ -109,17 +114,18 @@ fn hidden_statuses(steps: &[Step]) -> Vec<bool> {
     let errors_exit = options().any(|option| option.starts_with("-e"));
 
     let mut hidden = vec![false; steps.len()];
-    let (mut is_followed, mut is_covered) = (false, false);
+    // The steps are read from the last, since a later one decides what an earlier status is worth.
+    let (mut is_followed, mut is_overridden) = (false, false);
     for (step, hidden) in steps.iter().zip(&mut hidden).rev() {
-        let is_piped = step.then == Joint::Pipe && !pipes_fail;
-        is_covered |= match step.then {
-            Joint::Or | Joint::Background => true,
-            Joint::Next => is_followed && !errors_exit,
+        let is_piped = step.then == Separator::Pipe && !pipes_fail;
+        is_overridden |= match step.then {
+            Separator::Or | Separator::Background => true,
+            Separator::Next => is_followed && !errors_exit,
             // A pipe after a closing bracket takes the whole group.
-            Joint::Pipe => is_piped && step.words.is_empty(),
-            Joint::And => false,
+            Separator::Pipe => is_piped && step.words.is_empty(),
+            Separator::And => false,
         };
-        *hidden = is_covered || is_piped;
+        *hidden = is_overridden || is_piped;
         is_followed |= !step.words.is_empty();
     }
     hidden
@@ -132,15 +138,12 @@ fn unwrapped<'a>(mut words: &'a [&'a str]) -> Option<(&'a str, &'a [&'a str])> {
         let file = first.rsplit(['/', '\\']).next().unwrap_or(first);
         let program = file.trim_end_matches(".exe").trim_end_matches(".cmd");
         let program = program.split_once('@').map_or(program, |(name, _version)| name);
+        // Such as `CI=1`, or the seconds after `timeout`.
         let is_setting = first.contains('=') || first.starts_with(|c: char| c.is_ascii_digit());
+        let is_wrapper = WRAPPERS.contains(&program) || program.starts_with("python3.");
         let is_launcher = LAUNCHERS.contains(&program) || is_package_manager(program);
         words = match operands(rest) {
-            rest if is_setting
-                || WRAPPERS.contains(&program)
-                || program.starts_with("python3.") =>
-            {
-                rest
-            }
+            rest if is_setting || is_wrapper => rest,
             ["exec" | "dlx", rest @ ..] if is_launcher => operands(rest),
             ["run", rest @ ..] if LAUNCHERS.contains(&program) => operands(rest),
             _ => return Some((program, rest)),
@@ -241,12 +244,7 @@ pub fn printed_result(output: &str) -> Outcome {
         &["FAILED", "FAIL\t", "FAIL ", "error TS", "error[E", "could not compile", "BUILD FAILURE"];
     const PASSED: &[&str] =
         &["test result: ok", "All checks passed", "Success: no issues", "BUILD SUCCESS", "\nOK\n"];
-    let counts_some = |label: &&str| {
-        output.match_indices(label).any(|(at, _)| {
-            let mut digits = output[..at].bytes().rev().take_while(u8::is_ascii_digit);
-            digits.any(|digit| digit != b'0')
-        })
-    };
+    let counts_some = |label: &&str| has_nonzero_count(output, label);
     let says = |marks: &[&str]| marks.iter().any(|mark| output.contains(mark));
     if says(FAILED) || [" failed", " failing", " error"].iter().any(counts_some) {
         Outcome::Failed
@@ -255,6 +253,14 @@ pub fn printed_result(output: &str) -> Outcome {
     } else {
         Outcome::Unknown
     }
+}
+
+/// Whether a number other than 0 comes directly before `label` somewhere in `output`.
+fn has_nonzero_count(output: &str, label: &str) -> bool {
+    output.match_indices(label).any(|(at, _)| {
+        let mut digits = output[..at].bytes().rev().take_while(u8::is_ascii_digit);
+        digits.any(|digit| digit != b'0')
+    })
 }
 
 #[cfg(test)]

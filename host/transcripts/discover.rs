@@ -34,7 +34,10 @@ pub fn discover(providers: &[Provider], setting: Setting) -> Inventory {
     }
     reading.files_found = found.len() as u32;
 
-    let opened: Vec<_> = found.into_par_iter().map(Transcript::freeze).collect();
+    let opened: Vec<_> = found
+        .into_par_iter()
+        .map(|(provider, path, home_store)| Transcript::freeze(provider, path, home_store))
+        .collect();
     let mut transcripts = Vec::new();
     for file in opened {
         match file {
@@ -60,9 +63,15 @@ pub fn discover(providers: &[Provider], setting: Setting) -> Inventory {
 impl Inventory {
     /// The files that `head`'s file may have copied its history from.
     pub(super) fn origins_of(&self, head: &Head) -> Vec<&Transcript> {
-        let origin = head.forked_from.as_ref().or(head.parent.as_ref());
-        let files = origin.filter(|it| **it != head.thread).and_then(|it| self.by_thread.get(it));
-        files.into_iter().flatten().map(|at| &self.transcripts[*at]).collect()
+        let Some(origin) = head.forked_from.as_ref().or(head.parent.as_ref()) else {
+            return vec![];
+        };
+        match self.by_thread.get(origin) {
+            Some(files) if *origin != head.thread => {
+                files.iter().map(|at| &self.transcripts[*at]).collect()
+            }
+            _ => vec![],
+        }
     }
 }
 
@@ -81,9 +90,13 @@ fn stores(provider: Provider) -> Vec<(PathBuf, bool)> {
         Some(root) => vec![root.into()],
         None => defaults.iter().filter_map(|name| Some(env::home_dir()?.join(name))).collect(),
     };
-    let is_home_store = |folder: &str| provider == Provider::Qoder && folder == "sessions";
-    let under = |root: PathBuf| folders.iter().map(move |it| (root.join(it), is_home_store(it)));
-    roots.into_iter().flat_map(under).collect()
+    let mut stores = Vec::new();
+    for root in roots {
+        for &folder in folders {
+            stores.push((root.join(folder), provider == Provider::Qoder && folder == "sessions"));
+        }
+    }
+    stores
 }
 
 fn files_under(folder: &Path, reading: &mut Reading) -> Vec<PathBuf> {
@@ -110,14 +123,15 @@ fn files_under(folder: &Path, reading: &mut Reading) -> Vec<PathBuf> {
 /// A file belongs if it started in the workspace, or works for a thread that belongs.
 fn belonging(transcripts: &[Transcript], setting: Setting) -> Vec<bool> {
     let mut by_folder = FxHashMap::default();
-    let mut started_here = |folder: &'_ PathBuf| {
-        *by_folder.entry(folder.clone()).or_insert_with(|| setting.workspace.holds_folder(folder))
-    };
-    let mut belongs: Vec<_> = transcripts
-        .iter()
-        .map(|it| it.head.folder.as_ref().is_some_and(&mut started_here))
-        .collect();
+    let mut belongs = vec![false; transcripts.len()];
+    for (file, belongs) in transcripts.iter().zip(&mut belongs) {
+        if let Some(folder) = &file.head.folder {
+            *belongs =
+                *by_folder.entry(folder).or_insert_with(|| setting.workspace.holds_folder(folder));
+        }
+    }
 
+    // Each pass takes in at least one more level of sub-agents.
     let mut threads = FxHashSet::default();
     loop {
         let known = threads.len();
@@ -144,16 +158,14 @@ impl Head {
 }
 
 impl Transcript {
-    pub(super) fn freeze(
-        (provider, path, home_store): (Provider, PathBuf, bool),
-    ) -> io::Result<Self> {
+    pub(super) fn freeze(provider: Provider, path: PathBuf, home_store: bool) -> io::Result<Self> {
         let length = path.metadata()?.len();
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let thread = name.trim_end_matches(".zst").trim_end_matches(".jsonl").into();
         let mut head = Head { thread, ..Head::default() };
         let turns = Default::default();
         let file = Self { provider, length, home_store, head: Head::default(), path, turns };
-        let faults = lines::each(file.open(0)?, lines::GLANCE, |line| {
+        let faults = lines::each(file.open(0)?, lines::SMALL_CHUNK, |line| {
             match provider {
                 Provider::Claude | Provider::Qoder => claude::read_head(line, &mut head),
                 Provider::Codex => codex::read_head(line, &mut head),
@@ -163,7 +175,7 @@ impl Transcript {
         faults.outcome.map(|()| Self { head, ..file })
     }
 
-    /// The time of the last record in the window, looking at ever more of the file's end. It does
+    /// The time of the last record in the window, found by reading more and more of the end. It does
     /// not change when the file grows past the window, so a bundle can be made again later.
     fn last_activity(&mut self, setting: Setting) -> Option<i64> {
         let window = setting.window.millis();
@@ -173,12 +185,12 @@ impl Transcript {
         }
         // A file that fails here stays in, to be counted as unreadable when it is read.
         let if_unreadable = Some(started.max(*window.start()));
-        let mut span = if self.is_compressed() { self.length } else { lines::GLANCE as u64 };
+        let mut span = if self.is_compressed() { self.length } else { lines::SMALL_CHUNK as u64 };
         loop {
             let start = self.length.saturating_sub(span);
             let (mut last, mut session, mut is_past_start) = (None, None, start == 0);
             let Ok(tail) = self.open(start) else { return if_unreadable };
-            let faults = lines::each(tail, span.min(lines::BULK as u64) as usize, |line| {
+            let faults = lines::each(tail, span.min(lines::LARGE_CHUNK as u64) as usize, |line| {
                 let stamp: Stamp = json::parse(line);
                 match stamp.timestamp.or(stamp.ts).time() {
                     Some(time) if window.contains(&time) => {
@@ -203,7 +215,7 @@ impl Transcript {
         }
     }
 
-    /// Spares unpacking years of archives only to learn that they end before the window.
+    /// This saves unpacking an archive only to learn that it ends before the window.
     fn was_last_written_within(&self, millis: Range<i64>) -> bool {
         let written = self.path.metadata().and_then(|metadata| metadata.modified()).ok();
         let written = written.and_then(|time| Timestamp::try_from(time).ok());

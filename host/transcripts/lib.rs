@@ -61,12 +61,12 @@ impl Transcript {
         let outcome = match self.provider {
             Provider::Claude | Provider::Qoder => {
                 let mut reader = claude::Reader::new(&self.head, &mut log);
-                self.each_record(&mut skipped, |line| reader.take(line))
+                self.each_record(&mut skipped, |line| reader.read_line(line))
             }
             Provider::Codex => {
                 let origins = inventory.origins_of(&self.head);
                 let mut reader = codex::Reader::new(&self.head, origins, &mut log);
-                let outcome = self.each_record(&mut skipped, |line| reader.take(line));
+                let outcome = self.each_record(&mut skipped, |line| reader.read_line(line));
                 reader.finish();
                 outcome
             }
@@ -79,10 +79,10 @@ impl Transcript {
     fn each_record(
         &self,
         skipped: &mut Reading,
-        mut take: impl FnMut(&str) -> Result<(), json::Unusable>,
+        mut read: impl FnMut(&str) -> Result<(), json::Unusable>,
     ) -> io::Result<()> {
-        let faults = lines::each(self.open(0)?, lines::BULK, |line| {
-            match take(line) {
+        let faults = lines::each(self.open(0)?, lines::LARGE_CHUNK, |line| {
+            match read(line) {
                 Ok(()) => {}
                 Err(json::Unusable::Malformed) => skipped.malformed_lines += 1,
                 Err(json::Unusable::Unknown) => skipped.unknown_records += 1,
@@ -108,9 +108,10 @@ impl Transcript {
             file.seek(SeekFrom::Start(start))?;
         }
         let frozen = file.take(self.length - start);
-        let unpacked: Box<dyn Read> = match self.is_compressed() {
-            true => Box::new(zstd::Decoder::new(frozen)?),
-            false => Box::new(frozen),
+        let unpacked: Box<dyn Read> = if self.is_compressed() {
+            Box::new(zstd::Decoder::new(frozen)?)
+        } else {
+            Box::new(frozen)
         };
         Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(unpacked))
     }
@@ -129,7 +130,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("a.jsonl");
         std::fs::write(&path, "{}\n").unwrap();
-        let frozen = Transcript::freeze((Provider::Claude, path.clone(), false)).unwrap();
+        let frozen = Transcript::freeze(Provider::Claude, path.clone(), false).unwrap();
 
         std::fs::write(&path, "{}\n{\"later\": true}\n").unwrap();
         assert_eq!(text_of(&frozen).unwrap(), "{}\n");

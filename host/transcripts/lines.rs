@@ -2,16 +2,19 @@
 
 use std::borrow::Cow;
 use std::io::{self, BufRead, BufReader, Read};
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 
 use memchr::memmem::Finder;
 use pcl_base::files;
 
 /// Bytes to read at a time, for a whole file and for a look at one end of it.
-pub const BULK: usize = 128 << 10;
-pub const GLANCE: usize = 8 << 10;
+pub const LARGE_CHUNK: usize = 128 << 10;
+pub const SMALL_CHUNK: usize = 8 << 10;
 /// Room for a prompt with several screenshots. Lines of 500 MB have been seen.
 const LONGEST_LINE: usize = 16 << 20;
+const HIGH_SURROGATES: Range<u16> = 0xD800..0xDC00;
+const LOW_SURROGATES: Range<u16> = 0xDC00..0xE000;
+const ESCAPE_LENGTH: usize = r"\u0000".len();
 
 /// What went wrong on the way. Lines before an I/O error have been visited.
 pub struct Faults {
@@ -49,7 +52,7 @@ pub fn each(
             if line.len() > LONGEST_LINE {
                 faults.overlong_lines += 1;
             } else if !line.trim_ascii().is_empty() {
-                let line = mend(line, &escapes, &mut faults.lone_surrogates);
+                let line = replace_lone_surrogates(line, &escapes, &mut faults.lone_surrogates);
                 if visit(&files::decode(&line)).is_break() {
                     return faults;
                 }
@@ -65,23 +68,27 @@ pub fn each(
 
 /// Replaces escapes of half a surrogate pair, which appear where an agent cut text in the middle
 /// of an emoji, so that the rest of the record still counts.
-fn mend<'a>(line: &'a [u8], escapes: &Finder, mended: &mut u32) -> Cow<'a, [u8]> {
+fn replace_lone_surrogates<'a>(line: &'a [u8], escapes: &Finder, count: &mut u32) -> Cow<'a, [u8]> {
     let unit_at = |at: usize| {
-        let digits = line.get(at..at + 6)?.strip_prefix(br"\u")?;
+        let digits = line.get(at..at + ESCAPE_LENGTH)?.strip_prefix(br"\u")?;
         u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
     };
     let is_escaped = |at| line[..at].iter().rev().take_while(|it| **it == b'\\').count() % 2 == 1;
     let mut whole = Cow::Borrowed(line);
-    let mut paired = None;
+    let mut second_half = None;
     for at in escapes.find_iter(line) {
-        match (unit_at(at), unit_at(at + 6)) {
-            (Some(0xD800..0xE000), _) if paired == Some(at) || is_escaped(at) => {}
-            (Some(0xD800..0xDC00), Some(0xDC00..0xE000)) => paired = Some(at + 6),
-            (Some(0xD800..0xE000), _) => {
-                whole.to_mut()[at..at + 6].copy_from_slice(br"\ufffd");
-                *mended += 1;
-            }
-            _ => {}
+        let Some(unit) = unit_at(at) else { continue };
+        let is_surrogate = HIGH_SURROGATES.contains(&unit) || LOW_SURROGATES.contains(&unit);
+        if !is_surrogate || second_half == Some(at) || is_escaped(at) {
+            continue;
+        }
+        let next = at + ESCAPE_LENGTH;
+        let has_partner = unit_at(next).is_some_and(|unit| LOW_SURROGATES.contains(&unit));
+        if HIGH_SURROGATES.contains(&unit) && has_partner {
+            second_half = Some(next);
+        } else {
+            whole.to_mut()[at..next].copy_from_slice(br"\ufffd");
+            *count += 1;
         }
     }
     whole

@@ -45,7 +45,7 @@ pub(super) struct Place(u32);
 pub(super) struct Attempt {
     tool: Tool,
     writes: bool,
-    check: Option<checks::Found>,
+    check: Option<checks::FoundCheck>,
 }
 
 impl Attempt {
@@ -74,6 +74,7 @@ pub struct Log<'a> {
     /// The folder that relative paths start from.
     folder: PathBuf,
     now: i64,
+    /// An event that was retracted leaves `None`, so that later places still hold.
     entries: Vec<(Identity, Option<Event>)>,
     known: FxHashMap<Identity, Known>,
 }
@@ -98,10 +99,14 @@ impl<'a> Log<'a> {
     pub fn into_new_events(self, seen: &mut FxHashSet<Identity>) -> (Vec<Event>, Reading) {
         let Self { mut reading, entries, known, .. } = self;
         drop(known);
+        // Collecting from the entries reuses their memory, which a loop that pushes would not.
         let new = entries.into_iter().filter_map(|(identity, event)| {
-            let is_new = seen.insert(event.and(Some(identity))?);
-            reading.copied_events += u32::from(!is_new);
-            event.filter(|_| is_new)
+            let event = event?;
+            if seen.insert(identity) {
+                return Some(event);
+            }
+            reading.copied_events += 1;
+            None
         });
         (new.collect(), reading)
     }
@@ -154,9 +159,10 @@ impl<'a> Log<'a> {
             }
             _ if tokens == [0; 4] => {}
             _ => {
-                let place = self.push(identity, Action::Response(response));
-                let known = |place| Known { place, status_is_hidden: false, is_answered: true };
-                self.known.extend(place.map(|place| (identity, known(place))));
+                if let Some(place) = self.push(identity, Action::Response(response)) {
+                    let known = Known { place, status_is_hidden: false, is_answered: true };
+                    self.known.insert(identity, known);
+                }
             }
         }
     }
@@ -209,20 +215,26 @@ impl<'a> Log<'a> {
         else {
             return;
         };
-        if !std::mem::replace(&mut known.is_answered, true) {
+        if !known.is_answered {
+            known.is_answered = true;
             call.millis = (self.now - *at).clamp(0, u32::MAX.into()) as u32;
         }
         if call.outcome == Outcome::Unknown {
             call.outcome = outcome;
         }
-        if let Some(check) = call.check.as_mut().filter(|it| it.outcome == Outcome::Unknown) {
-            let is_told = !known.status_is_hidden && outcome != Outcome::Unknown;
-            check.outcome = if is_told { outcome } else { checks::printed_result(&output()) };
+        if let Some(check) = &mut call.check
+            && check.outcome == Outcome::Unknown
+        {
+            let has_own_status = !known.status_is_hidden && outcome != Outcome::Unknown;
+            check.outcome =
+                if has_own_status { outcome } else { checks::printed_result(&output()) };
         }
     }
 
     fn event(&mut self, identity: Identity) -> Option<&mut Event> {
-        self.entries[self.known.get(&identity)?.place.0 as usize].1.as_mut()
+        let Place(position) = self.known.get(&identity)?.place;
+        let (_, event) = &mut self.entries[position as usize];
+        event.as_mut()
     }
 
     fn is_ours(&self, path: &Path) -> bool {

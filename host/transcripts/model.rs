@@ -39,7 +39,9 @@ pub fn named(name: &str) -> Model {
 
 /// A part of a version. Longer numbers are dates or somebody's own.
 fn digit(word: &str) -> Option<u8> {
-    Some(word.trim_matches('o')).filter(|word| word.len() == 1)?.parse().ok()
+    // The letter is that of `o3` and `gpt-4o`.
+    let number = word.trim_matches('o');
+    if number.len() == 1 { number.parse().ok() } else { None }
 }
 
 #[cfg(test)]

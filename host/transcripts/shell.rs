@@ -15,12 +15,12 @@ pub struct Step {
     /// The files that its standard output is redirected to.
     pub outputs: Vec<String>,
     pub has_here_document: bool,
-    pub then: Joint,
+    pub then: Separator,
 }
 
 /// What follows a command.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub enum Joint {
+pub enum Separator {
     /// `&&`, a bracket, or the end: a failure here is a failure of the whole.
     #[default]
     And,
@@ -35,7 +35,8 @@ pub fn steps(script: &str) -> Vec<Step> {
     let mut rest = script.chars().peekable();
     let (mut steps, mut step) = (Vec::new(), Step::default());
     let mut here_document_ends = Vec::new();
-    while let Some(&first) = rest.peek().filter(|_| steps.len() < MOST_STEPS) {
+    while steps.len() < MOST_STEPS {
+        let Some(&first) = rest.peek() else { break };
         if !is_special(first) && first != '#' {
             let word = word(&mut rest);
             if word == "2" && rest.peek() == Some(&'>') {
@@ -48,12 +49,12 @@ pub fn steps(script: &str) -> Vec<Step> {
         rest.next();
         let mut next_is = |wanted| rest.next_if_eq(&wanted).is_some();
         step.then = match first {
-            '&' if next_is('&') => Joint::And,
-            '|' if next_is('|') => Joint::Or,
-            '(' | ')' => Joint::And,
+            '&' if next_is('&') => Separator::And,
+            '|' if next_is('|') => Separator::Or,
+            '(' | ')' => Separator::And,
             '|' => {
                 next_is('&');
-                Joint::Pipe
+                Separator::Pipe
             }
             '<' if next_is('<') && !next_is('<') => {
                 next_is('-');
@@ -61,10 +62,12 @@ pub fn steps(script: &str) -> Vec<Step> {
                 step.has_here_document = true;
                 continue;
             }
-            '&' if !next_is('>') => Joint::Background,
+            '&' if !next_is('>') => Separator::Background,
             '&' | '>' | '<' => {
                 let target = redirect(&mut rest);
-                step.outputs.extend(Some(target).filter(|it| first != '<' && !it.is_empty()));
+                if first != '<' && !target.is_empty() {
+                    step.outputs.push(target);
+                }
                 continue;
             }
             '#' => {
@@ -72,14 +75,16 @@ pub fn steps(script: &str) -> Vec<Step> {
                 continue;
             }
             '\n' => {
-                take(&mut here_document_ends).iter().for_each(|end| skip_past_line(&mut rest, end));
+                for end in here_document_ends.drain(..) {
+                    skip_past_line(&mut rest, &end);
+                }
                 // After an operator, a new line only continues the command.
                 if step.words.is_empty() {
                     continue;
                 }
-                Joint::Next
+                Separator::Next
             }
-            ';' => Joint::Next,
+            ';' => Separator::Next,
             _ => continue,
         };
         steps.push(take(&mut step));
@@ -101,7 +106,10 @@ fn word(rest: &mut Rest) -> String {
         match (c, quote) {
             ('\'' | '"', None) => quote = Some(c),
             _ if quote == Some(c) => quote = None,
-            ('\\', None | Some('"')) => word.extend(rest.next().filter(|c| *c != '\n')),
+            ('\\', None | Some('"')) => match rest.next() {
+                Some('\n') | None => {}
+                Some(escaped) => word.push(escaped),
+            },
             _ => word.push(c),
         }
     }
@@ -112,7 +120,8 @@ fn word(rest: &mut Rest) -> String {
 fn redirect(rest: &mut Rest) -> String {
     while rest.next_if(|c| matches!(c, '>' | ' ' | '\t')).is_some() {}
     let is_descriptor = rest.next_if_eq(&'&').is_some();
-    Some(word(rest)).filter(|_| !is_descriptor).unwrap_or_default()
+    let target = word(rest);
+    if is_descriptor { String::new() } else { target }
 }
 
 fn skip_past_line(rest: &mut Rest, wanted: &str) {

@@ -44,8 +44,11 @@ impl Workspace {
 
 /// The project's counterpart in every worktree that git still lists.
 fn in_other_worktrees(project: &Project) -> Vec<PathBuf> {
-    let list = || git::output(&project.tree, ["worktree", "list", "--porcelain"]).ok();
-    let listed = project.has_git().then(list).flatten().unwrap_or_default();
+    if !project.has_git() {
+        return Vec::new();
+    }
+    let listed =
+        git::output(&project.tree, ["worktree", "list", "--porcelain"]).unwrap_or_default();
     let listed = String::from_utf8_lossy(&listed);
     let tops: Vec<_> = listed.lines().filter_map(|line| line.strip_prefix("worktree ")).collect();
     let below = tops.iter().filter_map(|top| project.tree.strip_prefix(top).ok());
@@ -60,7 +63,9 @@ fn comparable(path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
     for part in path.components() {
         match part {
-            Component::ParentDir => drop(plain.pop()),
+            Component::ParentDir => {
+                plain.pop();
+            }
             _ if cfg!(windows) => plain.push(part.as_os_str().to_ascii_lowercase()),
             _ => plain.push(part),
         }

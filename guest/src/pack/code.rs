@@ -47,19 +47,23 @@ fn safety(summary: &Summary, target: &Target) -> Vec<String> {
     let mut facts =
         vec![inline(&format!("Receipt {id}, from {}: {selection}.", summary.diff_source))];
 
-    let stale = summary.staleness_warnings.iter().take(WARNINGS_SHOWN);
-    let warnings = relevance.and_then(|it| it.warning.as_ref()).into_iter();
-    let warnings = warnings.chain(&summary.age_warning).chain(stale);
-    facts.extend(warnings.chain(&summary.untracked_omission_warning).map(|it| inline(it)));
-    let counts = [
-        (
-            "Further staleness warnings",
-            summary.staleness_warnings.len().saturating_sub(WARNINGS_SHOWN),
-        ),
-        ("Sensitive files left unread", summary.sensitive_omitted_count as usize),
-        ("Changed files excluded from the index", summary.excluded_changed_file_count as usize),
-    ];
-    facts.extend(counts.iter().filter(|(_, n)| *n > 0).map(|(what, n)| format!("{what}: {n}.")));
+    let mut warnings: Vec<&String> = Vec::new();
+    warnings.extend(relevance.and_then(|it| it.warning.as_ref()));
+    warnings.extend(&summary.age_warning);
+    warnings.extend(summary.staleness_warnings.iter().take(WARNINGS_SHOWN));
+    warnings.extend(&summary.untracked_omission_warning);
+    facts.extend(warnings.into_iter().map(|warning| inline(warning)));
+
+    let further_warnings = summary.staleness_warnings.len().saturating_sub(WARNINGS_SHOWN);
+    for (what, count) in [
+        ("Further staleness warnings", further_warnings as u32),
+        ("Sensitive files left unread", summary.sensitive_omitted_count),
+        ("Changed files excluded from the index", summary.excluded_changed_file_count),
+    ] {
+        if count > 0 {
+            facts.push(format!("{what}: {count}."));
+        }
+    }
     if summary.sensitive_include_override_used {
         facts.push("pcl.yaml lets some sensitive paths into the index.".into());
     }

@@ -63,9 +63,11 @@ impl File<'_> {
             offers.push(self.excerpt(passage.lines(), worth::ON_TOPIC * score * score));
         }
         if self.is_notebook {
-            // Its first cells stand in for an outline, and its other lines are blank.
-            for cell in self.passages().iter().take(OPENING_CELLS) {
-                offers.push(self.excerpt(cell.lines(), worth::OUTLINE));
+            // Its cells' headings make no outline, and most of its lines are blank.
+            if offers.is_empty() {
+                for cell in self.passages().iter().take(OPENING_CELLS) {
+                    offers.push(self.excerpt(cell.lines(), worth::OUTLINE));
+                }
             }
             return offers;
         }

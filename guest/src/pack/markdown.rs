@@ -39,7 +39,9 @@ pub fn fenced(text: &str) -> String {
 pub fn clip(text: &str, chars: usize) -> String {
     let mut rest = text.chars();
     let mut clipped: String = rest.by_ref().take(chars).map(printable).collect();
-    clipped.extend(rest.next().map(|_| '…'));
+    if rest.next().is_some() {
+        clipped.push('…');
+    }
     clipped
 }
 

@@ -1,4 +1,4 @@
-//! Unkeyed digests of values that are already private-free, over an encoding that never changes.
+//! Digests of values that hold nothing private, so they need no key. Their encoding never changes.
 
 use sha2::{Digest, Sha256};
 
@@ -11,7 +11,8 @@ pub fn digest(domain: &str, parts: &[&dyn Encode]) -> Fingerprint {
     for part in parts {
         part.encode(&mut bytes);
     }
-    let head = Sha256::digest(bytes)[..8].iter().fold(0, |head, byte| head << 8 | u64::from(*byte));
+    let whole = Sha256::digest(bytes);
+    let head = u64::from_be_bytes(std::array::from_fn(|at| whole[at]));
     format!("{head:016x}")
 }
 

@@ -28,12 +28,16 @@ pub fn cut(session: SessionEvents) -> SessionEpisodes {
         }
     }
 
-    let mut open: Option<Open> = None;
+    let Some(first) = events.first() else { return cut };
+    let mut open = OpenEpisode::new(first.at);
     for event in &events {
-        cut.episodes.extend(open.take_if(|open| open.ends_before(event)).map(Open::close));
-        open.get_or_insert_with(|| Open::new(event.at)).take(event);
+        if open.ends_before(event) {
+            cut.episodes.push(open.close());
+            open = OpenEpisode::new(event.at);
+        }
+        open.add(event);
     }
-    cut.episodes.extend(open.map(Open::close));
+    cut.episodes.push(open.close());
     cut
 }
 
@@ -42,27 +46,27 @@ pub fn policy_fingerprint(projection: &Projection) -> Fingerprint {
 }
 
 /// An Episode that may still grow.
-struct Open {
+struct OpenEpisode {
     episode: Episode,
     busy_until: i64,
     active_millis: u64,
     /// By kind of check.
-    standings: [Standing; 4],
+    check_states: [CheckState; 4],
 }
 
-/// Where one kind of check stands.
+/// What is known of one kind of check.
 #[derive(Clone, Copy, Default)]
-struct Standing {
+struct CheckState {
     /// Its latest result since the last edit.
     current: Option<Outcome>,
     /// It failed before an edit, and has not passed since.
     under_repair: bool,
 }
 
-impl Open {
+impl OpenEpisode {
     fn new(started: i64) -> Self {
         let episode = Episode { started, request: None, work: Work { episodes: 1, ..Work::ZERO } };
-        Self { episode, busy_until: started, active_millis: 0, standings: Default::default() }
+        Self { episode, busy_until: started, active_millis: 0, check_states: Default::default() }
     }
 
     /// A request before any progress, or in the middle of a turn, only steers the same work.
@@ -74,7 +78,7 @@ impl Open {
         (is_new_turn && has_progress) || silence > IDLE_GAP_MILLIS.into()
     }
 
-    fn take(&mut self, event: &Event) {
+    fn add(&mut self, event: &Event) {
         self.advance(event.at);
         let work = &mut self.episode.work;
         match &event.action {
@@ -84,7 +88,7 @@ impl Open {
             }
             Action::Call(call) => {
                 self.advance(event.at.saturating_add(call.millis.into()));
-                self.take_call(call);
+                self.add_call(call);
             }
             Action::Response(response) => work.tokens.add(&tokens(response)),
             Action::Completion => work.completions += 1,
@@ -101,46 +105,52 @@ impl Open {
         }
     }
 
-    fn take_call(&mut self, call: &Call) {
+    fn add_call(&mut self, call: &Call) {
         let work = &mut self.episode.work;
         work.tool_calls += 1;
-        match call.outcome {
-            Outcome::Denied => return work.friction.denials += 1,
-            // With a check in the same command, the failure is the check's and the write stands.
-            Outcome::Failed if call.check.is_none() => return work.friction.failed_calls += 1,
-            _ => {}
+        if call.outcome == Outcome::Denied {
+            work.friction.denials += 1;
+            return;
+        }
+        // With a check in the same command, the failure is the check's and the write stands.
+        if call.outcome == Outcome::Failed && call.check.is_none() {
+            work.friction.failed_calls += 1;
+            return;
         }
         if call.writes {
             work.edits += 1;
-            for standing in &mut self.standings {
-                standing.under_repair |= standing.current.take() == Some(Outcome::Failed);
+            for state in &mut self.check_states {
+                state.under_repair |= state.current == Some(Outcome::Failed);
+                state.current = None;
             }
         }
         let Some(check) = call.check else { return };
-        let standing = &mut self.standings[check.kind as usize];
+        let state = &mut self.check_states[check.kind as usize];
         work.checks.runs += 1;
         match check.outcome {
             Outcome::Passed => {
                 work.checks.passed += 1;
-                work.repair_loops += u32::from(std::mem::take(&mut standing.under_repair));
-                standing.current = Some(Outcome::Passed);
+                if state.under_repair {
+                    work.repair_loops += 1;
+                }
+                *state = CheckState { current: Some(Outcome::Passed), under_repair: false };
             }
             Outcome::Failed => {
                 work.checks.failed += 1;
-                standing.current = Some(Outcome::Failed);
+                state.current = Some(Outcome::Failed);
             }
             Outcome::Denied | Outcome::Unknown => {
                 work.checks.unknown += 1;
-                standing.current.get_or_insert(Outcome::Unknown);
+                state.current.get_or_insert(Outcome::Unknown);
             }
         }
     }
 
     fn close(self) -> Episode {
-        let Self { mut episode, active_millis, standings, .. } = self;
+        let Self { mut episode, active_millis, check_states, .. } = self;
         episode.work.active_seconds = (active_millis / 1000).try_into().unwrap_or(u32::MAX);
         if episode.work.edits > 0 {
-            let any = |outcome| standings.iter().any(|it| it.current == Some(outcome));
+            let any = |outcome| check_states.iter().any(|it| it.current == Some(outcome));
             let changes = &mut episode.work.changes;
             changes.episodes = 1;
             if any(Outcome::Failed) {
@@ -181,14 +191,26 @@ fn day_number(millis: i64) -> i64 {
     millis.div_euclid(DAY_MILLIS)
 }
 
-/// The UTC date of a moment. Years are counted from March, which puts leap days last.
+/// The UTC date of a moment. Years are counted from March, which puts leap days last, and lengths
+/// are scaled by 4 or 5 so that the averages of centuries, years and months are whole numbers.
 pub fn day(millis: i64) -> String {
-    const DAYS_IN_400_YEARS: i64 = 146_097;
+    const DAYS_IN_4_CENTURIES: i64 = 146_097;
+    const DAYS_IN_4_YEARS: i64 = 1461;
+    const DAYS_IN_5_MONTHS: i64 = 153;
     const MARCH_OF_YEAR_0: i64 = -719_468;
-    let quarter_days = 4 * (day_number(millis) - MARCH_OF_YEAR_0) + 3;
-    let century = quarter_days.div_euclid(DAYS_IN_400_YEARS);
-    let in_century = quarter_days.rem_euclid(DAYS_IN_400_YEARS) | 3;
-    let (year, in_year) = (100 * century + in_century / 1461, in_century % 1461 / 4);
-    let (month, day) = ((5 * in_year + 2) / 153, (5 * in_year + 2) % 153 / 5 + 1);
-    format!("{:04}-{:02}-{day:02}", year + month / 10, (month + 2) % 12 + 1)
+
+    let scaled = 4 * (day_number(millis) - MARCH_OF_YEAR_0) + 3;
+    let century = scaled.div_euclid(DAYS_IN_4_CENTURIES);
+    let day_of_century = scaled.rem_euclid(DAYS_IN_4_CENTURIES) / 4;
+
+    let scaled = 4 * day_of_century + 3;
+    let year = 100 * century + scaled / DAYS_IN_4_YEARS;
+    let day_of_year = scaled % DAYS_IN_4_YEARS / 4;
+
+    let scaled = 5 * day_of_year + 2;
+    let month = 3 + scaled / DAYS_IN_5_MONTHS;
+    let day = 1 + scaled % DAYS_IN_5_MONTHS / 5;
+
+    let (year, month) = if month > 12 { (year + 1, month - 12) } else { (year, month) };
+    format!("{year:04}-{month:02}-{day:02}")
 }

@@ -128,29 +128,50 @@ fn has_check_result(work: &Work) -> bool {
 
 /// The request keys to show: checked Episodes, then one of each class not yet shown, then by rank.
 fn choose(ranked: &[(u64, &Episode)], limit: usize) -> Vec<u64> {
-    let checked = ranked.iter().filter(|(_, it)| has_check_result(&it.work)).take(CHECKED_PLACES);
-    let covered: BTreeSet<_> = checked.clone().map(|(_, episode)| class(episode)).collect();
-    let mut best_of_class = BTreeMap::new();
-    for entry in ranked.iter().filter(|(_, episode)| !covered.contains(&class(episode))) {
-        best_of_class.entry(class(entry.1)).or_insert(entry);
+    let mut keys = Vec::new();
+    let mut classes_shown = BTreeSet::new();
+    let checked = ranked.iter().filter(|(_, episode)| has_check_result(&episode.work));
+    for (key, episode) in checked.take(CHECKED_PLACES) {
+        keys.push(*key);
+        classes_shown.insert(class(episode));
     }
-    let mut seen = BTreeSet::new();
-    let wanted = checked.chain(best_of_class.into_values()).chain(ranked);
-    wanted.map(|(key, _)| *key).filter(|key| seen.insert(*key)).take(limit).collect()
+
+    let mut best_of_class = BTreeMap::new();
+    for (key, episode) in ranked {
+        if !classes_shown.contains(&class(episode)) {
+            best_of_class.entry(class(episode)).or_insert(*key);
+        }
+    }
+    keys.extend(best_of_class.into_values());
+
+    for (key, _) in ranked {
+        if keys.len() < limit && !keys.contains(key) {
+            keys.push(*key);
+        }
+    }
+    keys.truncate(limit);
+    keys
 }
 
 fn class(episode: &Episode) -> EpisodeClass {
     let Work { changes, checks, friction, repair_loops, tool_calls, .. } = episode.work;
     let is_lifecycle = episode.request.is_some_and(|request| request.intent == Intent::Lifecycle);
     let had_trouble = friction.failed_calls > 0 || friction.interruptions > 0 || checks.failed > 0;
-    let classes = [
-        (repair_loops > 0, EpisodeClass::ValidationRepair),
-        (changes.episodes > changes.passed, EpisodeClass::ChangeGap),
-        (changes.passed > 0, EpisodeClass::CheckedChange),
-        (friction.denials > 0, EpisodeClass::OperationControl),
-        (is_lifecycle, EpisodeClass::LifecycleDemand),
-        (had_trouble, EpisodeClass::DeliveryRecovery),
-        (tool_calls > 0, EpisodeClass::ReadOnlyWork),
-    ];
-    classes.iter().find(|(fits, _)| *fits).map_or(EpisodeClass::ActivityOnly, |(_, class)| *class)
+    if repair_loops > 0 {
+        EpisodeClass::ValidationRepair
+    } else if changes.episodes > changes.passed {
+        EpisodeClass::ChangeGap
+    } else if changes.passed > 0 {
+        EpisodeClass::CheckedChange
+    } else if friction.denials > 0 {
+        EpisodeClass::OperationControl
+    } else if is_lifecycle {
+        EpisodeClass::LifecycleDemand
+    } else if had_trouble {
+        EpisodeClass::DeliveryRecovery
+    } else if tool_calls > 0 {
+        EpisodeClass::ReadOnlyWork
+    } else {
+        EpisodeClass::ActivityOnly
+    }
 }

@@ -66,12 +66,12 @@ pub fn findings(work: &Work) -> Vec<Finding> {
         (FailuresRepaired, work.repair_loops, checks.failed, 0),
         (ChangesChecked, changes.passed, changes.episodes, 0),
     ];
-    possible
-        .into_iter()
-        .filter(|&(_, count, out_of, least)| {
-            count > 0 && u64::from(count) * 100 >= u64::from(out_of) * least
-        })
-        .map(|(kind, count, out_of, _)| Finding { kind, count, out_of })
-        .take(MOST_FINDINGS)
-        .collect()
+    let mut findings = Vec::new();
+    for (kind, count, out_of, least_percent) in possible {
+        if count > 0 && u64::from(count) * 100 >= u64::from(out_of) * least_percent {
+            findings.push(Finding { kind, count, out_of });
+        }
+    }
+    findings.truncate(MOST_FINDINGS);
+    findings
 }

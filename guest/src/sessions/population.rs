@@ -28,11 +28,15 @@ pub fn freeze(request: &FreezeRequest) -> Population {
             None => RecencyInference::DisabledFrozenUntil,
         },
     };
-    let recent_since = now
-        .filter(|_| !omission.exact_identity_available)
-        .map(|now| now.saturating_sub(ACTIVE_WITHIN_MILLIS));
+    let recent_since = match now {
+        Some(now) if !omission.exact_identity_available => {
+            Some(now.saturating_sub(ACTIVE_WITHIN_MILLIS))
+        }
+        _ => None,
+    };
 
-    let mut eligible = Vec::new();
+    // In order of last activity, and then of name.
+    let mut eligible = BTreeMap::new();
     for ((provider, root), session) in group(sources, &scope.excluded) {
         let is_recent = recent_since.is_some() && session.last_activity >= recent_since;
         if session.sources.is_empty() {
@@ -41,12 +45,11 @@ pub fn freeze(request: &FreezeRequest) -> Population {
             omission.active_sessions += 1;
         } else {
             let name = digest("session", &[&provider, root]);
-            eligible.push(((session.last_activity, name), session.sources));
+            eligible.insert((session.last_activity, name), session.sources);
         }
     }
-    let ranked: BTreeMap<_, _> = eligible.into_iter().collect();
     let members: Vec<_> =
-        ranked.into_iter().map(|((_, session), sources)| Member { session, sources }).collect();
+        eligible.into_iter().map(|((_, session), sources)| Member { session, sources }).collect();
 
     let binding = PopulationBinding {
         schema_version: BINDING_VERSION,
@@ -76,16 +79,22 @@ fn group<'a>(
 ) -> BTreeMap<(Provider, &'a Fingerprint), Session> {
     let mut parents = BTreeMap::new();
     for source in sources.iter().filter(|source| !excluded.contains(&source.thread)) {
-        parents.extend(source.parent.as_ref().map(|it| ((source.provider, &source.thread), it)));
+        if let Some(parent) = &source.parent {
+            parents.insert((source.provider, &source.thread), parent);
+        }
     }
 
     let mut sessions = BTreeMap::<_, Session>::new();
     for (position, source) in (0..).zip(sources).filter(|(_, it)| it.last_activity.is_some()) {
         // Short sub-agent ids repeat across sessions, so a file's own parent comes first.
-        let own = source.parent.as_ref().filter(|_| !excluded.contains(&source.thread));
-        let above = |thread: &&'a Fingerprint| parents.get(&(source.provider, *thread)).copied();
-        let line = std::iter::successors(own.or(Some(&source.thread)), above);
-        let root = line.take(DEEPEST_SUB_AGENT).last().unwrap_or(&source.thread);
+        let mut root = match &source.parent {
+            Some(parent) if !excluded.contains(&source.thread) => parent,
+            _ => &source.thread,
+        };
+        for _ in 1..DEEPEST_SUB_AGENT {
+            let Some(&parent) = parents.get(&(source.provider, root)) else { break };
+            root = parent;
+        }
 
         let session = sessions.entry((source.provider, root)).or_default();
         if !source.home_store {

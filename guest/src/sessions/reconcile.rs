@@ -14,7 +14,7 @@ pub const PENDING: Verdict = Verdict {
 };
 
 pub fn reconcile(bundle: &Bundle) -> Verdict {
-    let mut audit = Audit(PENDING);
+    let mut audit = Audit { so_far: PENDING };
     audit.require(bundle.contract_version == CONTRACT, ContractUnsupported);
     let frozen = audit.present(&bundle.population, PopulationBindingMissing);
     if let Some(frozen) = frozen {
@@ -28,28 +28,28 @@ pub fn reconcile(bundle: &Bundle) -> Verdict {
         audit.lead(lead, frozen);
     }
     if let Some((facts, lead)) = comparable_totals(bundle) {
-        audit.0.comparison = Comparison::Comparable;
+        audit.so_far.comparison = Comparison::Comparable;
         audit.require(facts == lead, CrossLaneEpisodesMismatch);
     }
     audit.verdict()
 }
 
 pub fn verify(saved: &Bundle, recomputed: Option<&Bundle>) -> Verdict {
-    let mut audit = Audit(reconcile(saved));
-    if audit.0.failures.is_empty() {
-        audit.require(saved.verdict == audit.0, VerdictMismatch);
+    let mut audit = Audit { so_far: reconcile(saved) };
+    if audit.so_far.failures.is_empty() {
+        audit.require(saved.verdict == audit.so_far, VerdictMismatch);
     }
     // A bundle that was closed when it was made keeps its causes.
     for cause in &saved.verdict.failures {
-        audit.require(false, *cause);
+        audit.fail(*cause);
     }
     audit.require(saved.checksum == digest::checksum(saved), ChecksumMismatch);
 
     // What was read and skipped is not compared: it moves as transcripts grow past the window.
     match recomputed {
-        Some(again) if again.scope != saved.scope => audit.require(false, RecomputedScopeMismatch),
+        Some(again) if again.scope != saved.scope => audit.fail(RecomputedScopeMismatch),
         Some(again) if again.population != saved.population => {
-            audit.require(false, RecomputedPopulationMismatch);
+            audit.fail(RecomputedPopulationMismatch);
         }
         Some(again) => {
             let is_same = again.facts == saved.facts && again.lead == saved.lead;
@@ -70,7 +70,9 @@ fn comparable_totals(bundle: &Bundle) -> Option<(u32, u32)> {
     (all.selected == some.selected && is_same_policy).then_some(totals)
 }
 
-struct Audit(Verdict);
+struct Audit {
+    so_far: Verdict,
+}
 
 impl Audit {
     fn population(&mut self, binding: &PopulationBinding, scope: &Scope) {
@@ -183,8 +185,15 @@ impl Audit {
     }
 
     fn require(&mut self, holds: bool, failure: Failure) {
-        if let (false, Err(place)) = (holds, self.0.failures.binary_search(&failure)) {
-            self.0.failures.insert(place, failure);
+        if !holds {
+            self.fail(failure);
+        }
+    }
+
+    /// Keeps the causes in order, each once.
+    fn fail(&mut self, failure: Failure) {
+        if let Err(place) = self.so_far.failures.binary_search(&failure) {
+            self.so_far.failures.insert(place, failure);
         }
     }
 
@@ -195,11 +204,11 @@ impl Audit {
             SelectionBindingMissing,
             AdmissionBindingMissing,
         ];
-        let status = match &self.0.failures[..] {
+        let status = match &self.so_far.failures[..] {
             [] => BindingStatus::Bound,
             causes if causes.iter().any(|it| missing.contains(it)) => BindingStatus::Unavailable,
             _ => BindingStatus::Conflict,
         };
-        Verdict { status, ..self.0 }
+        Verdict { status, ..self.so_far }
     }
 }

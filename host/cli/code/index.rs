@@ -249,7 +249,9 @@ impl Report for BuildReport {
 impl Report for StatusReport {
     fn render(&self, page: &mut Page) {
         self.index.summary.render(page);
-        self.index.summary.staleness_warnings.iter().for_each(|warning| page.line(warning));
+        for warning in &self.index.summary.staleness_warnings {
+            page.line(warning);
+        }
         page.line(if self.index.stale {
             "Run `pcl index build`."
         } else {

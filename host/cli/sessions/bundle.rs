@@ -90,11 +90,17 @@ impl Run for BundleArgs {
 
     fn run(self, invocation: &Invocation) -> Result<BundleReport> {
         let review = self.scope.review(Lanes::FactsAndLead, invocation)?;
-        let recorder =
-            self.record.then(|| Recorder::new(invocation, self.task.as_deref())).transpose()?;
+        let mut recorder = None;
+        if self.record {
+            recorder = Some(Recorder::new(invocation, self.task.as_deref())?);
+        }
         let session_bundle = review.run(&invocation.guest)?;
-        let recorder = recorder.filter(|_| session_bundle.verdict.status == BindingStatus::Bound);
-        let evidence_id = recorder.map(|recorder| recorder.record(&session_bundle)).transpose()?;
+        let mut evidence_id = None;
+        if let Some(recorder) = recorder
+            && session_bundle.verdict.status == BindingStatus::Bound
+        {
+            evidence_id = Some(recorder.record(&session_bundle)?);
+        }
         Ok(BundleReport { session_bundle, evidence_id })
     }
 }

@@ -38,7 +38,9 @@ pub fn latest_recorded(invocation: &Invocation, store: &Store) -> Result<Option<
 pub fn verify_recorded(invocation: &Invocation, store: &Store) -> Result<Vec<(Id, String)>> {
     let mut problems = Vec::new();
     for row in rows(store)?.iter().filter(|row| store.project().root.join(&row.path).is_file()) {
-        problems.extend(verified(row, invocation, store)?.err().map(|problem| (row.id, problem)));
+        if let Err(problem) = verified(row, invocation, store)? {
+            problems.push((row.id, problem));
+        }
     }
     Ok(problems)
 }
@@ -58,9 +60,11 @@ fn verified(
         Err(error) => return Ok(Err(error.message)),
     };
     let failures = invocation.guest.call(&request)?.failures;
+    if failures.is_empty() {
+        return Ok(Ok(request.bundle));
+    }
     let codes: Vec<_> = failures.iter().map(json::spelled).collect();
-    let problem = || format!("the session bundle does not reconcile: {}", codes.join(", "));
-    Ok(if codes.is_empty() { Ok(request.bundle) } else { Err(problem()) })
+    Ok(Err(format!("the session bundle does not reconcile: {}", codes.join(", "))))
 }
 
 /// Checks the task before any transcript is read.

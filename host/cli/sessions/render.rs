@@ -14,11 +14,14 @@ pub fn bundle(page: &mut Page, bundle: &Bundle) {
     let tried: Vec<_> = scope.providers.iter().map(|it| wording::provider(*it)).collect();
     let is_bound = bundle.verdict.status == BindingStatus::Bound;
 
-    page.heading(match reading.files_found {
-        _ if !is_bound => "The bundle is closed".into(),
-        0 => "No transcripts were found".into(),
-        _ if is_empty => "No sessions of this workspace are eligible in this window".into(),
-        _ => wording::headline(bundle),
+    page.heading(if !is_bound {
+        "The bundle is closed".into()
+    } else if reading.files_found == 0 {
+        "No transcripts were found".into()
+    } else if is_empty {
+        "No sessions of this workspace are eligible in this window".into()
+    } else {
+        wording::headline(bundle)
     });
     page.fields([
         ("window", format!("{} to {}", scope.since, scope.until)),
@@ -40,9 +43,11 @@ pub fn bundle(page: &mut Page, bundle: &Bundle) {
         });
     }
 
-    if let Some(facts) = facts.as_ref().filter(|_| is_bound) {
+    if is_bound && let Some(facts) = facts {
         changes(page, &facts.work.changes);
-        lead.iter().for_each(|lead| findings(page, lead));
+        if let Some(lead) = lead {
+            findings(page, lead);
+        }
         work(page, &facts.work);
         tools(page, &facts.tools);
         tokens(page, facts);
@@ -126,7 +131,9 @@ fn findings(page: &mut Page, lead: &LeadLane) {
             format!("{kept} from {} evenly spaced sessions", selection.selected.count)
         }
     });
-    lead.findings.iter().for_each(|it| page.line(format!("- {}", wording::finding(it))));
+    for finding in &lead.findings {
+        page.line(format!("- {}", wording::finding(finding)));
+    }
     if lead.findings.is_empty() {
         page.line("Nothing stands out.");
     }
@@ -135,6 +142,7 @@ fn findings(page: &mut Page, lead: &LeadLane) {
 fn work(page: &mut Page, work: &Work) {
     let Checks { passed, failed, unknown, .. } = work.checks;
     let [passed, failed, unknown] = [passed, failed, unknown].map(number);
+    let friction = friction(&work.friction);
     page.heading("Work");
     page.fields([
         ("requests", number(work.requests)),
@@ -142,10 +150,7 @@ fn work(page: &mut Page, work: &Work) {
         ("edits", number(work.edits)),
         ("checks", format!("{passed} passed, {failed} failed, {unknown} with no result")),
         ("repair loops", number(work.repair_loops)),
-        (
-            "friction",
-            Some(friction(&work.friction)).filter(|it| !it.is_empty()).unwrap_or("none".into()),
-        ),
+        ("friction", if friction.is_empty() { "none".into() } else { friction }),
     ]);
 }
 

@@ -61,8 +61,8 @@ impl Review {
         let mut sessions = Vec::new();
         let mut waiting = &population.members[..];
         while !waiting.is_empty() {
-            let batch;
-            (batch, waiting) = waiting.split_at(reader.batch_length(waiting));
+            let (batch, rest) = waiting.split_at(reader.batch_length(waiting));
+            waiting = rest;
             sessions.extend(guest.call(&CutRequest { sessions: reader.read(batch) })?);
         }
         let reading = reader.reading;
@@ -108,32 +108,36 @@ impl Reader<'_> {
         let logs = files.into_par_iter().with_max_len(1).map(|file| file.read(inventory, setting));
         let mut logs = logs.collect::<Vec<_>>().into_iter();
 
-        let session = |member: &Member| {
-            let each = logs.by_ref().take(member.sources.len()).map(|log| {
-                let (events, reading) = log.into_new_events(&mut self.seen);
+        let mut sessions = Vec::new();
+        for member in members {
+            let mut events = Vec::new();
+            for log in logs.by_ref().take(member.sources.len()) {
+                let (new, reading) = log.into_new_events(&mut self.seen);
                 pcl_transcripts::add_reading(&mut self.reading, &reading);
-                events
-            });
-            let events = each.reduce(|mut all, more| {
-                all.extend(more);
-                all
-            });
-            SessionEvents { session: member.session.clone(), events: events.unwrap_or_default() }
-        };
-        members.iter().map(session).collect()
+                // Most sessions are one file, whose events then need no copying.
+                if events.is_empty() { events = new } else { events.extend(new) }
+            }
+            sessions.push(SessionEvents { session: member.session.clone(), events });
+        }
+        sessions
     }
 
+    /// How many of `members` it takes to fill a batch.
     fn batch_length(&self, members: &[Member]) -> usize {
         let mut bytes = 0;
-        let has_room = |member: &&Member| {
-            let had_room = bytes < BATCH_BYTES;
+        for (count, member) in (1..).zip(members) {
             bytes += files_of(self.inventory, member).map(|file| file.length).sum::<u64>();
-            had_room
-        };
-        members.iter().take_while(has_room).count()
+            if bytes >= BATCH_BYTES {
+                return count;
+            }
+        }
+        members.len()
     }
 }
 
 fn files_of<'a>(inventory: &'a Inventory, member: &Member) -> impl Iterator<Item = &'a Transcript> {
-    member.sources.iter().map(|at| &inventory.transcripts[inventory.in_workspace[*at as usize].0])
+    member.sources.iter().map(|&source| {
+        let (file, _) = inventory.in_workspace[source as usize];
+        &inventory.transcripts[file]
+    })
 }

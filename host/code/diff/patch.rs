@@ -351,6 +351,7 @@ mod tests {
         #![proptest_config(ProptestConfig {
             cases: 2000,
             rng_seed: RngSeed::Fixed(3),
+            failure_persistence: None,
             ..ProptestConfig::default()
         })]
 

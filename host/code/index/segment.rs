@@ -1,20 +1,24 @@
 //! One immutable piece of the index: which of a few thousand files hold which terms.
 //!
-//! A segment is a count, that many sorted 64-bit postings, then every distinct name on a line of
+//! A segment is a length in bytes, that much of sorted 64-bit postings, then every distinct name on a line of
 //! its own. Postings find a term by its hash; the names let a search match part of one.
 
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 
+use bstr::ByteSlice;
 use memmap2::Mmap;
 use pcl_component::wit::impact::{FileKind, Usage};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::scan::{self, words};
 
 pub const MOST_FILES: usize = 1 << 12;
+/// Where each part of a posting starts, from the lowest bit. The marks come first.
+const COUNT_SHIFT: u32 = 8;
+const SLOT_SHIFT: u32 = 16;
 const HASH_SHIFT: u32 = 28;
 
 /// The ways a file can hold a term.
@@ -34,13 +38,19 @@ pub mod mark {
 pub struct Posting(u64);
 
 impl Posting {
+    fn new(term: Term, slot: u16, tally: Tally) -> Self {
+        let count = u64::from(tally.count.min(u8::MAX.into()));
+        let (slot, marks) = (u64::from(slot), u64::from(tally.marks));
+        Self(term.0 << HASH_SHIFT | slot << SLOT_SHIFT | count << COUNT_SHIFT | marks)
+    }
+
     /// The file's position in its segment.
     pub fn slot(self) -> usize {
-        (self.0 >> 16) as usize % MOST_FILES
+        (self.0 >> SLOT_SHIFT) as usize % MOST_FILES
     }
 
     pub fn count(self) -> u8 {
-        (self.0 >> 8) as u8
+        (self.0 >> COUNT_SHIFT) as u8
     }
 
     pub fn has(self, mark: u8) -> bool {
@@ -86,17 +96,19 @@ impl Segment {
     }
 
     fn parts(&self) -> (&[u64], &[u8]) {
-        let split = |bytes| {
-            let (count, rest) = <[u8]>::split_first_chunk(bytes)?;
-            let (postings, names) =
-                rest.split_at_checked(usize::try_from(u64::from_ne_bytes(*count)).ok()?)?;
-            Some((bytemuck::try_cast_slice(postings).ok()?, names))
-        };
         match self {
-            Self::Stored(bytes) => split(bytes).unwrap_or_default(),
+            Self::Stored(bytes) => split_stored(bytes).unwrap_or_default(),
             Self::Held(built) => (&built.postings, &built.names),
         }
     }
+}
+
+/// The postings and the names, unless the file is cut short.
+fn split_stored(bytes: &[u8]) -> Option<(&[u64], &[u8])> {
+    let (length, rest) = bytes.split_first_chunk()?;
+    let length = usize::try_from(u64::from_ne_bytes(*length)).ok()?;
+    let (postings, names) = rest.split_at_checked(length)?;
+    Some((bytemuck::try_cast_slice(postings).ok()?, names))
 }
 
 #[derive(Default)]
@@ -120,76 +132,37 @@ struct Tally {
     marks: u8,
 }
 
+impl Tally {
+    fn add(&mut self, count: u32, marks: u8) {
+        self.count += count;
+        self.marks |= marks;
+    }
+}
+
 impl Builder {
     pub fn is_empty(&self) -> bool {
         self.files == 0
     }
 
     pub fn add(&mut self, path: &[u8], text: &[u8], kind: FileKind) -> Added {
-        let mut names = FxHashMap::<&[u8], Tally>::with_capacity_and_hasher(
-            text.len() / 32,
-            Default::default(),
-        );
-        scan::text(text, kind, |_, name, usage| {
-            let tally = names.entry(name).or_default();
-            tally.count += 1;
-            tally.marks |= match usage {
-                Usage::Defines => mark::DEFINED,
-                Usage::Imports => mark::IMPORTED,
-                _ => 0,
-            };
-        });
-
-        let mut terms =
-            FxHashMap::<Term, Tally>::with_capacity_and_hasher(names.len() * 2, Default::default());
-        let mut note = |term, count, marks| {
-            let tally = terms.entry(term).or_default();
-            (tally.count, tally.marks) = (tally.count + count, tally.marks | marks);
-        };
-        let (mut splitter, mut previous, mut pair) = (words::Splitter::default(), vec![], vec![]);
-        let mut word_count = 0;
+        let names = tally_names(text, kind);
+        let mut terms = FileTerms::with_room_for(names.len());
         for (name, tally) in &names {
             let term = Term::of(name);
             if self.known_names.insert(term) {
                 self.names.extend_from_slice(name);
                 self.names.push(b'\n');
             }
-            let is_defined = tally.marks & mark::DEFINED != 0;
-            let word_marks = mark::WORD | if is_defined { mark::WORD_OF_DEFINED } else { 0 };
-            let mut name_count = tally.count;
-            previous.clear();
-            splitter.words(name, |word| {
-                word_count += tally.count;
-                // A name that is its own word shares one posting with it, and counts once.
-                name_count = if word == *name { 0 } else { name_count };
-                note(Term::of(word), tally.count, word_marks);
-                if kind == FileKind::Code && !previous.is_empty() {
-                    words::pair(&previous, word, &mut pair);
-                    note(Term::of(&pair), tally.count, word_marks);
-                }
-                word.clone_into(&mut previous);
-            });
-            note(term, name_count, mark::NAME | tally.marks);
+            terms.add_name(name, term, *tally, kind);
         }
-
-        let name_start = memchr::memrchr(b'/', path).map_or(0, |slash| slash + 1);
-        let (folder, file_name) = path.split_at(name_start);
-        let stem = &file_name
-            [..memchr::memrchr(b'.', file_name).filter(|dot| *dot > 0).unwrap_or(file_name.len())];
-        for (part, mark) in [(folder, mark::WORD_OF_FOLDER), (stem, mark::WORD_OF_FILE_NAME)] {
-            scan::names(part)
-                .for_each(|name| splitter.words(name, |word| note(Term::of(word), 0, mark)));
-        }
+        terms.add_path(path);
 
         let slot = self.files;
         self.files += 1;
-        self.postings.extend(terms.iter().map(|(term, tally)| {
-            term.0 << HASH_SHIFT
-                | u64::from(slot) << 16
-                | u64::from(tally.count.min(255)) << 8
-                | u64::from(tally.marks)
-        }));
-        Added { slot, names: names.len() as u32, words: word_count }
+        let postings =
+            terms.tallies.iter().map(|(term, tally)| Posting::new(*term, slot, *tally).0);
+        self.postings.extend(postings);
+        Added { slot, names: names.len() as u32, words: terms.word_count }
     }
 
     /// Sorts the postings, after which the builder can be written or held.
@@ -203,5 +176,72 @@ impl Builder {
         file.write_all(&(postings.len() as u64).to_ne_bytes())?;
         file.write_all(postings)?;
         file.write_all(&self.names)
+    }
+}
+
+fn tally_names(text: &[u8], kind: FileKind) -> FxHashMap<&[u8], Tally> {
+    let mut names =
+        FxHashMap::<&[u8], Tally>::with_capacity_and_hasher(text.len() / 32, FxBuildHasher);
+    scan::text(text, kind, |_, name, usage| {
+        let marks = match usage {
+            Usage::Defines => mark::DEFINED,
+            Usage::Imports => mark::IMPORTED,
+            _ => 0,
+        };
+        names.entry(name).or_default().add(1, marks);
+    });
+    names
+}
+
+/// The terms of one file: its names, their words and pairs of words, and the words of its path.
+#[derive(Default)]
+struct FileTerms {
+    tallies: FxHashMap<Term, Tally>,
+    word_count: u32,
+    // These are kept between names only to save allocations.
+    splitter: words::Splitter,
+    previous_word: Vec<u8>,
+    pair: Vec<u8>,
+}
+
+impl FileTerms {
+    fn with_room_for(names: usize) -> Self {
+        let tallies = FxHashMap::with_capacity_and_hasher(names * 2, FxBuildHasher);
+        Self { tallies, ..Self::default() }
+    }
+
+    fn add_name(&mut self, name: &[u8], term: Term, tally: Tally, kind: FileKind) {
+        let is_defined = tally.marks & mark::DEFINED != 0;
+        let word_marks = if is_defined { mark::WORD | mark::WORD_OF_DEFINED } else { mark::WORD };
+        let mut is_its_own_word = false;
+        self.previous_word.clear();
+        self.splitter.words(name, |word| {
+            self.word_count += tally.count;
+            is_its_own_word |= word == name;
+            self.tallies.entry(Term::of(word)).or_default().add(tally.count, word_marks);
+            if kind == FileKind::Code && !self.previous_word.is_empty() {
+                words::pair(&self.previous_word, word, &mut self.pair);
+                self.tallies.entry(Term::of(&self.pair)).or_default().add(tally.count, word_marks);
+            }
+            word.clone_into(&mut self.previous_word);
+        });
+        // A name that is its own word shares one posting with it, and counts once.
+        let count = if is_its_own_word { 0 } else { tally.count };
+        self.tallies.entry(term).or_default().add(count, mark::NAME | tally.marks);
+    }
+
+    fn add_path(&mut self, path: &[u8]) {
+        let (folder, file_name) = path.rsplit_once_str("/").unwrap_or((b"", path));
+        let stem = match file_name.rsplit_once_str(".") {
+            Some((stem, _extension)) if !stem.is_empty() => stem,
+            _ => file_name,
+        };
+        for (part, mark) in [(folder, mark::WORD_OF_FOLDER), (stem, mark::WORD_OF_FILE_NAME)] {
+            for name in scan::names(part) {
+                self.splitter.words(name, |word| {
+                    self.tallies.entry(Term::of(word)).or_default().add(0, mark);
+                });
+            }
+        }
     }
 }

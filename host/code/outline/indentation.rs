@@ -26,7 +26,8 @@ const CONTAINERS: &[&str] = &[
 const STATEMENTS: &[&str] =
     &["elif", "else", "except", "for", "from", "if", "import", "try", "use", "while", "with"];
 
-struct Open {
+/// A block that the next line may still belong to.
+struct OpenBlock {
     indent: usize,
     /// Its place among the blocks, if it can be a definition.
     slot: Option<usize>,
@@ -39,8 +40,7 @@ struct Open {
 
 /// Blocks in order of their first lines.
 pub fn blocks(lines: &[&str]) -> Vec<Definition> {
-    let mut blocks: Vec<Definition> = Vec::new();
-    let mut open: Vec<Open> = Vec::new();
+    let mut outline = Outline::default();
     let mut in_long_string = false;
     for (number, line) in (1..).zip(lines) {
         let text = line.trim();
@@ -50,48 +50,85 @@ pub fn blocks(lines: &[&str]) -> Vec<Definition> {
         if text.is_empty() || (is_comment(text) && !was_in_string) {
             continue;
         }
-        let braced = open.iter().rposition(|block| block.is_braced);
-        let is_stray = braced.is_some_and(|at| indent <= open[at].indent && !text.starts_with('}'));
-        if !was_in_string && !is_stray {
-            let stays = |it: &Open| it.indent < indent || (it.indent == indent && continues(text));
-            while open.pop_if(|block| !stays(block)).is_some() {}
-            let in_head = open.iter().position(|block| block.is_in_head);
-            if let Some(at) = in_head.filter(|_| text.ends_with('{')) {
-                // The brace of a signature that runs over several lines belongs to its first.
-                open.truncate(at + 1);
-            } else if open.last().is_none_or(|block| block.indent < indent) {
-                let is_definition = open.last().is_none_or(|block| block.holds_definitions);
-                let slot = is_definition.then_some(blocks.len());
-                blocks.extend(slot.map(|_| Definition {
-                    start: number,
-                    head: number,
-                    end: number,
-                }));
-                let holds_definitions = is_definition && is_container(text);
-                open.push(Open {
-                    indent,
-                    slot,
-                    holds_definitions,
-                    is_braced: false,
-                    is_in_head: true,
-                });
-            }
-            if let Some(block) =
-                braced.and_then(|at| open.get_mut(at)).filter(|_| closes_brace(text))
-            {
-                block.is_braced = false;
-            }
-            if let Some(block) = open.last_mut() {
-                block.is_braced = text.ends_with('{');
-            }
-            if text.ends_with(['{', '}', ':', ';', '[']) {
-                open.iter_mut().for_each(|block| block.is_in_head = false);
-            }
+        if !was_in_string {
+            outline.place_line(number, indent, text);
         }
-        open.iter().map_while(|block| block.slot).for_each(|slot| blocks[slot].end = number);
+        for slot in outline.open.iter().map_while(|block| block.slot) {
+            outline.blocks[slot].end = number;
+        }
     }
+    let mut blocks = outline.blocks;
     blocks.retain(|block| block.end > block.head && !is_statement(lines[block.head as usize - 1]));
     blocks
+}
+
+#[derive(Default)]
+struct Outline {
+    blocks: Vec<Definition>,
+    /// Outermost first.
+    open: Vec<OpenBlock>,
+}
+
+impl Outline {
+    /// Closes the blocks that this line is outside of, and opens one if it goes deeper.
+    fn place_line(&mut self, number: u32, indent: usize, text: &str) {
+        let braced = self.open.iter().rposition(|block| block.is_braced);
+        let is_outdented_inside_braces =
+            braced.is_some_and(|at| indent <= self.open[at].indent && !text.starts_with('}'));
+        if is_outdented_inside_braces {
+            return;
+        }
+        while self.open.last().is_some_and(|block| !block.holds(indent, text)) {
+            self.open.pop();
+        }
+
+        let in_head = self.open.iter().position(|block| block.is_in_head);
+        if let Some(at) = in_head
+            && text.ends_with('{')
+        {
+            // The brace of a signature that runs over several lines belongs to its first.
+            self.open.truncate(at + 1);
+        } else if self.open.last().is_none_or(|block| block.indent < indent) {
+            self.open_block(number, indent, text);
+        }
+
+        if let Some(block) = braced.and_then(|at| self.open.get_mut(at))
+            && closes_brace(text)
+        {
+            block.is_braced = false;
+        }
+        if let Some(block) = self.open.last_mut() {
+            block.is_braced = text.ends_with('{');
+        }
+        if text.ends_with(['{', '}', ':', ';', '[']) {
+            for block in &mut self.open {
+                block.is_in_head = false;
+            }
+        }
+    }
+
+    fn open_block(&mut self, number: u32, indent: usize, text: &str) {
+        let is_definition = self.open.last().is_none_or(|block| block.holds_definitions);
+        let mut slot = None;
+        if is_definition {
+            slot = Some(self.blocks.len());
+            self.blocks.push(Definition { start: number, head: number, end: number });
+        }
+        let holds_definitions = is_definition && is_container(text);
+        self.open.push(OpenBlock {
+            indent,
+            slot,
+            holds_definitions,
+            is_braced: false,
+            is_in_head: true,
+        });
+    }
+}
+
+impl OpenBlock {
+    fn holds(&self, indent: usize, text: &str) -> bool {
+        indent > self.indent || (indent == self.indent && continues(text))
+    }
 }
 
 fn toggles_long_string(text: &str) -> bool {

@@ -97,12 +97,15 @@ fn regions(
 fn reduced(lines: &[&str], regions: &[(u32, u32)], blocks: &[Definition]) -> String {
     let mut kept = vec![false; lines.len()];
     for &(start, end) in regions {
-        kept.iter_mut().take(end as usize).skip(start as usize - 1).for_each(|line| *line = true);
+        for line in kept.iter_mut().take(end as usize).skip(start as usize - 1) {
+            *line = true;
+        }
         for outer in blocks.iter().filter(|block| block.head < start && end <= block.end) {
-            let (head, end) = (outer.head as usize - 1, outer.end as usize - 1);
-            let opens = |at: &usize| lines[*at].trim_end().ends_with(['{', ':']);
-            kept[head..=(head..start as usize - 1).find(opens).unwrap_or(head)].fill(true);
-            kept[end] |= lines[end].trim_start().starts_with('}');
+            let (head, last) = (outer.head as usize - 1, outer.end as usize - 1);
+            let opens_body = |at: &usize| lines[*at].trim_end().ends_with(['{', ':']);
+            let head_end = (head..start as usize - 1).find(opens_body).unwrap_or(head);
+            kept[head..=head_end].fill(true);
+            kept[last] |= lines[last].trim_start().starts_with('}');
         }
     }
     let shown = lines.iter().zip(kept).map(|(line, kept)| if kept { *line } else { "" });
@@ -111,19 +114,26 @@ fn reduced(lines: &[&str], regions: &[(u32, u32)], blocks: &[Definition]) -> Str
 
 /// Moves a first line up over what may be the start of its signature, such as a return type.
 fn with_lead_in(lines: &[&str], start: u32) -> u32 {
-    let above =
-        lines[..start as usize - 1].iter().rev().take(LEAD_IN_LINES).map(|line| line.trim());
     start
-        - above.take_while(|line| !line.is_empty() && !line.ends_with(['{', '}', ';', ':'])).count()
-            as u32
+        - count_above(lines, start, LEAD_IN_LINES, |line| {
+            let line = line.trim();
+            !line.is_empty() && !line.ends_with(['{', '}', ';', ':'])
+        })
 }
 
 /// Moves a first line up over the comments and attributes that belong to it.
 fn with_preamble(lines: &[&str], start: u32) -> u32 {
-    let belongs = |line: &&&str| {
-        let line = line.trim_start();
-        ["//", "/*", "* ", "*/", "# ", "#[", "@", "-- "].iter().any(|mark| line.starts_with(mark))
-            || ["*", "#"].contains(&line)
-    };
-    start - lines[..start as usize - 1].iter().rev().take_while(belongs).count() as u32
+    start - count_above(lines, start, usize::MAX, is_comment_or_attribute)
+}
+
+fn is_comment_or_attribute(line: &str) -> bool {
+    const OPENINGS: [&str; 8] = ["//", "/*", "* ", "*/", "# ", "#[", "@", "-- "];
+    let line = line.trim_start();
+    matches!(line, "*" | "#") || OPENINGS.iter().any(|opening| line.starts_with(opening))
+}
+
+/// How many of the lines directly above line `number` fit, up to `most`.
+fn count_above(lines: &[&str], number: u32, most: usize, fits: impl Fn(&str) -> bool) -> u32 {
+    let above = lines[..number as usize - 1].iter().rev().take(most);
+    above.take_while(|line| fits(line)).count() as u32
 }

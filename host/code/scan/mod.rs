@@ -3,8 +3,10 @@
 //! There is no parser: tree-sitter is far too slow for a whole tree, and a wrong
 //! guess only weakens one signal of the ranking.
 
+use bstr::ByteSlice;
 use pcl_component::wit::impact::{FileKind, Usage};
 
+mod definitions;
 pub mod words;
 
 /// Calls `found` with each name in `text`, its line (from 1) and its usage.
@@ -15,32 +17,25 @@ pub fn text<'a>(text: &'a [u8], kind: FileKind, mut found: impl FnMut(u32, &'a [
 }
 
 pub fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    bstr::ByteSlice::lines(text)
+    text.lines()
 }
 
 /// Calls `found` with each name on one line.
 pub fn line<'a>(line: &'a [u8], kind: FileKind, mut found: impl FnMut(&'a [u8], Usage)) {
     let code = line.trim_ascii();
-    let is_comment = || {
-        matches!(
-            code,
-            [b'/', b'/' | b'*', ..] | [b'*'] | [b'*' | b'#', b' ', ..] | [b'-', b'-', b' ', ..]
-        )
-    };
-    if kind != FileKind::Code || is_comment() {
-        return names(code).for_each(|name| found(name, Usage::Mentions));
-    }
-    if is_import(code) {
-        return names(code).for_each(|name| found(name, Usage::Imports));
-    }
-    let mut place = Place {
-        code,
-        is_top_level: !line.starts_with(b" ") && !line.starts_with(b"\t"),
-        ..Place::default()
-    };
-    for (start, end) in spans(code) {
-        let name = &code[start..end];
-        found(name, place.step(start, end));
+    if kind != FileKind::Code || is_comment(code) {
+        for name in names(code) {
+            found(name, Usage::Mentions);
+        }
+    } else if is_import(code) {
+        for name in names(code) {
+            found(name, Usage::Imports);
+        }
+    } else {
+        let mut cursor = definitions::Cursor::new(line);
+        for (start, end) in spans(code) {
+            found(&code[start..end], cursor.advance(start, end));
+        }
     }
 }
 
@@ -49,184 +44,86 @@ pub fn names(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     spans(text).map(|(start, end)| &text[start..end])
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum ByteClass {
+    Separator,
+    AsciiName,
+    OtherScript,
+}
+
+/// A table, because every byte of a project is looked up in it.
+static BYTE_CLASSES: [ByteClass; 256] = {
+    let mut classes = [ByteClass::OtherScript; 256];
+    let mut byte = 0u8;
+    while byte.is_ascii() {
+        let is_in_name = byte.is_ascii_alphanumeric() || byte == b'_';
+        classes[byte as usize] =
+            if is_in_name { ByteClass::AsciiName } else { ByteClass::Separator };
+        byte += 1;
+    }
+    classes
+};
+
+/// Where each name starts and ends.
 fn spans(text: &[u8]) -> impl Iterator<Item = (usize, usize)> {
-    const CLASSES: [u8; 256] = {
-        let mut classes = [2; 256];
-        let mut byte = 0u8;
-        while byte < 128 {
-            classes[byte as usize] = (byte.is_ascii_alphanumeric() || byte == b'_') as u8;
-            byte += 1;
-        }
-        classes
-    };
-    let class = |byte: &u8| CLASSES[*byte as usize];
+    let class = |byte: &u8| BYTE_CLASSES[*byte as usize];
     let mut end = 0;
     std::iter::from_fn(move || {
-        let start = end + text[end..].iter().position(|byte| class(byte) != 0)?;
+        let start =
+            end + text[end..].iter().position(|byte| class(byte) != ByteClass::Separator)?;
         let (rest, first) = (&text[start..], class(&text[start]));
         end = start + rest.iter().position(|byte| class(byte) != first).unwrap_or(rest.len());
         Some((start, end))
     })
 }
 
-fn is_import(code: &[u8]) -> bool {
-    let starts = |prefix: &[u8]| code.starts_with(prefix);
-    let has = |needle: &[u8]| bstr::ByteSlice::contains_str(code, needle);
-    match code.first() {
-        Some(b'i') => starts(b"import "),
-        Some(b'f') => starts(b"from ") && has(b" import"),
-        Some(b'u') => starts(b"use ") || starts(b"using "),
-        Some(b'p') => starts(b"pub use ") || (starts(b"pub mod ") && code.ends_with(b";")),
-        Some(b'm') => starts(b"mod ") && code.ends_with(b";"),
-        Some(b'#') => starts(b"#include") || starts(b"#import"),
-        Some(b'r') => starts(b"require"),
-        Some(b'}' | b'e') => code.len() > 8 && (has(b" from '") || has(b" from \"")),
-        Some(b'c' | b'v') => (starts(b"const ") || starts(b"var ")) && has(b"require("),
-        // A line of a Go import block.
-        Some(b'"') => code.ends_with(b"\"") && code.contains(&b'/') && !code.contains(&b' '),
+fn is_comment(code: &[u8]) -> bool {
+    match code {
+        [b'/', b'/' | b'*', ..] | [b'#', b' ', ..] | [b'-', b'-', b' ', ..] => true,
+        // A line inside `/* */`.
+        [b'*'] | [b'*', b' ', ..] => true,
         _ => false,
     }
 }
 
-/// How far a scan has come along one line of code.
-#[derive(Default)]
-struct Place<'a> {
-    code: &'a [u8],
-    is_top_level: bool,
-    previous: &'a [u8],
-    previous_end: usize,
-    /// A definition, an assignment or a string has begun, so no definition can follow.
-    is_settled: bool,
-    is_in_parentheses: bool,
-}
-
-impl Place<'_> {
-    fn step(&mut self, start: usize, end: usize) -> Usage {
-        let (name, gap, rest) =
-            (&self.code[start..end], &self.code[self.previous_end..start], &self.code[end..]);
-        if !self.is_settled {
-            for byte in gap {
-                match byte {
-                    b'=' | b'"' | b'`' | b'?' | b'{' => self.is_settled = true,
-                    b'(' => self.is_in_parentheses = true,
-                    b')' => self.is_in_parentheses = false,
-                    _ => {}
-                }
-            }
-        }
-        let defines = !self.is_settled
-            && !self.is_in_parentheses
-            && self.defines(name, gap, rest)
-            && (self.previous == b"fn" || !is_keyword(name));
-        self.is_settled |= defines;
-        (self.previous, self.previous_end) = (name, end);
-        match rest.first() {
-            _ if defines => Usage::Defines,
-            Some(b'(') => Usage::Calls,
-            _ => Usage::Uses,
-        }
-    }
-
-    fn defines(&self, name: &[u8], gap: &[u8], rest: &[u8]) -> bool {
-        let takes_arguments = rest.starts_with(b"(");
-        let opens_block = || self.code.ends_with(b"{");
-        match self.previous {
-            b"def" | b"class" | b"fn" | b"func" | b"function" | b"fun" | b"trait"
-            | b"interface" | b"define" | b"macro_rules" | b"defmodule" | b"defp" | b"sub"
-            | b"proc" => {
-                gap.iter().all(|byte| b" *!".contains(byte))
-                    && !rest.starts_with(b".")
-                    && !rest.starts_with(b" of ")
-            }
-            // In C these also begin the type of a variable or of a function's result.
-            b"struct" | b"enum" | b"union" | b"record" | b"type" | b"mod" | b"module"
-            | b"object"
-                if gap == b" " =>
-            {
-                let next = rest.trim_ascii_start().first();
-                let is_go_type = self.previous == b"type" && self.is_top_level;
-                is_go_type
-                    || opens_block() && next != Some(&b'*')
-                    || next.is_none_or(|byte| b"{(<;=".contains(byte))
-            }
-            b"const" | b"static" | b"let" | b"var" if self.is_top_level && !takes_arguments => {
-                matches!(rest.trim_ascii_start().first(), Some(b'=' | b':'))
-            }
-            // First on its line: a constant, a C function below its result type, or a method.
-            b"" if gap.is_empty() && self.is_top_level => {
-                rest.starts_with(b" = ")
-                    || takes_arguments
-                        && !rest.ends_with(b";")
-                        && !rest.contains(&b'\'')
-                        && !rest.contains(&b'"')
-            }
-            b"" => takes_arguments && gap.is_empty() && opens_block() && is_plain_signature(rest),
-            // After a result type, or the receiver of a Go method.
-            previous => {
-                takes_arguments
-                    && !is_keyword(previous)
-                    && !name[0].is_ascii_digit()
-                    && (matches!(
-                        gap,
-                        b" " | b" *" | b"* " | b" **" | b"& " | b" &" | b"> " | b">> " | b"[] "
-                    ) || gap == b") " && self.code.starts_with(b"func ")
-                        || gap == b"::" && self.is_top_level)
-            }
-        }
+/// The first byte picks the forms to try, since most lines are none of them.
+fn is_import(code: &[u8]) -> bool {
+    match code.first() {
+        Some(b'i') => code.starts_with(b"import "),
+        Some(b'f') => is_python_from_import(code),
+        Some(b'u') => code.starts_with(b"use ") || code.starts_with(b"using "),
+        Some(b'p') => code.starts_with(b"pub use ") || is_rust_module_declaration(code),
+        Some(b'm') => is_rust_module_declaration(code),
+        Some(b'#') => code.starts_with(b"#include") || code.starts_with(b"#import"),
+        Some(b'r') => code.starts_with(b"require"),
+        Some(b'}' | b'e') => names_javascript_module(code),
+        Some(b'c' | b'v') => is_commonjs_require(code),
+        Some(b'"') => is_in_go_import_block(code),
+        _ => false,
     }
 }
 
-/// Tells `render(props) {` from `describe('x', () => {`.
-fn is_plain_signature(rest: &[u8]) -> bool {
-    rest.contains(&b')')
-        && !rest.iter().any(|byte| b"'\"`".contains(byte))
-        && !rest.ends_with(b"=> {")
-        && !bstr::ByteSlice::contains_str(rest, b"func")
+fn is_python_from_import(code: &[u8]) -> bool {
+    code.starts_with(b"from ") && code.contains_str(" import")
 }
 
-/// Words that look like a name or a type before a parenthesis, and are neither.
-fn is_keyword(name: &[u8]) -> bool {
-    matches!(
-        name,
-        b"if"
-            | b"elif"
-            | b"else"
-            | b"for"
-            | b"while"
-            | b"switch"
-            | b"match"
-            | b"case"
-            | b"catch"
-            | b"except"
-            | b"return"
-            | b"yield"
-            | b"await"
-            | b"new"
-            | b"throw"
-            | b"raise"
-            | b"assert"
-            | b"with"
-            | b"in"
-            | b"of"
-            | b"is"
-            | b"not"
-            | b"and"
-            | b"or"
-            | b"go"
-            | b"defer"
-            | b"range"
-            | b"let"
-            | b"sizeof"
-            | b"typeof"
-            | b"func"
-            | b"function"
-            | b"pub"
-            | b"do"
-            | b"lambda"
-            | b"the"
-            | b"to"
-            | b"a"
-    )
+fn is_rust_module_declaration(code: &[u8]) -> bool {
+    (code.starts_with(b"mod ") || code.starts_with(b"pub mod ")) && code.ends_with(b";")
+}
+
+/// `export … from 'x'`, or the last line of an import that spans several. Most lines that come here
+/// are a lone closing brace, which the length rules out quickly.
+fn names_javascript_module(code: &[u8]) -> bool {
+    code.len() > "} from '".len() && (code.contains_str(" from '") || code.contains_str(" from \""))
+}
+
+fn is_commonjs_require(code: &[u8]) -> bool {
+    (code.starts_with(b"const ") || code.starts_with(b"var ")) && code.contains_str("require(")
+}
+
+/// A quoted path alone on its line.
+fn is_in_go_import_block(code: &[u8]) -> bool {
+    code.ends_with(b"\"") && code.contains(&b'/') && !code.contains(&b' ')
 }
 
 #[cfg(test)]
@@ -236,7 +133,9 @@ mod tests {
     fn with_usage(code: &str, wanted: Usage) -> String {
         let mut names = vec![];
         text(code.as_bytes(), FileKind::Code, |_, name, usage| {
-            names.extend((usage == wanted).then(|| String::from_utf8_lossy(name)));
+            if usage == wanted {
+                names.push(String::from_utf8_lossy(name));
+            }
         });
         names.join(" ")
     }

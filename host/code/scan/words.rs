@@ -2,6 +2,7 @@
 
 /// Longer names are hashes and encoded data, not words.
 const LONGEST_NAME: usize = 80;
+const SHORTEST_ROOT: usize = 3;
 /// Scripts from here on write words without spaces, so pairs of characters stand in for them.
 const FIRST_UNSPACED: char = '\u{2E80}';
 
@@ -17,7 +18,10 @@ impl Splitter {
         if !name.is_ascii() {
             return self.other_script(name, found);
         }
-        for part in parts(name).filter(|part| part.len() > 1 && name.len() <= LONGEST_NAME) {
+        if name.len() > LONGEST_NAME {
+            return;
+        }
+        for part in parts(name).filter(|part| part.len() > 1) {
             self.buffer.clear();
             self.buffer.extend(part.iter().map(u8::to_ascii_lowercase));
             stem(&mut self.buffer);
@@ -31,7 +35,9 @@ impl Splitter {
             if run.starts_with(|c| c >= FIRST_UNSPACED) {
                 let starts = run.char_indices().map(|(start, _)| start);
                 let ends = starts.clone().chain([run.len()]).skip(2);
-                starts.zip(ends).for_each(|(start, end)| found(&run.as_bytes()[start..end]));
+                for (start, end) in starts.zip(ends) {
+                    found(&run.as_bytes()[start..end]);
+                }
             } else if run.len() > 4 {
                 found(run.to_lowercase().as_bytes());
             }
@@ -42,7 +48,9 @@ impl Splitter {
 /// The text under which two adjacent words are indexed.
 pub fn pair(first: &[u8], second: &[u8], into: &mut Vec<u8>) {
     into.clear();
-    [first, b" ", second].iter().for_each(|piece| into.extend_from_slice(piece));
+    into.extend_from_slice(first);
+    into.push(b' ');
+    into.extend_from_slice(second);
 }
 
 /// `HTTPServer2_start` gives `HTTP`, `Server` and `start`.
@@ -53,7 +61,9 @@ fn parts(name: &[u8]) -> impl Iterator<Item = &[u8]> {
         let capitals = rest.iter().take_while(|byte| byte.is_ascii_uppercase()).count();
         let small = rest[capitals..].iter().take_while(|byte| byte.is_ascii_lowercase()).count();
         let length = match (capitals, small) {
+            // The plural of an acronym: `URLs`.
             (2.., 1) if rest[capitals] == b's' => capitals + 1,
+            // The last capital begins the next word: `HTTPServer`.
             (2.., 1..) => capitals - 1,
             _ => capitals + small,
         };
@@ -63,27 +73,38 @@ fn parts(name: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 /// Removes plural and verb endings only. Stronger stemmers merge names that code keeps apart.
 fn stem(word: &mut Vec<u8>) {
-    let length = word.len();
-    match word[..] {
-        [_, _, .., b'i', b'e', b's' | b'd'] => {
-            word.truncate(length - 3);
-            word.push(b'y');
-        }
-        [.., b's' | b'u' | b'i', b's'] => {}
-        [_, _, _, .., b's'] => word.truncate(length - 1),
-        _ => {}
-    }
+    remove_plural(word);
     let (root, is_verb) = match &word[..] {
-        [root @ .., b'i', b'n', b'g'] if root != b"str" => (root.len(), true),
-        [root @ .., b'e', b'd'] if !root.ends_with(b"e") => (root.len(), true),
-        [root @ .., b'e'] => (root.len(), false),
+        [root @ .., b'i', b'n', b'g'] if root != b"str" => (root, true),
+        [root @ .., b'e', b'd'] if !root.ends_with(b"e") => (root, true),
+        [root @ .., b'e'] => (root, false),
         _ => return,
     };
-    if root >= 3 {
-        let is_doubled =
-            root > 3 && word[root - 1] == word[root - 2] && !b"lsfz".contains(&word[root - 1]);
-        word.truncate(root - usize::from(is_verb && is_doubled));
+    if is_verb && ends_in_added_consonant(root) {
+        word.truncate(root.len() - 1);
+    } else if root.len() >= SHORTEST_ROOT {
+        word.truncate(root.len());
     }
+}
+
+fn remove_plural(word: &mut Vec<u8>) {
+    match word[..] {
+        // `queries`, and `copied` with it.
+        [_, _, .., b'i', b'e', b's' | b'd'] => {
+            word.truncate(word.len() - "ies".len());
+            word.push(b'y');
+        }
+        // `class`, `status` and `axis` are not plurals.
+        [.., b's' | b'u' | b'i', b's'] => {}
+        [_, _, _, .., b's'] => word.truncate(word.len() - 1),
+        _ => {}
+    }
+}
+
+/// The second `p` of `mapped`, but not the second `l` of `called` or the second `d` of `added`.
+fn ends_in_added_consonant(root: &[u8]) -> bool {
+    let [_, _, .., before, last] = root else { return false };
+    before == last && !matches!(last, b'l' | b's' | b'f' | b'z')
 }
 
 #[cfg(test)]

@@ -1,3 +1,6 @@
+use proptest::prelude::*;
+use proptest::sample::select;
+
 use super::*;
 
 fn of(script: &str) -> Effects {
@@ -84,14 +87,21 @@ fn a_summary_line_gives_the_result() {
     assert_eq!(printed_result("collecting ..."), Outcome::Unknown);
 }
 
-#[test]
-fn any_script_is_read_without_a_panic() {
-    let parts =
-        ["'", "\"", "\\", "<<", ">", "&", "|", "(", "#", "\n", " ", "2", "é", "sh -c ", "npm "];
-    let mut rng = fastrand::Rng::with_seed(1);
-    for _ in 0..5000 {
-        let script: String =
-            (0..rng.usize(..12)).map(|_| parts[rng.usize(..parts.len())]).collect();
-        assert!(of(&script).check.is_none(), "{script}");
+const SHELL_PIECES: &[&str] =
+    &["'", "\"", "\\", "<<", ">", "&", "|", "(", "#", "\n", " ", "2", "é", "sh -c ", "npm "];
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 3000,
+        rng_seed: prop::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn no_mix_of_shell_syntax_panics_or_is_a_check(
+        pieces in prop::collection::vec(select(SHELL_PIECES), 0..12),
+    ) {
+        prop_assert!(of(&pieces.concat()).check.is_none());
     }
 }

@@ -31,7 +31,7 @@ const BOOKKEEPING: &[&str] = &[
     "active-leaf",
 ];
 /// Tags around text that the editor or the harness added to a prompt.
-const WRAPPERS: &[(&str, &str)] = &[
+const ADDED_TAGS: &[(&str, &str)] = &[
     ("<system-reminder>", "</system-reminder>"),
     ("<ide_opened_file>", "</ide_opened_file>"),
     ("<ide_selection>", "</ide_selection>"),
@@ -98,7 +98,7 @@ impl<'l, 'a> Reader<'l, 'a> {
         }
     }
 
-    pub fn take(&mut self, line: &str) -> Result<(), Unusable> {
+    pub fn read_line(&mut self, line: &str) -> Result<(), Unusable> {
         let record: Record = json::record(line)?;
         if !self.log.advance(record.timestamp.time()) {
             return Ok(());
@@ -111,7 +111,9 @@ impl<'l, 'a> Reader<'l, 'a> {
             ("user", Some(message)) => self.user(&record, &message.content, identity, is_main),
             ("attachment", _) => self.attachment(&record.attachment.parse(), identity, is_main),
             ("system", _) => match record.subtype.word() {
-                "compact_boundary" => drop(self.log.push(identity, Action::Compaction)),
+                "compact_boundary" => {
+                    self.log.push(identity, Action::Compaction);
+                }
                 "turn_duration" if is_main => self.finish_turn(identity),
                 "local_command" => self.forget_slash_command(),
                 _ => {}
@@ -146,17 +148,17 @@ impl<'l, 'a> Reader<'l, 'a> {
         }
     }
 
-    /// Several records can tell of one turn's end.
+    /// Several records can report the end of one turn.
     fn finish_turn(&mut self, record: Identity) {
-        if !std::mem::replace(&mut self.is_turn_finished, true) {
+        if !self.is_turn_finished {
+            self.is_turn_finished = true;
             self.log.push(record.and("completion"), Action::Completion);
         }
     }
 
     fn attempt(&mut self, record: &Record, block: &Block) -> Attempt {
         let tool = tool(block.name.word());
-        let Some(input) = block.input.as_ref().filter(|_| matches!(tool, Tool::Edit | Tool::Shell))
-        else {
+        let (Tool::Edit | Tool::Shell, Some(input)) = (tool, &block.input) else {
             return Attempt::of(tool);
         };
         self.log.move_to(record.cwd);
@@ -169,7 +171,9 @@ impl<'l, 'a> Reader<'l, 'a> {
 
     fn user(&mut self, record: &Record, content: &Content, identity: Identity, is_main: bool) {
         if content.blocks("tool_result").next().is_some() {
-            content.blocks("tool_result").for_each(|block| self.result(block, record.details));
+            for block in content.blocks("tool_result") {
+                self.result(block, record.details);
+            }
             return;
         }
         let text = content.text();
@@ -195,13 +199,15 @@ impl<'l, 'a> Reader<'l, 'a> {
     }
 
     fn prompt(&mut self, identity: Identity, text: &str, mid_turn: bool) {
-        let text = unwrapped(text);
+        let text = without_added_tags(text);
         let text = text.trim();
         let command = between(text, "<command-name>", "</command-name>");
         self.is_turn_finished = false;
         if text.starts_with(INTERRUPTED) {
             self.log.push(identity, Action::Interruption);
-        } else if let Some(name) = command.filter(|_| text.starts_with("<command-")) {
+        } else if let Some(name) = command
+            && text.starts_with("<command-")
+        {
             let arguments = between(text, "<command-args>", "</command-args>").unwrap_or_default();
             self.slash_command =
                 self.log.request(identity, &format!("{name} {arguments}"), mid_turn);
@@ -212,7 +218,9 @@ impl<'l, 'a> Reader<'l, 'a> {
     }
 
     fn forget_slash_command(&mut self) {
-        self.slash_command.take().into_iter().for_each(|place| self.log.retract(place));
+        if let Some(place) = self.slash_command.take() {
+            self.log.retract(place);
+        }
     }
 
     fn result(&mut self, block: &Block, details: Field) {
@@ -230,10 +238,11 @@ impl<'l, 'a> Reader<'l, 'a> {
                 self.background.insert(Identity::of(details.background_task_id.word()), call);
                 outcome = Outcome::Unknown;
             }
-            // A look at a background command, in its old shape or its new one.
-            let look = if details.task.is_present() { details.task.parse() } else { details };
-            let task = Identity::of(look.shell_id.or(look.task_id).word());
-            if let Some((start, code)) = self.background.get(&task).zip(look.exit_code.integer()) {
+            // The agent may be polling a background command. Newer versions nest the answer.
+            let polled = if details.task.is_present() { details.task.parse() } else { details };
+            let task = Identity::of(polled.shell_id.or(polled.task_id).word());
+            if let Some((start, code)) = self.background.get(&task).zip(polled.exit_code.integer())
+            {
                 self.log.result(*start, exited_with(code), output);
             }
         }
@@ -242,15 +251,16 @@ impl<'l, 'a> Reader<'l, 'a> {
 
     /// Newer versions announce the end of a background command in a message.
     fn notification(&mut self, text: &str) {
-        let Some(news) = between(text, "<task-notification>", "</task-notification>") else {
+        let Some(notification) = between(text, "<task-notification>", "</task-notification>")
+        else {
             return;
         };
-        let outcome = match between(news, "<status>", "</status>") {
+        let outcome = match between(notification, "<status>", "</status>") {
             Some("completed") => Outcome::Passed,
             Some("failed") => Outcome::Failed,
             _ => return,
         };
-        let task = between(news, "<task-id>", "</task-id>").map(Identity::of);
+        let task = between(notification, "<task-id>", "</task-id>").map(Identity::of);
         if let Some(start) = task.and_then(|task| self.background.get(&task)) {
             self.log.result(*start, outcome, Cow::default);
         }
@@ -270,12 +280,20 @@ fn is_human(origin: Field) -> bool {
     matches!(origin.parse::<Origin>().kind.word(), "" | "human")
 }
 
-fn unwrapped(text: &str) -> String {
-    WRAPPERS.iter().fold(text.to_owned(), |text, (open, close)| {
+/// A tag that is never closed takes the text up to the next one with it.
+fn without_added_tags(text: &str) -> String {
+    let mut text = text.to_owned();
+    for (open, close) in ADDED_TAGS {
         let mut parts = text.split(open);
-        let before = parts.next();
-        before.into_iter().chain(parts.filter_map(|part| Some(part.split_once(close)?.1))).collect()
-    })
+        let mut kept = parts.next().unwrap_or_default().to_owned();
+        for part in parts {
+            if let Some((_, after)) = part.split_once(close) {
+                kept += after;
+            }
+        }
+        text = kept;
+    }
+    text
 }
 
 fn tool(name: &str) -> Tool {

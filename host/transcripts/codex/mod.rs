@@ -42,7 +42,7 @@ const BOOKKEEPING: &[&str] = &[
     "compaction",
 ];
 /// Openings of the event types that only show again what another record holds.
-const FOR_THE_SCREEN: &[&str] = &[
+const DISPLAY_ONLY: &[&str] = &[
     "agent_",
     "collab_",
     "sub_agent_",
@@ -62,15 +62,16 @@ const FOR_THE_SCREEN: &[&str] = &[
     "error",
     "warning",
 ];
-/// Payloads that are long and tell nothing, as Codex begins them. They are most of a rollout.
-const INERT: &[&str] = &[
+/// Openings of the payloads that are long and hold no event. They are most of a rollout.
+const SKIPPABLE: &[&str] = &[
     r#"reasoning""#,
     r#"agent_reasoning""#,
     r#"agent_message""#,
     r#"message","role":"assistant""#,
     r#"message","role":"developer""#,
 ];
-const MIRRORED: &str = r#"message","role":"user""#;
+/// The opening of a request as it was sent to the model.
+const USER_INPUT: &str = r#"message","role":"user""#;
 static PAYLOAD: LazyLock<Finder> = LazyLock::new(|| Finder::new(r#""payload":{"type":""#));
 static RECORD: LazyLock<Finder> = LazyLock::new(|| Finder::new(r#"{"timestamp":"#));
 /// Shorter turn ids are counters, which every thread shares.
@@ -116,10 +117,12 @@ pub struct Reader<'l, 'a> {
     is_turn_open: bool,
     model: Model,
     total_tokens: Option<[u64; 4]>,
-    /// The last request, and the shape of record that told of it.
-    last_request: Option<(Identity, bool)>,
+    /// Whether the file records requests as the user made them.
+    has_user_messages: bool,
+    /// The last of those, and whether it came as an item, until its twin has been seen.
+    unpaired_request: Option<(Identity, bool)>,
     /// Requests as they were sent to the model. They count only in a file with no better record.
-    mirrored: Vec<Place>,
+    model_inputs: Vec<Place>,
 }
 
 impl<'l, 'a> Reader<'l, 'a> {
@@ -137,13 +140,14 @@ impl<'l, 'a> Reader<'l, 'a> {
             is_turn_open: false,
             model: model::UNKNOWN,
             total_tokens: None,
-            last_request: None,
-            mirrored: Vec::new(),
+            has_user_messages: false,
+            unpaired_request: None,
+            model_inputs: Vec::new(),
         }
     }
 
-    pub fn take(&mut self, line: &str) -> Result<(), Unusable> {
-        if self.is_inert(line) {
+    pub fn read_line(&mut self, line: &str) -> Result<(), Unusable> {
+        if self.can_skip(line) {
             return Ok(());
         }
         let record: Line = json::record(line)?;
@@ -158,7 +162,7 @@ impl<'l, 'a> Reader<'l, 'a> {
                 self.model = model::named(context.model.word());
                 self.log.move_to(context.cwd);
             }
-            ("compacted", _) => self.mark(Action::Compaction),
+            ("compacted", _) => self.push_without_id(Action::Compaction),
             ("session_meta", _) => {}
             ("", None) if record.id.or(record.record_type).is_present() => {}
             (_, None) => return self.response_item(&json::record(line)?),
@@ -169,28 +173,30 @@ impl<'l, 'a> Reader<'l, 'a> {
     }
 
     pub fn finish(self) {
-        if self.last_request.is_some() {
-            self.mirrored.into_iter().for_each(|place| self.log.retract(place));
+        if self.has_user_messages {
+            for place in self.model_inputs {
+                self.log.retract(place);
+            }
         }
     }
 
     /// Whether a line can go unparsed. One that is cut short, or that runs into the next record,
     /// is still parsed, so that it is counted.
-    fn is_inert(&self, line: &str) -> bool {
+    fn can_skip(&self, line: &str) -> bool {
         let Some(start) = PAYLOAD.find(line.as_bytes()) else { return false };
         let kind = &line[start + PAYLOAD.needle().len()..];
-        let tells_nothing = INERT.iter().any(|inert| kind.starts_with(inert))
-            || (self.last_request.is_some() && kind.starts_with(MIRRORED));
-        tells_nothing && line.ends_with("}}") && RECORD.find(kind.as_bytes()).is_none()
+        let is_skippable = SKIPPABLE.iter().any(|opening| kind.starts_with(opening))
+            || (self.has_user_messages && kind.starts_with(USER_INPUT));
+        is_skippable && line.ends_with("}}") && RECORD.find(kind.as_bytes()).is_none()
     }
 
     fn response_item(&mut self, item: &Payload) -> Result<(), Unusable> {
         match item.kind.word() {
-            "message" if item.role.word() == "user" && self.last_request.is_none() => {
+            "message" if item.role.word() == "user" && !self.has_user_messages => {
                 let mut texts = item.content.texts();
                 texts.retain(|text| !is_injected(text));
                 let place = self.request(&texts.join("\n"), false);
-                self.mirrored.extend(place);
+                self.model_inputs.extend(place);
             }
             "message" | "agent_message" => {}
             kind if kind.ends_with("_call") => {
@@ -213,7 +219,11 @@ impl<'l, 'a> Reader<'l, 'a> {
             "task_complete" | "turn_complete" => self.end_turn(Action::Completion),
             "turn_aborted" => self.end_turn(Action::Interruption),
             "user_message" => self.user_message(event.message, false),
-            "token_count" => event.info.iter().for_each(|info| self.tokens(info)),
+            "token_count" => {
+                if let Some(info) = &event.info {
+                    self.tokens(info);
+                }
+            }
             "exec_command_end" | "patch_apply_end" => self.tools.end(self.log, event, self.turn),
             "item_completed" => {
                 let item: Payload = event.item.parse();
@@ -223,7 +233,7 @@ impl<'l, 'a> Reader<'l, 'a> {
                     _ => {}
                 }
             }
-            kind if FOR_THE_SCREEN.iter().any(|family| kind.starts_with(family)) => {}
+            kind if DISPLAY_ONLY.iter().any(|family| kind.starts_with(family)) => {}
             _ => return Err(Unusable::Unknown),
         }
         Ok(())
@@ -244,22 +254,26 @@ impl<'l, 'a> Reader<'l, 'a> {
     fn end_turn(&mut self, action: Action) {
         (self.is_turn_open, self.is_mid_turn) = (false, false);
         if !self.is_sub_agent {
-            self.mark(action);
+            self.push_without_id(action);
         }
     }
 
-    fn mark(&mut self, action: Action) {
+    fn push_without_id(&mut self, action: Action) {
         let identity = self.next_identity("mark");
         self.log.push(identity, action);
     }
 
-    /// Versions in between write a request both as an event and as an item.
+    /// Some versions write each request twice, as an event and as an item.
     fn user_message(&mut self, content: Field, is_item: bool) {
         let text = content.text();
-        let said = self.turn.and(&*text);
-        if self.last_request.replace((said, is_item)) == Some((said, !is_item)) {
-            self.last_request = Some(Default::default());
-        } else if !is_injected(&text) {
+        let request = self.turn.and(&*text);
+        self.has_user_messages = true;
+        if self.unpaired_request == Some((request, !is_item)) {
+            self.unpaired_request = None;
+            return;
+        }
+        self.unpaired_request = Some((request, is_item));
+        if !is_injected(&text) {
             self.request(&text, self.is_mid_turn);
             self.is_mid_turn = self.is_turn_open;
         }
@@ -274,8 +288,8 @@ impl<'l, 'a> Reader<'l, 'a> {
         self.log.request(identity, text, mid_turn)
     }
 
-    /// Totals are cumulative and are written again without cause, so a response is their growth.
-    /// Where they start afresh or from a parent's total, it is the last usage instead.
+    /// Codex writes running totals and often repeats them, so a response's tokens are what they grew
+    /// by. Where they restart, or begin at a parent's total, the last usage is taken instead.
     fn tokens(&mut self, info: &Info) {
         let last = info.last_token_usage.as_ref().map(Usage::counts);
         let Some(total) = info.total_token_usage.as_ref().map(Usage::counts) else { return };
@@ -320,7 +334,7 @@ fn turns(file: &Transcript) -> &FxHashSet<Identity> {
     file.turns.get_or_init(|| {
         let (mut turns, mention) = (FxHashSet::default(), Finder::new("\"turn_id\""));
         let Ok(source) = file.open(0) else { return turns };
-        lines::each(source, lines::BULK, |line| {
+        lines::each(source, lines::LARGE_CHUNK, |line| {
             if mention.find(line.as_bytes()).is_some() {
                 let payload = json::parse::<Line>(line).payload.unwrap_or_default();
                 turns.insert(Identity::of(payload.turn_id.word()));

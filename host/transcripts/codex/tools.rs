@@ -1,4 +1,4 @@
-//! Reads Codex's tool calls. One call can be told of three times, and its exit code is in a
+//! Reads Codex's tool calls. One call can appear in three records, and its exit code is in a
 //! different place in each version.
 
 use std::collections::BTreeMap;
@@ -21,7 +21,7 @@ const HEADER_LINES: usize = 6;
 pub struct Tools {
     /// Calls whose command is still running, by the id of its process.
     running: FxHashMap<Identity, Identity>,
-    /// The calls that each `write_stdin` looks in on.
+    /// For each `write_stdin`, the call that started the command it polls.
     polls: FxHashMap<Identity, Identity>,
     /// The latest `exec` script. It counts as one call unless its steps are recorded too.
     script: Option<Place>,
@@ -35,28 +35,33 @@ impl Tools {
         let name = item.name.or(item.kind).word();
         let tool = if item.namespace.word().starts_with("mcp") { Tool::Mcp } else { tool(name) };
 
-        let mut attempt = Attempt::of(tool);
-        if matches!(tool, Tool::Shell | Tool::Edit) {
-            let written = item.arguments.or(item.input).or(item.action);
-            let text = if written.source().starts_with('{') {
-                written.source().into()
-            } else {
-                written.text()
-            };
-            let arguments: Arguments = json::parse(&text);
-            let process = Identity::of(arguments.session_id.word());
-            self.polls.extend(self.running.get(&process).map(|start| (call, *start)));
-            attempt = match name {
-                "apply_patch" if arguments.input.is_present() => {
-                    patch(log, &arguments.input.text())
-                }
-                "apply_patch" => patch(log, &text),
-                "exec" if !arguments.cmd.is_present() => log.command(&commands_in(&text)),
-                _ => log.command(&script(arguments.cmd.or(arguments.command))),
-            };
+        let attempt = match tool {
+            Tool::Shell | Tool::Edit => self.read_arguments(log, item, name, call),
+            _ => Attempt::of(tool),
+        };
+        let identity = if id.is_empty() { unnamed } else { turn.and(id) };
+        let place = log.call(call, identity, attempt);
+        self.script = if name == "exec" { place } else { None };
+    }
+
+    fn read_arguments(&mut self, log: &Log, item: &Payload, name: &str, call: Identity) -> Attempt {
+        // They are an object, or one written into a string.
+        let written = item.arguments.or(item.input).or(item.action);
+        let text = if written.source().starts_with('{') {
+            written.source().into()
+        } else {
+            written.text()
+        };
+        let arguments: Arguments = json::parse(&text);
+        if let Some(&start) = self.running.get(&Identity::of(arguments.session_id.word())) {
+            self.polls.insert(call, start);
         }
-        let place = log.call(call, if id.is_empty() { unnamed } else { turn.and(id) }, attempt);
-        self.script = place.filter(|_| name == "exec");
+        match name {
+            "apply_patch" if arguments.input.is_present() => patch(log, &arguments.input.text()),
+            "apply_patch" => patch(log, &text),
+            "exec" if !arguments.cmd.is_present() => log.command(&commands_in(&text)),
+            _ => log.command(&script(arguments.cmd.or(arguments.command))),
+        }
     }
 
     pub fn output(&mut self, log: &mut Log, item: &Payload) {
@@ -66,12 +71,7 @@ impl Tools {
             return log.result(call, Outcome::Passed, Default::default);
         }
         let text = item.output.text();
-        let header = || text.lines().take(HEADER_LINES).take_while(|line| *line != "Output:");
-        let after = |label: &str| header().find_map(|line| line.strip_prefix(label));
-        let wrapped = || json::parse::<Wrapped>(&text).metadata?.exit_code.integer();
-        let code =
-            EXIT_CODE.iter().find_map(|label| after(label)?.trim().parse().ok()).or_else(wrapped);
-
+        let code = exit_code(&text);
         let first_line = text.lines().next().unwrap_or_default();
         let outcome = match code {
             Some(code) => exited_with(code),
@@ -80,14 +80,17 @@ impl Tools {
             None if first_line.starts_with("Success") => Outcome::Passed,
             None => Outcome::Unknown,
         };
-        let process = after(STILL_RUNNING).map(|process| Identity::of(process.trim()));
+        let process =
+            header_field(&text, STILL_RUNNING).map(|process| Identity::of(process.trim()));
         // What an unfinished command has printed so far is not its result.
         let printed = || if process.is_some() { "" } else { &*text }.into();
         if let Some(start) = self.polls.remove(&call) {
             log.result(start, code.map_or(Outcome::Unknown, exited_with), printed);
             return log.result(call, Outcome::Passed, printed);
         }
-        self.running.extend(process.map(|process| (process, call)));
+        if let Some(process) = process {
+            self.running.insert(process, call);
+        }
         log.result(call, outcome, printed);
     }
 
@@ -96,7 +99,9 @@ impl Tools {
         let id = end.call_id.or(end.id).word();
         let call = Identity::of(id);
         if log.tool_of(call).is_none() && !log.is_replaying {
-            self.script.take().into_iter().for_each(|script| log.retract(script));
+            if let Some(script) = self.script.take() {
+                log.retract(script);
+            }
             let attempt = if end.command.is_present() {
                 log.command(&script(end.command))
             } else {
@@ -114,6 +119,18 @@ impl Tools {
         };
         log.result(call, outcome, || end.aggregated_output.text());
     }
+}
+
+/// From the output's header, or from the JSON that older versions wrap it in.
+fn exit_code(output: &str) -> Option<i64> {
+    let in_header =
+        EXIT_CODE.iter().find_map(|label| header_field(output, label)?.trim().parse().ok());
+    in_header.or_else(|| json::parse::<Wrapped>(output).metadata?.exit_code.integer())
+}
+
+fn header_field<'a>(output: &'a str, label: &str) -> Option<&'a str> {
+    let mut header = output.lines().take(HEADER_LINES).take_while(|line| *line != "Output:");
+    header.find_map(|line| line.strip_prefix(label))
 }
 
 fn tool(name: &str) -> Tool {
@@ -150,15 +167,23 @@ fn script(command: Field) -> String {
 
 /// What a JavaScript `exec` script runs, as far as plain string literals tell.
 fn commands_in(source: &str) -> String {
-    let literal = |after_key: &str| {
-        let value = after_key.trim_start_matches('"').trim_start().strip_prefix(':')?.trim_start();
-        match value.chars().next()? {
-            quote @ ('\'' | '`') => Some(value[1..].split(quote).next()?.to_owned()),
-            _ => serde_json::Deserializer::from_str(value).into_iter().next()?.ok(),
-        }
-    };
-    let patch = source.contains("*** Begin Patch").then(|| "apply_patch".to_owned());
-    let commands = patch.into_iter().chain(source.split("cmd").skip(1).filter_map(literal));
+    let mut commands = String::new();
+    if source.contains("*** Begin Patch") {
+        commands += "apply_patch\n";
+    }
+    for command in source.split("cmd").skip(1).filter_map(string_value) {
+        commands += &command;
+        commands.push('\n');
+    }
     // The script can succeed whatever its commands do, so a last one hides their status.
-    commands.map(|command| command + "\n").chain(["true".into()]).collect()
+    commands + "true"
+}
+
+/// The string literal that follows a key of a JavaScript object.
+fn string_value(after_key: &str) -> Option<String> {
+    let value = after_key.trim_start_matches('"').trim_start().strip_prefix(':')?.trim_start();
+    match value.chars().next()? {
+        quote @ ('\'' | '`') => Some(value[1..].split(quote).next()?.to_owned()),
+        _ => serde_json::Deserializer::from_str(value).into_iter().next()?.ok(),
+    }
 }

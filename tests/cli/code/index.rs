@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use proptest::prelude::*;
+
 use super::{EDITED_CALC, found, impact, paths};
 use crate::support::{Repo, utf16};
 
@@ -154,24 +156,39 @@ fn a_damaged_cache_is_rebuilt() {
     }
 }
 
-#[test]
-fn after_any_series_of_edits_the_index_equals_a_fresh_one() {
-    let repo = Repo::calc();
-    let mut random = fastrand::Rng::with_seed(7);
-    let cache = repo.path(".project-loop/cache");
-    for round in 0..30 {
-        let path = format!("src/m{}.py", random.u8(..20));
-        if random.u8(..4) > 0 || fs::remove_file(repo.path(&path)).is_err() {
-            repo.write(&path, format!("def shared_{}(): round_cents({round})\n", random.u8(..3)));
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 1,
+        rng_seed: prop::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        max_shrink_iters: 20,
+        ..ProptestConfig::default()
+    })]
+
+    /// Each edit gives a file one of three functions, or removes it.
+    #[test]
+    fn after_any_series_of_edits_the_index_equals_a_fresh_one(
+        edits in prop::collection::vec((0..20u8, prop::option::weighted(0.8, 0..3u8)), 30),
+    ) {
+        let repo = Repo::calc();
+        for (round, (file, function)) in edits.into_iter().enumerate() {
+            let path = format!("src/m{file}.py");
+            match function {
+                Some(name) => repo.write(path, format!("def shared_{name}(): round_cents({round})\n")),
+                None => fs::remove_file(repo.path(path)).unwrap_or_default(),
+            }
+            found(&repo, "shared");
         }
-        found(&repo, "shared");
+        let cache = repo.path(".project-loop/cache");
+        let files = walkdir::WalkDir::new(&cache).into_iter().flatten();
+        let segments = files.filter(|file| file.path().extension() == Some("segment".as_ref()));
+        prop_assert!(segments.count() <= 12, "small segments are merged");
+
+        let ranked = || impact(&repo, &["--all-changes"])["likely_impacted"].take();
+        let incremental = (found(&repo, "shared_1"), ranked());
+        fs::remove_dir_all(&cache).unwrap();
+        prop_assert_eq!(incremental, (found(&repo, "shared_1"), ranked()));
     }
-    assert!(walkdir::WalkDir::new(&cache).into_iter().count() < 17, "small segments are merged");
-    let view =
-        || (found(&repo, "shared_1"), impact(&repo, &["--all-changes"])["likely_impacted"].take());
-    let incremental = view();
-    fs::remove_dir_all(&cache).unwrap();
-    assert_eq!(incremental, view());
 }
 
 #[test]

@@ -1,5 +1,6 @@
 use std::fs;
 
+use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::transcripts::*;
@@ -14,23 +15,49 @@ fn assert_silent(ran: &Ran, repo: &Repo) {
 }
 
 /// Plants the canary in one field in `one_in`, at any depth: after its text, or in place of it.
-fn plant(value: &mut Value, one_in: u32, rng: &mut fastrand::Rng) {
+fn plant(value: &mut Value, one_in: u32, rolls: &mut impl Iterator<Item = (u32, bool)>) {
     match value {
         Value::Object(fields) => {
-            fields.values_mut().for_each(|field| plant(field, one_in, rng));
+            for field in fields.values_mut() {
+                plant(field, one_in, rolls);
+            }
             fields.insert(CANARY.into(), json!(CANARY));
         }
-        Value::Array(items) => items.iter_mut().for_each(|item| plant(item, one_in, rng)),
-        _ if rng.u32(..one_in) > 0 => {}
-        Value::String(text) if rng.bool() => *text += &format!("-{CANARY}"),
-        _ => *value = json!(CANARY),
+        Value::Array(items) => {
+            for item in items {
+                plant(item, one_in, rolls);
+            }
+        }
+        _ => {
+            let (roll, keeps_text) = rolls.next().unwrap();
+            match value {
+                _ if roll % one_in > 0 => {}
+                Value::String(text) if keeps_text => *text += &format!("-{CANARY}"),
+                _ => *value = json!(CANARY),
+            }
+        }
     }
 }
 
-#[test]
-fn a_canary_in_any_field_never_comes_out() {
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 1,
+        rng_seed: prop::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        max_shrink_iters: 0,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn a_canary_in_any_field_never_comes_out(
+        rolls in prop::collection::vec(any::<(u32, bool)>(), 5000),
+    ) {
+        assert_no_canary_comes_out(rolls.into_iter().cycle());
+    }
+}
+
+fn assert_no_canary_comes_out(mut rolls: impl Iterator<Item = (u32, bool)>) {
     let repo = Repo::folder();
-    let mut rng = fastrand::Rng::with_seed(1);
     for (copy, one_in) in (0..60).zip([1, 2, 5, 20, 100, u32::MAX].into_iter().cycle()) {
         let script = |name| {
             Script::new(&repo, &format!("{CANARY}-{name}{copy}")).in_folder(repo.path(CANARY))
@@ -53,7 +80,9 @@ fn a_canary_in_any_field_never_comes_out() {
             (codex, ".codex/sessions"),
         ];
         for (mut script, store) in stores {
-            script.records.iter_mut().for_each(|record| plant(record, one_in, &mut rng));
+            for record in &mut script.records {
+                plant(record, one_in, &mut rolls);
+            }
             let torn = format!("{}{{\"{CANARY}", script.text());
             save(&repo, format!("{store}/{CANARY}/{}.jsonl", script.id), torn);
         }

@@ -46,7 +46,9 @@ pub fn draw(tree: &Path, guest: &Guest, count: usize, seed: u64) -> Result<Vec<C
         if cases.len() == count {
             break;
         }
-        cases.extend(case(&record.to_str_lossy(), guest, &mut random)?.map(|case| (age, case)));
+        if let Some(case) = case(&record.to_str_lossy(), guest, &mut random)? {
+            cases.push((age, case));
+        }
     }
     cases.sort_by_key(|(age, _)| std::cmp::Reverse(*age));
     Ok(cases.into_iter().map(|(_, case)| case).collect())
@@ -64,8 +66,12 @@ fn case(record: &str, guest: &Guest, random: &mut fastrand::Rng) -> Result<Optio
     let (code, other): (Vec<_>, Vec<_>) = authored.partition(|(path, _)| is_code(path));
     let sources: Vec<_> =
         code.iter().filter(|(_, class)| !class.is_test).map(|(path, _)| path).collect();
-    let shown = random.choice(sources).filter(|_| CODE_FILES.contains(&code.len())).cloned();
-    Ok(shown.map(|shown| Case {
+    // The choice comes first, since a seed's later draws depend on it.
+    let Some(shown) = random.choice(sources).cloned() else { return Ok(None) };
+    if !CODE_FILES.contains(&code.len()) {
+        return Ok(None);
+    }
+    Ok(Some(Case {
         commit: commit.into(),
         message: message.trim().into(),
         shown,

@@ -89,10 +89,10 @@ impl Run for Impact {
             .detail("target_id", id));
         }
         let target = target.map(|(id, _)| id);
-        let task = target
-            .filter(|_| self.from_task.is_some())
-            .map(|id| TaskText::of(&store, id))
-            .transpose()?;
+        let task = match target {
+            Some(id) if self.from_task.is_some() => Some(TaskText::of(&store, id)?),
+            _ => None,
+        };
 
         let choice = match &self.diff {
             None => DiffChoice::None,
@@ -126,27 +126,26 @@ impl Impact {
             .into_iter()
             .filter_map(|(field, kind, text)| Some((field, kind, text.as_ref()?)))
             .collect();
-        if given
-            .windows(2)
-            .any(|pair| pair[0].1 != pair[1].1 || Id::parse(pair[0].2) != Id::parse(pair[1].2))
-        {
-            let error = Error::usage(
-                "impact_target_mutually_exclusive",
-                "a receipt is bound to one target only",
-            )
-            .hint("keep one of --from-task, --for-task and --for-job");
-            return Err(given
-                .iter()
-                .fold(error, |error, (field, _, text)| error.detail(field, text)));
+        let Some(&(field, kind, text)) = given.first() else { return Ok(None) };
+        let is_same = |(_, other_kind, other): &(_, Kind, &String)| {
+            *other_kind == kind && Id::parse(other) == Id::parse(text)
+        };
+        if !given.iter().all(is_same) {
+            let message = "a receipt is bound to one target only";
+            let mut error = Error::usage("impact_target_mutually_exclusive", message)
+                .hint("keep one of --from-task, --for-task and --for-job");
+            for (field, _, text) in given {
+                error = error.detail(field, text);
+            }
+            return Err(error);
         }
-        let parsed = given.first().map(|&(field, kind, text)| match kind.parse(text) {
-            Ok(id) => Ok((id, field)),
+        match kind.parse(text) {
+            Ok(id) => Ok(Some((id, field))),
             Err(error) => Err(Error { code: "impact_target_invalid", ..error }
                 .detail("field", field)
                 .detail("target_id", text)
                 .detail("expected_prefix", format!("{}-", kind.prefix()))),
-        });
-        parsed.transpose()
+        }
     }
 
     fn guidance(&self, analysis: &Analysis, target: Option<Id>, source: &str) -> Guidance {
@@ -157,17 +156,20 @@ impl Impact {
             .iter()
             .any(|path| !facts::is_own_file(path) && analysis.index.text(path).is_some());
         let subject = target.map_or("--new \"what to do\"".into(), |id| id.to_string());
-        let steps = [
-            Some(format!("For work not yet started, run `pcl handoff {subject}`.")),
-            self.mode.staged.then(|| "Stage the changes with `git add`, or drop --staged.".into()),
-            (asks_git && has_untracked)
-                .then(|| "Add --include-untracked to count the untracked files.".into()),
-            (asks_git && self.mode.base.is_none())
-                .then(|| "If the work is committed, add `--base auto`.".into()),
-        ];
+        let mut next_steps =
+            vec![format!("For work not yet started, run `pcl handoff {subject}`.")];
+        if self.mode.staged {
+            next_steps.push("Stage the changes with `git add`, or drop --staged.".into());
+        }
+        if asks_git && has_untracked {
+            next_steps.push("Add --include-untracked to count the untracked files.".into());
+        }
+        if asks_git && self.mode.base.is_none() {
+            next_steps.push("If the work is committed, add `--base auto`.".into());
+        }
         Guidance {
             message: format!("Nothing changed in {source}, so no receipt was written."),
-            next_steps: steps.into_iter().flatten().collect(),
+            next_steps,
         }
     }
 }

@@ -15,6 +15,7 @@ use super::TaskText;
 
 /// Per list of names. More only slows the ranking, as a name's weight falls with its company.
 const MOST_NAMES: usize = 1500;
+const MOST_NAMES_ON_A_LINE: usize = 100;
 
 /// Numbers each distinct name and word in order of appearance.
 #[derive(Default)]
@@ -34,11 +35,13 @@ struct Numbering {
 
 impl Numbering {
     fn id(&mut self, text: &[u8]) -> u32 {
-        self.ids.get(text.as_bstr()).copied().unwrap_or_else(|| {
-            self.ids.insert(text.into(), self.texts.len() as u32);
-            self.texts.push(text.into());
-            self.texts.len() as u32 - 1
-        })
+        if let Some(&id) = self.ids.get(text.as_bstr()) {
+            return id;
+        }
+        let id = self.texts.len() as u32;
+        self.ids.insert(text.into(), id);
+        self.texts.push(text.into());
+        id
     }
 }
 
@@ -50,7 +53,7 @@ impl Terms {
     }
 
     /// A name whose words are searched for too.
-    fn central_name(&mut self, text: &[u8]) -> u32 {
+    fn query_name(&mut self, text: &[u8]) -> u32 {
         let id = self.name(text);
         if self.name_words[id as usize].is_none() {
             let mut ids = Vec::new();
@@ -60,11 +63,11 @@ impl Terms {
         id
     }
 
-    fn central_names(&mut self, text: &[u8]) -> Vec<u32> {
+    fn query_names(&mut self, text: &[u8]) -> Vec<u32> {
         scan::names(text)
-            .filter(|name| is_telling(name))
+            .filter(|name| is_distinctive(name))
             .take(MOST_NAMES)
-            .map(|name| self.central_name(name))
+            .map(|name| self.query_name(name))
             .collect()
     }
 
@@ -78,17 +81,18 @@ impl Terms {
             _ => mentions.push(name),
         });
         let (enclosing, outer) = definitions_around(&text, kind, &change.ranges);
-        let paths = [Some(&change.path), change.old_path.as_ref()].into_iter().flatten();
-        let path_names = paths
-            .flat_map(|path| self.central_names(path.rsplit_once_str(".").map_or(path, |it| it.0)));
+        let mut path_names = self.query_names(without_extension(&change.path));
+        if let Some(old_path) = &change.old_path {
+            path_names.extend(self.query_names(without_extension(old_path)));
+        }
         wit::Change {
-            path_names: path_names.collect(),
+            path_names,
             file,
             old_path: change.old_path.as_ref().map(ToString::to_string),
             deleted: change.status == 'D',
             added: self.changed_lines(&change.added, kind),
             removed: self.changed_lines(&change.removed, kind),
-            enclosing: enclosing.iter().map(|name| self.central_name(name)).collect(),
+            enclosing: enclosing.iter().map(|name| self.query_name(name)).collect(),
             outer: self.distinct(outer),
             context: self.distinct(change.context.iter().flat_map(scan::names)),
             mentions: self.distinct(imports.iter().copied().chain(mentions)),
@@ -99,43 +103,45 @@ impl Terms {
 
     fn changed_lines(&mut self, lines: &Lines, kind: FileKind) -> Vec<wit::ChangedLine> {
         let limit = self.names.texts.len() + MOST_NAMES;
-        let scanned = lines.iter().map(|line| {
+        let mut scanned = Vec::with_capacity(lines.count);
+        for line in lines.iter() {
             let mut found = wit::ChangedLine { names: vec![], defines: vec![] };
             scan::line(line, kind, |name, usage| {
-                if is_telling(name) && self.names.texts.len() < limit && found.names.len() < 100 {
-                    let id = self.central_name(name);
+                let has_room =
+                    self.names.texts.len() < limit && found.names.len() < MOST_NAMES_ON_A_LINE;
+                if has_room && is_distinctive(name) {
+                    let id = self.query_name(name);
                     found.names.push(id);
-                    found.defines.extend((usage == Usage::Defines).then_some(id));
+                    if usage == Usage::Defines {
+                        found.defines.push(id);
+                    }
                 }
             });
-            found
-        });
-        scanned.collect()
+            scanned.push(found);
+        }
+        scanned
     }
 
     fn distinct<'a>(&mut self, names: impl IntoIterator<Item = &'a [u8]>) -> Vec<u32> {
         let mut seen = rustc_hash::FxHashSet::default();
-        let fresh = names.into_iter().filter(|name| is_telling(name) && seen.insert(*name));
+        let fresh = names.into_iter().filter(|name| is_distinctive(name) && seen.insert(*name));
         fresh.take(MOST_NAMES).map(|name| self.name(name)).collect()
     }
 
     pub fn task(&mut self, task: &TaskText) -> wit::Task {
-        let title_names = self.central_names(task.title.as_bytes());
-        let description_names = self.central_names(prose(&task.description).as_bytes());
+        let title_names = self.query_names(task.title.as_bytes());
+        let description_names = self.query_names(prose(&task.description).as_bytes());
         let words_of = |id: &u32| self.name_words[*id as usize].clone().unwrap_or_default();
         let sequence: Vec<_> =
             title_names.iter().chain(&description_names).flat_map(words_of).collect();
-        let mut pair = Vec::new();
-        let pairs = sequence.windows(2).map(|ids| {
-            words::pair(
-                &self.words.texts[ids[0] as usize],
-                &self.words.texts[ids[1] as usize],
-                &mut pair,
-            );
-            self.words.id(&pair)
-        });
+        let (mut pairs, mut pair) = (Vec::new(), Vec::new());
+        for &[first, second] in sequence.array_windows() {
+            let texts = &self.words.texts;
+            words::pair(&texts[first as usize], &texts[second as usize], &mut pair);
+            pairs.push(self.words.id(&pair));
+        }
         let (title, description) = (task.title.clone(), task.description.clone());
-        wit::Task { pairs: pairs.collect(), title, description, title_names, description_names }
+        wit::Task { pairs, title, description, title_names, description_names }
     }
 
     pub fn name_facts(&self, index: &Index) -> Vec<wit::Name> {
@@ -161,7 +167,9 @@ impl Terms {
             self.words.texts.iter().map(|text| (Term::of(text), vec![])).collect();
         for (age, commit) in (0..).zip(commits).filter(|(_, commit)| !commit.files.is_empty()) {
             for term in commit.subject {
-                in_subjects.entry(*term).and_modify(|ages| ages.push(age));
+                if let Some(ages) = in_subjects.get_mut(term) {
+                    ages.push(age);
+                }
             }
         }
         let facts = self.words.texts.par_iter().with_min_len(64).map(|text| {
@@ -184,8 +192,13 @@ impl Terms {
 }
 
 /// Single letters and small numbers match everywhere by chance.
-fn is_telling(name: &[u8]) -> bool {
-    name.len() > if name[0].is_ascii_digit() { 2 } else { 1 }
+fn is_distinctive(name: &[u8]) -> bool {
+    let shortest = if name[0].is_ascii_digit() { 3 } else { 2 };
+    name.len() >= shortest
+}
+
+fn without_extension(path: &[u8]) -> &[u8] {
+    path.rsplit_once_str(".").map_or(path, |(stem, _)| stem)
 }
 
 /// A description without its links and sign-offs, whose words are about something else.
@@ -208,26 +221,33 @@ fn definitions_around<'a>(
     let mut open: Vec<(usize, &[u8])> = Vec::new();
     let mut ranges = ranges.iter().peekable();
     for (number, line) in (1..).zip(scan::lines(text)) {
-        while ranges.next_if(|(_, end)| *end < number).is_some() {}
+        while ranges.peek().is_some_and(|(_, end)| *end < number) {
+            ranges.next();
+        }
         let Some((start, _)) = ranges.peek() else { break };
+        let is_changed = *start <= number;
         let code = line.trim_ascii_start();
         let indent = line.len() - code.len();
-        // Braces, labels, directives and the tail of a signature sit at the definition's own depth.
-        if code.first().is_some_and(u8::is_ascii_alphabetic)
-            && !(indent == 0 && code.ends_with(b":") && !code.contains(&b' '))
-        {
+        if may_end_definition(code, indent) {
             open.retain(|(depth, _)| *depth < indent);
         }
         scan::line(line, kind, |name, usage| {
-            open.extend((usage == Usage::Defines).then_some((indent, name)))
+            if usage == Usage::Defines {
+                open.push((indent, name));
+            }
         });
-        if let Some(((_, innermost), rest)) = open.split_last().filter(|_| *start <= number)
-            && enclosing.last() != Some(innermost)
-            && enclosing.len() < MOST_NAMES
-        {
+        let Some(((_, innermost), further_out)) = open.split_last() else { continue };
+        if is_changed && enclosing.last() != Some(innermost) && enclosing.len() < MOST_NAMES {
             enclosing.push(*innermost);
-            outer.extend(rest.iter().map(|(_, name)| *name));
+            outer.extend(further_out.iter().map(|(_, name)| *name));
         }
     }
     (enclosing, outer)
+}
+
+/// Braces, labels, directives and the tail of a signature sit at a definition's own depth, and are
+/// still inside it.
+fn may_end_definition(code: &[u8], indent: usize) -> bool {
+    let is_label = indent == 0 && code.ends_with(b":") && !code.contains(&b' ');
+    code.first().is_some_and(u8::is_ascii_alphabetic) && !is_label
 }
