@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use pcl_component::wit::sessions::CheckKind::{self, Build, Lint, Test, Types};
 use pcl_component::wit::sessions::Outcome;
 
-use super::shell::{self, Separator, Step};
+use super::shell::{self, Joint, Step};
 
 /// Words that run the command after them.
 const WRAPPERS: &[&str] = &[
@@ -117,13 +117,13 @@ fn hidden_statuses(steps: &[Step]) -> Vec<bool> {
     // The steps are read from the last, since a later one decides what an earlier status is worth.
     let (mut is_followed, mut is_overridden) = (false, false);
     for (step, hidden) in steps.iter().zip(&mut hidden).rev() {
-        let is_piped = step.then == Separator::Pipe && !pipes_fail;
+        let is_piped = step.then == Joint::Pipe && !pipes_fail;
         is_overridden |= match step.then {
-            Separator::Or | Separator::Background => true,
-            Separator::Next => is_followed && !errors_exit,
+            Joint::Or | Joint::Background => true,
+            Joint::Next => is_followed && !errors_exit,
             // A pipe after a closing bracket takes the whole group.
-            Separator::Pipe => is_piped && step.words.is_empty(),
-            Separator::And => false,
+            Joint::Pipe => is_piped && step.words.is_empty(),
+            Joint::And => false,
         };
         *hidden = is_overridden || is_piped;
         is_followed |= !step.words.is_empty();

@@ -15,12 +15,12 @@ pub struct Step {
     /// The files that its standard output is redirected to.
     pub outputs: Vec<String>,
     pub has_here_document: bool,
-    pub then: Separator,
+    pub then: Joint,
 }
 
 /// What follows a command.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub enum Separator {
+pub enum Joint {
     /// `&&`, a bracket, or the end: a failure here is a failure of the whole.
     #[default]
     And,
@@ -49,12 +49,12 @@ pub fn steps(script: &str) -> Vec<Step> {
         rest.next();
         let mut next_is = |wanted| rest.next_if_eq(&wanted).is_some();
         step.then = match first {
-            '&' if next_is('&') => Separator::And,
-            '|' if next_is('|') => Separator::Or,
-            '(' | ')' => Separator::And,
+            '&' if next_is('&') => Joint::And,
+            '|' if next_is('|') => Joint::Or,
+            '(' | ')' => Joint::And,
             '|' => {
                 next_is('&');
-                Separator::Pipe
+                Joint::Pipe
             }
             '<' if next_is('<') && !next_is('<') => {
                 next_is('-');
@@ -62,7 +62,7 @@ pub fn steps(script: &str) -> Vec<Step> {
                 step.has_here_document = true;
                 continue;
             }
-            '&' if !next_is('>') => Separator::Background,
+            '&' if !next_is('>') => Joint::Background,
             '&' | '>' | '<' => {
                 let target = redirect(&mut rest);
                 if first != '<' && !target.is_empty() {
@@ -82,9 +82,9 @@ pub fn steps(script: &str) -> Vec<Step> {
                 if step.words.is_empty() {
                     continue;
                 }
-                Separator::Next
+                Joint::Next
             }
-            ';' => Separator::Next,
+            ';' => Joint::Next,
             _ => continue,
         };
         steps.push(take(&mut step));

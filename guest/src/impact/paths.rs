@@ -60,8 +60,7 @@ impl<'a> PathParts<'a> {
         let (folder, name) = split(path);
         let first_dot = name.bytes().position(|byte| byte == b'.').unwrap_or(name.len());
         let (stem, suffixes) = name.split_at(first_dot);
-        let last_dot = suffixes.bytes().rposition(|byte| byte == b'.').unwrap_or(0);
-        let extension = &suffixes[last_dot..];
+        let extension = extension(suffixes);
         let bare = without_test_affix(stem);
         let named_as_test = bare.len() != stem.len()
             || matches!(stem, "test" | "tests")
@@ -147,7 +146,16 @@ pub fn spells(text: &str, piece: &str) -> bool {
 
 /// The folder and the file name.
 pub fn split(path: &str) -> (&str, &str) {
-    path.rsplit_once('/').unwrap_or(("", path))
+    // For a few bytes, this is quicker than `rsplit_once`.
+    match path.bytes().rposition(|byte| byte == b'/') {
+        Some(slash) => (&path[..slash], &path[slash + 1..]),
+        None => ("", path),
+    }
+}
+
+/// From the last dot of a file's name, or nothing.
+pub fn extension(name: &str) -> &str {
+    &name[name.bytes().rposition(|byte| byte == b'.').unwrap_or(name.len())..]
 }
 
 fn folder_area(folder: &str, borrowed: &BorrowedFolders) -> Area {

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use super::borrowed::{self, BorrowedFolders};
-use super::paths::{Area, PathParts};
+use super::paths::{self, Area, PathParts};
 use crate::wit::impact::{Clue, FileKind, Lead, Name, RankRequest, Ranking, Tie};
 
 /// As `ranking.leads` promises.
@@ -103,20 +103,21 @@ impl<'a> List<'a> {
 
         let mut counterparts = Vec::new();
         let mut others = Vec::new();
-        for file in 0..self.paths.len() as u32 {
-            if !matches!(self.kind(file), FileKind::Withheld | FileKind::Generated) {
+        let languages: Vec<_> = at_hand.iter().map(|it| paths::family(it.extension)).collect();
+        for (file, path) in (0..).zip(self.paths) {
+            let is_unread = matches!(self.kind(file), FileKind::Withheld | FileKind::Generated);
+            if !is_unread || !languages.contains(&paths::family(paths::extension(path))) {
                 continue;
             }
             let test = parts_of(file);
-            if !test.is_test() || borrowed::is_doubtful(test.folder) || self.changed.contains(&file)
-            {
+            let is_listed = self.changed.contains(&file) || self.required.contains(&file);
+            if is_listed || !test.is_test() || borrowed::is_doubtful(test.folder) {
                 continue;
             }
-            let mut sources = at_hand.iter().filter(|it| it.shares_language(&test)).peekable();
-            if sources.peek().is_none() || self.required.contains(&file) {
-                continue;
-            }
-            match sources.find(|source| !source.is_test() && source.shares_subject(&test)) {
+            let is_its_source = |it: &&PathParts| {
+                !it.is_test() && it.shares_language(&test) && it.shares_subject(&test)
+            };
+            match at_hand.iter().find(is_its_source) {
                 Some(source) => counterparts.push((file, Tie::Counterpart(source.path.into()))),
                 None if !has_test => others.push((file, Tie::OnlyTest)),
                 None => {}

@@ -92,3 +92,57 @@ fn is_build_file(name: &str) -> bool {
         || name.starts_with("tsconfig")
         || name.starts_with("requirements")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::wit::impact::Files;
+
+    /// Why the first of these untracked files is set aside, when all are of one kind.
+    fn reason(paths: &[&str], kind: FileKind, words: u32) -> Option<SetAsideReason> {
+        let files = Files {
+            paths: paths.join("\0") + "\0",
+            kinds: vec![kind; paths.len()],
+            word_counts: vec![words; paths.len()],
+            name_counts: vec![1; paths.len()],
+        };
+        let untracked_files = (0..paths.len() as u32).collect();
+        let request =
+            ScreenRequest { files, named_files: vec![], untracked_files, oversized_files: vec![] };
+        set_aside(&request).iter().find(|it| it.file == 0).map(|it| it.reason)
+    }
+
+    #[test]
+    fn exports_and_logs_are_data() {
+        for path in ["users.CSV", "out/rows.jsonl", "app.log.3", "part-00000", "data/people.yaml"] {
+            assert_eq!(
+                reason(&[path], FileKind::Data, 50),
+                Some(SetAsideReason::UntrackedData),
+                "{path}"
+            );
+        }
+    }
+
+    #[test]
+    fn what_people_write_beside_code_is_kept() {
+        for path in
+            ["ci.yaml", "web/package.json", "Dockerfile", "bin/deploy", "page.html", "a.nim"]
+        {
+            assert_eq!(reason(&[path], FileKind::Data, 50), None, "{path}");
+        }
+    }
+
+    #[test]
+    fn many_files_or_a_long_one_are_data_unless_they_are_code() {
+        for (paths, words) in [(&["a.html"; 21][..], 50), (&["a.html"], 9000)] {
+            assert_eq!(reason(paths, FileKind::Data, words), Some(SetAsideReason::UntrackedData));
+        }
+        assert_eq!(reason(&["data/load.py"; 21], FileKind::Code, 9000), None);
+    }
+
+    #[test]
+    fn a_virtual_environment_is_an_artifact_whatever_it_is_called() {
+        let paths = ["py312/bin/activate_this.py", "py312/pyvenv.cfg"];
+        assert_eq!(reason(&paths, FileKind::Code, 50), Some(SetAsideReason::UntrackedArtifact));
+    }
+}

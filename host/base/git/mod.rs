@@ -70,8 +70,12 @@ pub fn output<S: AsRef<OsStr>>(
     let said = String::from_utf8_lossy(&done.stderr);
     let fatal = said.lines().find(|line| line.starts_with("fatal:"));
     let cause = fatal.or(said.lines().next()).unwrap_or("no message");
-    Err(Error::invalid_input(format!("git failed: {cause}"))
-        .hint("run `git status` here to see what git needs"))
+    let hint = if said.contains("lazy fetching") {
+        "this partial clone lacks objects; the same `git diff`, run by hand, fetches them"
+    } else {
+        "run `git status` here to see what git needs"
+    };
+    Err(Error::invalid_input(format!("git failed: {cause}")).hint(hint))
 }
 
 /// The commit that `revision` names, if any. The text is never read as an option.

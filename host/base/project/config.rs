@@ -12,7 +12,7 @@ use super::yaml::{self, list, optional_list, or_default};
 use crate::error::{Error, Result};
 use crate::files::{self, Limit};
 
-/// Names that hold credentials by convention.
+/// Names that hold credentials by convention. Each is one step of a path, with at most one `*`.
 const SENSITIVE: &[&str] = &[
     ".env",
     ".env.*",
@@ -45,6 +45,7 @@ const SENSITIVE: &[&str] = &[
     "*.kdbx",
     "*.tfstate",
     "*.tfstate.backup",
+    SECRETS_FOLDER,
 ];
 
 /// Half as many again take seconds to compile, and then pass the regex library's own limit.
@@ -219,14 +220,15 @@ impl Config {
     pub fn sensitive_code(&self) -> Result<Patterns> {
         let own =
             self.code_index.sensitive_exclude.iter().chain(&self.permissions.agent_may_not_modify);
-        Patterns::new(SENSITIVE.iter().copied().chain(own.map(String::as_str)))?
-            .with_secrets_folders()
+        Patterns::new(own.map(String::as_str))?
+            .with_built_in(SENSITIVE)
+            .sparing_source_in_secrets()
             .except(&self.code_index.sensitive_include_override)
     }
 
     /// Paths that `evidence add` refuses unless told otherwise.
     pub fn sensitive_evidence(&self) -> Result<Patterns> {
         let own = self.evidence.sensitive_exclude.iter().map(String::as_str);
-        Patterns::new(SENSITIVE.iter().copied().chain([SECRETS_FOLDER]).chain(own))
+        Ok(Patterns::new(own)?.with_built_in(SENSITIVE))
     }
 }

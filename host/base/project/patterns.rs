@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::error::{Error, Result};
@@ -13,9 +14,11 @@ const PROGRAM_EXTENSIONS: &str = "c cc cjs clj cpp cs cxx dart erl ex exs go gro
     js jsx kt lua m mjs ml mts php pl pm proto py pyi rb rs scala svelte swift ts tsx vue zig";
 
 pub struct Patterns {
-    covers_secrets_folders: bool,
     listed: Gitignore,
     excepted: Gitignore,
+    /// Names with at most one `*`. They are not compiled, since every hand-off would pay for that.
+    built_in: &'static [&'static str],
+    spares_source_in_secrets: bool,
 }
 
 impl Patterns {
@@ -23,13 +26,19 @@ impl Patterns {
         Ok(Self {
             listed: compile(patterns)?,
             excepted: Gitignore::empty(),
-            covers_secrets_folders: false,
+            built_in: &[],
+            spares_source_in_secrets: false,
         })
     }
 
-    /// Also covers what is below a folder called `secrets`, unless it is a program's source.
-    pub(super) fn with_secrets_folders(self) -> Self {
-        Self { covers_secrets_folders: true, ..self }
+    /// Also covers these names at any depth, unless a listed pattern with `!` says otherwise.
+    pub(super) fn with_built_in(self, built_in: &'static [&'static str]) -> Self {
+        Self { built_in, ..self }
+    }
+
+    /// Makes the built-in `secrets/` pass over a program's source.
+    pub(super) fn sparing_source_in_secrets(self) -> Self {
+        Self { spares_source_in_secrets: true, ..self }
     }
 
     /// Lets paths that match `exceptions` through, whatever else they match.
@@ -39,31 +48,42 @@ impl Patterns {
 
     /// The pattern that covers the file at a relative `path`, or a folder above it.
     pub fn covering(&self, path: &Path) -> Option<&str> {
-        let pattern = match matching(&self.listed, path) {
-            Some(pattern) => pattern,
-            None if self.covers_secrets_folders && is_kept_with_secrets(path) => SECRETS_FOLDER,
-            None => return None,
-        };
-        matching(&self.excepted, path).is_none().then_some(pattern)
+        let path = path.strip_prefix("/").unwrap_or(path);
+        let parts = || path.ancestors().filter(|part| !part.as_os_str().is_empty());
+        let pattern = parts().find_map(|part| match self.listed.matched(part, part != path) {
+            Match::Ignore(glob) => Some(glob.original()),
+            Match::Whitelist(_) => None,
+            Match::None => self.built_in_for(part, path),
+        })?;
+        let is_excepted = parts().any(|part| self.excepted.matched(part, part != path).is_ignore());
+        (!is_excepted).then_some(pattern)
+    }
+
+    /// `part` is `file`, or a folder above it.
+    fn built_in_for(&self, part: &Path, file: &Path) -> Option<&'static str> {
+        let name = part.file_name()?.as_encoded_bytes();
+        let pattern = *self.built_in.iter().find(|it| is_match(it, name, part != file))?;
+        let is_spared =
+            self.spares_source_in_secrets && pattern == SECRETS_FOLDER && is_program(file);
+        (!is_spared).then_some(pattern)
     }
 }
 
-fn is_kept_with_secrets(path: &Path) -> bool {
-    let mut folders = path.parent().into_iter().flatten();
-    if !folders.any(|name| name.eq_ignore_ascii_case("secrets")) {
-        return false;
+fn is_match(pattern: &str, name: &[u8], is_folder: bool) -> bool {
+    if let Some(folder) = pattern.strip_suffix('/') {
+        return is_folder && name.eq_ignore_ascii_case(folder.as_bytes());
     }
-    let extension = path.extension().unwrap_or_default();
-    !PROGRAM_EXTENSIONS.split(' ').any(|known| extension == known)
+    let Some((start, end)) = pattern.split_once('*') else {
+        return name.eq_ignore_ascii_case(pattern.as_bytes());
+    };
+    name.len() >= start.len() + end.len()
+        && name[..start.len()].eq_ignore_ascii_case(start.as_bytes())
+        && name[name.len() - end.len()..].eq_ignore_ascii_case(end.as_bytes())
 }
 
-fn matching<'a>(patterns: &'a Gitignore, path: &Path) -> Option<&'a str> {
-    let path = path.strip_prefix("/").unwrap_or(path);
-    let mut parts = path.ancestors().filter(|part| !part.as_os_str().is_empty());
-    parts.find_map(|part| match patterns.matched(part, part != path) {
-        ignore::Match::Ignore(glob) => Some(glob.original()),
-        _ => None,
-    })
+fn is_program(file: &Path) -> bool {
+    let extension = file.extension().unwrap_or_default();
+    PROGRAM_EXTENSIONS.split(' ').any(|known| extension == known)
 }
 
 fn compile<'a>(patterns: impl IntoIterator<Item = &'a str>) -> Result<Gitignore> {

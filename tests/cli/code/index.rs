@@ -199,3 +199,15 @@ fn a_rebuild_adds_one_event_and_no_rows() {
     repo.json(&["index", "build"]);
     assert_eq!((repo.count("events"), repo.count("code_index_files")), (events + 1, 0));
 }
+
+#[test]
+fn a_secrets_folder_gives_up_its_program_source_unless_the_project_lists_it() {
+    let repo = Repo::calc();
+    for name in ["lease.go", "export.sh", "prod.yaml", "id_rsa.go"] {
+        repo.write(format!("app/Secrets/{name}"), "needle");
+    }
+    assert_eq!(found(&repo, "needle"), ["app/Secrets/lease.go"]);
+    repo.write(".env.example", "needle");
+    repo.write("pcl.yaml", "code_index:\n  sensitive_exclude: [secrets/, '!.env.example']\n");
+    assert_eq!(found(&repo, "needle"), [".env.example"]);
+}

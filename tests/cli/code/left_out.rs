@@ -80,7 +80,7 @@ fn a_named_file_that_cannot_be_read_is_listed_with_the_reason() {
         ("deploy/.env", "hidden=1\n".into(), "withheld (sensitive:.env)"),
         ("secrets/db.yaml", "hidden: 1\n".into(), "withheld (sensitive:secrets/)"),
         ("old/cart.py", "hidden = 1\n".into(), "excluded (code_index.exclude:old/)"),
-        ("local/run.py", "hidden = 1\n".into(), "git does not list it"),
+        ("local/run.py", "hidden = 1\n".into(), "ignored by git"),
         ("logo.png", "\0hidden".into(), "binary"),
         ("torn.ipynb", "<<<<<<< hidden".into(), "not a valid notebook"),
     ];
@@ -177,6 +177,7 @@ fn a_large_change_does_not_push_out_the_code_that_the_task_is_about() {
     let pack = handoff(&repo, "round_cents is wrong");
     assert_has(&pack, "- `src/calc.py`: defines `round_cents`");
     assert_has(&pack, "1\tdef round_cents");
+    assert_has(&handoff(&repo, "Tidy api/m69.py"), "`api/m69.py`, changed at 1-200");
 }
 
 #[test]

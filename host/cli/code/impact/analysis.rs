@@ -34,7 +34,7 @@ pub struct Analysis {
     pub(super) set_aside: BTreeMap<BString, SetAsideReason>,
     /// The positions of the changed files that the ranking started from, in order of path.
     pub(super) main_changes: Vec<usize>,
-    /// Those of the other changed files that are not set aside, most telling first.
+    /// Those of the other changed files that are not set aside, most important first.
     pub(super) lesser_changes: Vec<usize>,
     pub(super) has_task: bool,
     pub(super) leads: Vec<Lead>,

@@ -19,7 +19,7 @@ use rustc_hash::FxHashMap;
 
 use super::terms::Terms;
 
-/// A larger change is ranked from this many of its files: code first, then the most changed.
+/// A larger change is ranked from this many of its files: named ones, code, the most changed.
 pub const MOST_CHANGES: usize = 12;
 /// The changed files that are read before those are chosen. A change can add thousands.
 const MOST_READ: usize = 20 * MOST_CHANGES;
@@ -33,7 +33,7 @@ pub struct Facts {
     pub request: RankRequest,
     /// The files that the guest keeps out of the ranking.
     pub set_aside: BTreeMap<BString, SetAsideReason>,
-    /// The positions of the other changed files, most telling first.
+    /// The positions of the other changed files, most important first.
     pub change_order: Vec<usize>,
 }
 
@@ -59,12 +59,14 @@ pub fn gather(
     change_order.retain(|&place| {
         !(changed[place].is_untracked && set_aside.contains_key(&changed[place].path))
     });
-    let kind_of = |place: usize| files.kinds[positions[place] as usize];
-    change_order.sort_by_cached_key(|&place| priority(&changed[place], kind_of(place)));
+    let priority_of = |change: &FileChange, file: u32| {
+        (!named_files.contains(&file), priority(change, files.kinds[file as usize]))
+    };
+    change_order.sort_by_cached_key(|&place| priority_of(&changed[place], positions[place]));
     for &place in change_order.iter().take(MOST_READ) {
         complete_lines(&mut changed[place], positions[place], index);
     }
-    change_order.sort_by_cached_key(|&place| priority(&changed[place], kind_of(place)));
+    change_order.sort_by_cached_key(|&place| priority_of(&changed[place], positions[place]));
 
     let mut terms = Terms::default();
     let mut changes = Vec::new();

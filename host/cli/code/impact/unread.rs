@@ -28,7 +28,10 @@ pub fn why_set_aside(reason: SetAsideReason) -> &'static str {
 fn why_not_indexed(index: &Index, path: &[u8]) -> Option<String> {
     let Some(entry) = index.entry(path) else {
         let is_missing = index.missing.iter().any(|missing| missing == path);
-        return Some(if is_missing { "not checked out" } else { "git does not list it" }.into());
+        return Some(
+            if is_missing { "not checked out" } else { "ignored by git or in a tool's folder" }
+                .into(),
+        );
     };
     let words = match &entry.content {
         Content::Text(_) if is_own_file(path) => "it configures pcl or agents",
