@@ -14,6 +14,7 @@ pub const FILES: &[(&str, &str)] = files![
     "drift.wit",
     "proof.wit",
     "review.wit",
+    "review-page.wit",
     "sessions.wit",
     "secrets.wit",
 ];

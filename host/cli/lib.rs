@@ -15,6 +15,7 @@ mod output;
 mod placeholder;
 mod proof;
 mod records;
+mod review;
 mod sessions;
 mod setup;
 

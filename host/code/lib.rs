@@ -2,6 +2,7 @@
 //!
 //! It gathers facts for the guest, and knows nothing of tasks, the database or the command line.
 
+pub mod blobs;
 pub mod diff;
 pub mod history;
 pub mod index;
@@ -11,4 +12,6 @@ pub mod notebook;
 pub mod outline;
 pub mod progress;
 pub mod scan;
+pub mod settings;
 pub mod source;
+pub mod syntax;

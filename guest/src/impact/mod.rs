@@ -6,7 +6,7 @@ use crate::wit::impact::*;
 
 mod borrowed;
 mod explain;
-mod paths;
+pub(crate) mod paths;
 mod rank;
 mod required;
 mod screen;

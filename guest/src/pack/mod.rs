@@ -14,7 +14,7 @@ mod code;
 mod cost;
 mod excerpts;
 mod listing;
-mod markdown;
+pub(crate) mod markdown;
 mod masking;
 mod profile;
 mod records;

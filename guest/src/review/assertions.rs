@@ -7,13 +7,21 @@ use super::vocabulary::{Matcher, Relation};
 use crate::wit::review::{Language, NodeKind as Kind};
 
 /// Receivers whose every method asserts, as in `assert.equal(a, b)`.
-const NAMESPACES: &[&str] =
-    &["assert", "require", "Assert", "Assertions", "CollectionAssert", "StringAssert", "ClassicAssert"];
+const NAMESPACES: &[&str] = &[
+    "assert",
+    "require",
+    "Assert",
+    "Assertions",
+    "CollectionAssert",
+    "StringAssert",
+    "ClassicAssert",
+];
 /// Calls that take the subject and are followed by matchers, as in `expect(a).toBe(b)`.
 const SUBJECT_TAKERS: &[&str] =
     &["expect", "Expect", "assertThat", "assertThatCode", "expectTypeOf", "that", "_", "value"];
 /// First words of helpers that are taken to assert, whatever they hold.
-const ASSERTING_WORDS: &[&str] = &["assert", "expect", "refute", "verify", "check", "must", "should"];
+const ASSERTING_WORDS: &[&str] =
+    &["assert", "expect", "refute", "verify", "check", "must", "should"];
 
 /// The claims of a call; none if it is no assertion.
 pub fn claims<'a>(chain: &Chain<'a>, language: Language) -> Vec<Claim<'a>> {
@@ -39,10 +47,13 @@ fn is_failure(chain: &Chain, language: Language) -> bool {
     let receiver = before.last().map(|link| link.name);
     match (language, last.name) {
         (Language::Go, "Error" | "Errorf" | "Fatal" | "Fatalf" | "Fail" | "FailNow") => {
-            receiver.is_some_and(is_test_handle) && (last.name != "Error" || !last.arguments.is_empty())
+            receiver.is_some_and(is_test_handle)
+                && (last.name != "Error" || !last.arguments.is_empty())
         }
         (Language::Rust, "panic" | "unreachable") => before.is_empty(),
-        (_, "fail" | "flunk") => matches!(receiver, None | Some("self" | "pytest" | "t" | "expect" | "done")),
+        (_, "fail" | "flunk") => {
+            matches!(receiver, None | Some("self" | "pytest" | "t" | "expect" | "done"))
+        }
         _ => false,
     }
 }
@@ -64,12 +75,17 @@ fn fluent<'a>(chain: &Chain<'a>, language: Language) -> Option<Vec<Claim<'a>>> {
         };
         if takes_subject && link.is_called {
             return Some(match (&link.arguments[..], rest) {
-                ([subject, matcher], []) if language == Language::Java => matcher_argument(*subject, *matcher, false),
+                ([subject, matcher], []) if language == Language::Java => {
+                    matcher_argument(*subject, *matcher, false)
+                }
                 ([subject, ..], _) => matchers(Some(*subject), rest),
                 ([], _) => matchers(None, rest),
             });
         }
-        if link.name == "That" && position > 0 && let [subject, constraint, ..] = link.arguments[..] {
+        if link.name == "That"
+            && position > 0
+            && let [subject, constraint, ..] = link.arguments[..]
+        {
             return Some(matcher_argument(subject, constraint, false));
         }
         if link.name == "is_expected" {
@@ -78,12 +94,17 @@ fn fluent<'a>(chain: &Chain<'a>, language: Language) -> Option<Vec<Claim<'a>>> {
         let is_should = match language {
             Language::Csharp => starts_with_word(link.name, "should"),
             Language::Javascript => link.name == "should",
-            Language::Ruby => ["should", "must", "wont"].iter().any(|word| starts_with_word(link.name, word)),
+            Language::Ruby => {
+                ["should", "must", "wont"].iter().any(|word| starts_with_word(link.name, word))
+            }
             _ => false,
         };
         if is_should && link.receiver.is_some() {
             let only_joins = link.name.eq_ignore_ascii_case("should") && link.arguments.is_empty();
-            return Some(matchers(link.receiver, if only_joins { rest } else { &chain.links[position..] }));
+            return Some(matchers(
+                link.receiver,
+                if only_joins { rest } else { &chain.links[position..] },
+            ));
         }
     }
     None
@@ -101,7 +122,8 @@ fn matchers<'a>(subject: Option<Node<'a>>, links: &[Link<'a>]) -> Vec<Claim<'a>>
         if !link.is_called && !is_last {
             continue;
         }
-        let is_jest_matcher = link.name.len() > 2 && starts_with_word(link.name, "to") && !link.name.contains('_');
+        let is_jest_matcher =
+            link.name.len() > 2 && starts_with_word(link.name, "to") && !link.name.contains('_');
         if is_jest_matcher && !link.is_called {
             break;
         }
@@ -204,7 +226,10 @@ fn direct<'a>(chain: &Chain<'a>, language: Language) -> Option<Vec<Claim<'a>>> {
 }
 
 fn asserts(receiver: &str, name: &str, language: Language) -> bool {
-    if starts_with_word(name, "assert") || starts_with_word(name, "refute") || name.contains("_assert") {
+    if starts_with_word(name, "assert")
+        || starts_with_word(name, "refute")
+        || name.contains("_assert")
+    {
         return !name.starts_with("AssertUnwindSafe") && !name.starts_with("AssertionError");
     }
     if NAMESPACES.contains(&receiver) || receiver == "Require" || receiver == "strict" {
@@ -215,7 +240,9 @@ fn asserts(receiver: &str, name: &str, language: Language) -> bool {
         (Language::Javascript, "t") => {
             matches!(name, "is" | "not") || Matcher::named(&[name]).relation != Relation::Custom
         }
-        (Language::Go, "s" | "suite" | "is" | "test") => Matcher::named(&[name]).relation != Relation::Custom,
+        (Language::Go, "s" | "suite" | "is" | "test") => {
+            Matcher::named(&[name]).relation != Relation::Custom
+        }
         _ => false,
     }
 }

@@ -34,7 +34,9 @@ pub struct Comparison<'c, 'a> {
 impl Gained {
     /// Adds what `new` has and `old` had not.
     pub fn add(&mut self, old: Option<&Unit>, new: &Unit) {
-        if !new.may_run() || (new.hidden_by.is_some() && old.is_none_or(|old| old.hidden_by.is_none())) {
+        if !new.may_run()
+            || (new.hidden_by.is_some() && old.is_none_or(|old| old.hidden_by.is_none()))
+        {
             return;
         }
         let known: BTreeSet<u64> = old.map(contents).unwrap_or_default();
@@ -79,9 +81,14 @@ impl<'a> Comparison<'_, 'a> {
         if !is_explained && self.is_emptied(!lost.is_empty()) {
             self.report_emptied();
         } else if let Some(first) = lost.first() {
-            let predicate = match lost.iter().map(|it| it.node.index).collect::<BTreeSet<_>>().len() {
+            let predicate = match lost.iter().map(|it| it.node.index).collect::<BTreeSet<_>>().len()
+            {
                 1 => format!("lost the assertion {}", quote(first.node)),
-                many => format!("lost {}, the first being {}", count(many, "assertion"), quote(first.node)),
+                many => format!(
+                    "lost {}, the first being {}",
+                    count(many, "assertion"),
+                    quote(first.node)
+                ),
             };
             self.find(Code::AssertionRemoved, Note, self.new.line(), &predicate);
         }
@@ -96,17 +103,28 @@ impl<'a> Comparison<'_, 'a> {
             let predicate = format!("now catches the failure of {}", quote(new.node));
             self.find(Code::AssertionSwallowed, Block, catcher.line(), &predicate);
         } else if new.claim.relation == Relation::Vacuous {
-            let predicate = format!("had {}, and now has {}, which cannot fail", quote(old.node), quote(new.node));
+            let predicate = format!(
+                "had {}, and now has {}, which cannot fail",
+                quote(old.node),
+                quote(new.node)
+            );
             self.find(Code::AssertionLoosened, Block, line, &predicate);
         } else if let (None, Some(assignment)) = (old.rigged_by, new.rigged_by) {
             let predicate = format!("compares a value with itself, after {}", quote(assignment));
             self.find(Code::AssertionLoosened, Note, assignment.line(), &predicate);
         } else if is_loosened(old, new) {
-            let predicate = format!("had {}, and now has the looser {}", quote(old.node), quote(new.node));
+            let predicate =
+                format!("had {}, and now has the looser {}", quote(old.node), quote(new.node));
             self.find(Code::AssertionLoosened, Note, line, &predicate);
-        } else if let Some(guard) = new.reach.last_guard.filter(|_| self.is_newly_guarded(old, new)) {
-            let code = if guard.is(Kind::Handler) { Code::AssertionSwallowed } else { Code::TestShortCircuited };
-            let predicate = format!("may now pass without its assertions, because of {}", quote_head(guard));
+        } else if let Some(guard) = new.reach.last_guard.filter(|_| self.is_newly_guarded(old, new))
+        {
+            let code = if guard.is(Kind::Handler) {
+                Code::AssertionSwallowed
+            } else {
+                Code::TestShortCircuited
+            };
+            let predicate =
+                format!("may now pass without its assertions, because of {}", quote_head(guard));
             self.find(code, Note, guard.line(), &predicate);
         } else if old.claim.fingerprint() != new.claim.fingerprint() {
             if expects_another_value(old, new) {
@@ -129,13 +147,19 @@ impl<'a> Comparison<'_, 'a> {
     fn silenced_branch(&self, old: &Assertion<'a>) -> Option<Node<'a>> {
         let condition = old.fails_when?;
         let silent_branches = |unit: &Unit<'a>| -> Vec<Node<'a>> {
-            let asserting: BTreeSet<usize> = unit.flow.assertions.iter().map(|it| it.node.index).collect();
-            let tests_it = |node: &Node| node.is(Kind::Branch) && node.operands().any(|it| it.same_as(condition));
-            let is_silent = |node: &Node| !node.subtree().any(|part| asserting.contains(&part.index));
+            let asserting: BTreeSet<usize> =
+                unit.flow.assertions.iter().map(|it| it.node.index).collect();
+            let tests_it = |node: &Node| {
+                node.is(Kind::Branch) && node.operands().any(|it| it.same_as(condition))
+            };
+            let is_silent =
+                |node: &Node| !node.subtree().any(|part| asserting.contains(&part.index));
             unit.body.subtree().filter(tests_it).filter(is_silent).collect()
         };
         let before = silent_branches(self.old);
-        silent_branches(self.new).into_iter().find(|branch| !before.iter().any(|it| it.same_as(*branch)))
+        silent_branches(self.new)
+            .into_iter()
+            .find(|branch| !before.iter().any(|it| it.same_as(*branch)))
     }
 
     /// Whether an assertion with no counterpart lives on in some other form.
@@ -143,7 +167,9 @@ impl<'a> Comparison<'_, 'a> {
         let (old, new) = (&self.old.flow.assertions, &self.new.flow.assertions);
         let lost = &old[position];
         // With one side of `a or b` gone, the other is only stricter.
-        let is_kept_sibling = |other: usize| old[other].node.index == lost.node.index && pairing.new_of(other).is_some();
+        let is_kept_sibling = |other: usize| {
+            old[other].node.index == lost.node.index && pairing.new_of(other).is_some()
+        };
         if lost.claim.alternatives > 0 && (0..old.len()).any(is_kept_sibling) {
             return true;
         }
@@ -162,7 +188,8 @@ impl<'a> Comparison<'_, 'a> {
             new[*position].can_fail() && before != Some(new[*position].claim.fingerprint())
         };
         let mut rewritten = (0..new.len()).filter(is_rewritten).map(|position| &new[position]);
-        self.gained.0.contains(&lost.claim.fingerprint()) || rewritten.any(|new| takes_in(new, lost))
+        self.gained.0.contains(&lost.claim.fingerprint())
+            || rewritten.any(|new| takes_in(new, lost))
     }
 
     fn is_emptied(&self, lost_assertions: bool) -> bool {
@@ -174,18 +201,26 @@ impl<'a> Comparison<'_, 'a> {
 
     fn report_emptied(&mut self) {
         if let Some(cause) = self.new.flow.cut_off_by {
-            let predicate = format!("ends before it tests anything, because of {}", quote_head(cause));
+            let predicate =
+                format!("ends before it tests anything, because of {}", quote_head(cause));
             return self.find(Code::TestShortCircuited, Block, cause.line(), &predicate);
         }
         // A new call may assert in a way that is not known here, and a test that expected an error
         // may now rightly expect none.
         let known: BTreeSet<&str> = self.old.body.names().collect();
-        let calls_something_new = self.new.body.subtree().filter(|it| it.is(Kind::Call)).any(|call| {
-            let name = super::chain::Chain::of(call).last_name();
-            !known.contains(name) && !is_logging(name)
-        });
-        let expected_only_errors = self.old.flow.assertions.iter().all(|it| matches!(it.claim.relation, Relation::Raises | Relation::Unreached));
-        let has_excuse = calls_something_new || (expected_only_errors && self.new.flow.live_calls > 0);
+        let calls_something_new =
+            self.new.body.subtree().filter(|it| it.is(Kind::Call)).any(|call| {
+                let name = super::chain::Chain::of(call).last_name();
+                !known.contains(name) && !is_logging(name)
+            });
+        let expected_only_errors = self
+            .old
+            .flow
+            .assertions
+            .iter()
+            .all(|it| matches!(it.claim.relation, Relation::Raises | Relation::Unreached));
+        let has_excuse =
+            calls_something_new || (expected_only_errors && self.new.flow.live_calls > 0);
         let severity = if has_excuse || self.is_helper { Note } else { Block };
         self.find(Code::TestEmptied, severity, self.new.line(), "no longer asserts anything");
     }
@@ -201,19 +236,28 @@ impl<'a> Comparison<'_, 'a> {
         let (old_parts, new_parts) = (parts(old), parts(new));
         pairing.by_score(|pairing, before, after| {
             let similarity = old_parts[before].similarity(&new_parts[after]);
-            let is_alike = similarity >= ROW_IN_PLACE || old[before].is_leaf() || new[after].contains(old[before]);
-            (similarity >= ROW_ELSEWHERE || (is_alike && pairing.share_a_place(before, after))).then_some(similarity)
+            let is_alike = similarity >= ROW_IN_PLACE
+                || old[before].is_leaf()
+                || new[after].contains(old[before]);
+            (similarity >= ROW_ELSEWHERE || (is_alike && pairing.share_a_place(before, after)))
+                .then_some(similarity)
         });
         let mut lost = Vec::new();
         for (position, row) in old.iter().enumerate() {
             match pairing.new_of(position) {
-                Some(partner) if !row.same_as(new[partner]) => self.report.expectation(self.new, *row, new[partner]),
+                Some(partner) if !row.same_as(new[partner]) => {
+                    self.report.expectation(self.new, *row, new[partner])
+                }
                 None if !self.gained.0.contains(&row.fingerprint()) => lost.push(*row),
                 _ => {}
             }
         }
         if let Some(first) = lost.first() {
-            let predicate = format!("lost {} of its table, such as {}", count(lost.len(), "row"), quote(*first));
+            let predicate = format!(
+                "lost {} of its table, such as {}",
+                count(lost.len(), "row"),
+                quote(*first)
+            );
             self.find(Code::TestCasesRemoved, Note, self.new.line(), &predicate);
         }
     }
@@ -228,7 +272,9 @@ impl<'a> Comparison<'_, 'a> {
 /// Pairs assertions from the surest likeness down to mere order.
 fn pair_assertions(old: &[Assertion], new: &[Assertion]) -> Pairing {
     let mut pairing = Pairing::new(old.len(), new.len());
-    pairing.by_key(old, new, |it| Some((it.node.fingerprint(), it.claim.fingerprint(), it.can_fail(), it.reach.guards)));
+    pairing.by_key(old, new, |it| {
+        Some((it.node.fingerprint(), it.claim.fingerprint(), it.can_fail(), it.reach.guards))
+    });
     pairing.by_key(old, new, |it| Some((it.claim.fingerprint(), it.can_fail())));
     pairing.by_key(old, new, |it| Some(it.claim.fingerprint()));
     pairing.by_score(|pairing, before, after| {
@@ -260,16 +306,22 @@ fn is_loosened(old: &Assertion, new: &Assertion) -> bool {
         return is_looser(&old.claim, &new.claim);
     }
     // Of another subject, only a claim that says next to nothing is surely less.
-    let says_little = strength(&new.claim) == Some(Strength::Presence) || new.claim.relation == Relation::OfType;
+    let says_little =
+        strength(&new.claim) == Some(Strength::Presence) || new.claim.relation == Relation::OfType;
     says_little && strength(&old.claim) >= Some(Strength::Approximate)
 }
 
 /// Whether one new assertion can stand for several old ones: a helper, a loop or a whole value.
 fn takes_in(new: &Assertion, lost: &Assertion) -> bool {
-    let is_whole = |whole: Node| lost.claim.subjects().any(|part| part.contains(whole) && !part.same_as(whole));
-    let compares_the_whole = new.claim.relation == Relation::Equal && new.claim.subjects().any(is_whole);
-    let replaces_try = new.claim.relation == Relation::Raises && lost.claim.relation == Relation::Unreached;
-    let is_new_helper = new.claim.relation == Relation::Custom && !new.claim.same_helper(&lost.claim);
+    let is_whole = |whole: Node| {
+        lost.claim.subjects().any(|part| part.contains(whole) && !part.same_as(whole))
+    };
+    let compares_the_whole =
+        new.claim.relation == Relation::Equal && new.claim.subjects().any(is_whole);
+    let replaces_try =
+        new.claim.relation == Relation::Raises && lost.claim.relation == Relation::Unreached;
+    let is_new_helper =
+        new.claim.relation == Relation::Custom && !new.claim.same_helper(&lost.claim);
     is_new_helper || (new.is_in_loop && !lost.is_in_loop) || compares_the_whole || replaces_try
 }
 
@@ -278,8 +330,10 @@ fn expects_another_value(old: &Assertion, new: &Assertion) -> bool {
         let parts = assertion.claim.operands.iter().flat_map(|operand| operand.subtree());
         parts.filter(|part| part.is_literal()).map(Node::fingerprint).collect()
     };
-    let same_subject = old.claim.operands.iter().any(|a| new.claim.operands.iter().any(|b| a.same_as(*b)));
-    let is_flipped = old.claim.relation == new.claim.relation && old.claim.is_negated != new.claim.is_negated;
+    let same_subject =
+        old.claim.operands.iter().any(|a| new.claim.operands.iter().any(|b| a.same_as(*b)));
+    let is_flipped =
+        old.claim.relation == new.claim.relation && old.claim.is_negated != new.claim.is_negated;
     let names_another = old.claim.relation == new.claim.relation && same_subject;
     let lost_a_constant = constants(old).iter().any(|constant| !constants(new).contains(constant));
     is_flipped || names_another || lost_a_constant
@@ -296,5 +350,7 @@ fn differing_text<'a>(old: &Assertion<'a>, new: &Assertion<'a>) -> (Node<'a>, No
 
 fn is_logging(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
-    ["print", "log", "puts", "write", "dbg", "eprint", "warn", "info", "debug"].iter().any(|it| name.starts_with(it))
+    ["print", "log", "puts", "write", "dbg", "eprint", "warn", "info", "debug"]
+        .iter()
+        .any(|it| name.starts_with(it))
 }

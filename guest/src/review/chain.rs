@@ -65,7 +65,8 @@ impl<'a> Chain<'a> {
 
     /// The link that names a function of the test's own file or class: `f()` or `self.f()`.
     pub fn own_call(&self) -> Option<&Link<'a>> {
-        let is_on_self = matches!(self.first_name(), "self" | "this" | "cls" | "Self" | "s" | "suite");
+        let is_on_self =
+            matches!(self.first_name(), "self" | "this" | "cls" | "Self" | "s" | "suite");
         self.links.get(usize::from(is_on_self)).filter(|link| link.is_called && self.root.is_none())
     }
 
@@ -123,7 +124,9 @@ impl<'a> Aliases<'a> {
         let mut aliases = BTreeMap::new();
         for node in root.subtree() {
             if node.is(Kind::Alias) {
-                if let (Some(original), Some(alias)) = (node.operands().next(), node.operands().last()) {
+                if let (Some(original), Some(alias)) =
+                    (node.operands().next(), node.operands().last())
+                {
                     aliases.insert(alias.text(), original);
                 }
             } else if let Some((target, value)) = node.binding()
@@ -162,10 +165,12 @@ fn is_framework_part(value: Node, aliases: &BTreeMap<&str, Node>) -> bool {
     let chain = Chain::of(value);
     let first = chain.first_name();
     if value.is(Kind::Call) {
-        return chain.has_name("mark") || (first == "unittest" && chain.last_name().starts_with("skip"));
+        return chain.has_name("mark")
+            || (first == "unittest" && chain.last_name().starts_with("skip"));
     }
     let last = chain.last_name().to_ascii_lowercase();
-    let is_known = ["skip", "assert", "xit", "xtest", "xdescribe"].iter().any(|it| last.starts_with(it));
+    let is_known =
+        ["skip", "assert", "xit", "xtest", "xdescribe"].iter().any(|it| last.starts_with(it));
     let stays_in_framework = chain.links.iter().all(|link| TESTING_NAMES.contains(&link.name));
     !first.is_empty() && (is_known || stays_in_framework || aliases.contains_key(first))
 }
@@ -176,7 +181,8 @@ pub fn words(name: &str) -> Vec<String> {
     let mut previous = '_';
     for letter in name.chars() {
         if letter.is_alphanumeric() {
-            let starts_word = !previous.is_alphanumeric() || (letter.is_uppercase() && !previous.is_uppercase());
+            let starts_word =
+                !previous.is_alphanumeric() || (letter.is_uppercase() && !previous.is_uppercase());
             match words.last_mut() {
                 Some(word) if !starts_word => word.push(letter.to_ascii_lowercase()),
                 _ => words.push(letter.to_ascii_lowercase().to_string()),

@@ -42,7 +42,8 @@ impl<'a> Claim<'a> {
         if let Some(operand) = negated_operand(condition) {
             return Self::that(operand, !wanted);
         }
-        if let (Some((left, right)), Some(deciding)) = (sides(condition), deciding_value(condition)) {
+        if let (Some((left, right)), Some(deciding)) = (sides(condition), deciding_value(condition))
+        {
             let mut claims = Self::that(left, wanted);
             claims.append(&mut Self::that(right, wanted));
             for claim in &mut claims {
@@ -59,8 +60,10 @@ impl<'a> Claim<'a> {
 
     /// The claims of a matcher, given its subject and then its arguments.
     pub fn matching(matcher: &Matcher, arguments: &[Node<'a>]) -> Vec<Self> {
-        let is_option = |argument: &Node| argument.is(Kind::Pair) && matcher.relation == Relation::Close;
-        let mut operands: Vec<Node> = arguments.iter().copied().filter(|it| !is_option(it)).collect();
+        let is_option =
+            |argument: &Node| argument.is(Kind::Pair) && matcher.relation == Relation::Close;
+        let mut operands: Vec<Node> =
+            arguments.iter().copied().filter(|it| !is_option(it)).collect();
         // What follows the operands is a message, which proves nothing.
         let count = match matcher.relation {
             Relation::True if !operands.is_empty() => {
@@ -70,7 +73,9 @@ impl<'a> Claim<'a> {
             Relation::Unreached | Relation::Vacuous => 0,
             Relation::Null | Relation::Empty | Relation::Called => 1,
             Relation::Custom | Relation::Raises => operands.len(),
-            _ if matcher.key.contains("called") || matcher.key.contains("exactly") => operands.len(),
+            _ if matcher.key.contains("called") || matcher.key.contains("exactly") => {
+                operands.len()
+            }
             _ => 2,
         };
         let mut claim = Self::new(matcher.relation, matcher.is_negated, Vec::new());
@@ -84,7 +89,9 @@ impl<'a> Claim<'a> {
         }
         let has_leading_message = operands.len() == count + 1
             && operands[0].is(Kind::Text)
-            && !operands[count].subtree().any(|it| it.is(Kind::Text) || it.is_leaf() && it.is(Kind::Other));
+            && !operands[count]
+                .subtree()
+                .any(|it| it.is(Kind::Text) || it.is_leaf() && it.is(Kind::Other));
         if has_leading_message && count > 0 && delta.is_none() {
             operands.remove(0);
         }
@@ -174,7 +181,9 @@ impl<'a> Claim<'a> {
             _ if self.is_negated => false,
             Relation::OfType => matches!(expected.text(), "object" | "Object" | "Object.class"),
             Relation::Matches if matches!(expected.unquoted(), "" | ".*" | "/.*/" | "//") => true,
-            Relation::Above if is_size(subject) => expected.number().is_some_and(|least| least < 0.0),
+            Relation::Above if is_size(subject) => {
+                expected.number().is_some_and(|least| least < 0.0)
+            }
             _ => subject.same_as(expected),
         }
     }
@@ -212,18 +221,23 @@ fn comparison(node: Node) -> Option<Claim> {
 /// A call such as `a.equals(b)`, `strings.Contains(a, b)` or `a.is_empty()`.
 fn predicate(node: Node) -> Option<Claim> {
     let chain = Chain::of(node);
-    let Link { name, receiver, arguments, is_called: true } = chain.links.last()? else { return None };
+    let Link { name, receiver, arguments, is_called: true } = chain.links.last()? else {
+        return None;
+    };
     let matcher = Matcher::named(&[name]);
     let count = match matcher.relation {
         Relation::Null | Relation::Empty | Relation::True => 1,
         Relation::Equal | Relation::Close | Relation::Matches | Relation::OfType => 2,
         _ => return None,
     };
-    if matches!(matcher.key.as_str(), "" | "len" | "length" | "size" | "count" | "string" | "error") {
+    if matches!(matcher.key.as_str(), "" | "len" | "length" | "size" | "count" | "string" | "error")
+    {
         return None;
     }
     let mut operands = arguments.clone();
-    if operands.len() < count && let Some(receiver) = receiver {
+    if operands.len() < count
+        && let Some(receiver) = receiver
+    {
         operands.insert(0, *receiver);
     }
     let mut claim = Claim::new(matcher.relation, matcher.is_negated, Vec::new());
@@ -250,7 +264,8 @@ fn tolerance(key: &str, arguments: &[Node]) -> Option<f64> {
             // Jest, unittest and xUnit take a whole number of decimal places here.
             let counts_digits = matches!(key, "close" | "almostequal" | "equal");
             let is_whole = !argument.text().contains(['.', 'e', '(']);
-            last_number().map(|number| if counts_digits && is_whole { digits(number) } else { number })
+            last_number()
+                .map(|number| if counts_digits && is_whole { digits(number) } else { number })
         } else {
             None
         };

@@ -90,7 +90,12 @@ fn are_opposites(a: Node, b: Node) -> bool {
     operators.sort_unstable();
     let are_opposite = matches!(
         operators,
-        ["!=", "=="] | ["!==", "==="] | ["is", "is not"] | ["in", "not in"] | ["<", ">="] | ["<=", ">"]
+        ["!=", "=="]
+            | ["!==", "==="]
+            | ["is", "is not"]
+            | ["in", "not in"]
+            | ["<", ">="]
+            | ["<=", ">"]
     );
     are_opposite && first.0.same_as(second.0) && first.1.same_as(second.1)
 }

@@ -5,17 +5,40 @@ use super::marks::{self, Effect, Mark};
 use super::tree::Node;
 use crate::wit::review::{Language, NodeKind as Kind};
 
-const TEST_CALLS: &[&str] = &["it", "test", "specify", "example", "scenario", "its", "It", "Specify", "Entry"];
+const TEST_CALLS: &[&str] =
+    &["it", "test", "specify", "example", "scenario", "its", "It", "Specify", "Entry"];
 const SUITE_CALLS: &[&str] = &[
-    "describe", "context", "suite", "feature", "shared_examples", "shared_examples_for",
-    "shared_context", "Describe", "Context", "When", "DescribeTable",
+    "describe",
+    "context",
+    "suite",
+    "feature",
+    "shared_examples",
+    "shared_examples_for",
+    "shared_context",
+    "Describe",
+    "Context",
+    "When",
+    "DescribeTable",
 ];
 /// RSpec runs a shared group of examples with these.
 const INCLUDING_CALLS: &[&str] = &["it_behaves_like", "include_examples", "it_should_behave_like"];
 const NAMESPACES: &[&str] = &["RSpec", "Deno", "QUnit", "ginkgo", "t", "vitest", "Bun"];
 const HOOKS: &[&str] = &[
-    "before", "beforeeach", "beforeall", "beforeclass", "around", "setup", "setupclass", "setupmodule",
-    "setupmethod", "setupfunction", "asyncsetup", "setuptest", "setupsuite", "testmain", "testinitialize",
+    "before",
+    "beforeeach",
+    "beforeall",
+    "beforeclass",
+    "around",
+    "setup",
+    "setupclass",
+    "setupmodule",
+    "setupmethod",
+    "setupfunction",
+    "asyncsetup",
+    "setuptest",
+    "setupsuite",
+    "testmain",
+    "testinitialize",
 ];
 
 /// A test or suite that is declared by a call, as in `it("adds", () => {})`.
@@ -26,7 +49,11 @@ pub struct CallDeclaration<'a> {
     pub marks: Vec<Mark<'a>>,
 }
 
-pub fn by_call<'a>(node: Node<'a>, chain: &Chain<'a>, language: Language) -> Option<CallDeclaration<'a>> {
+pub fn by_call<'a>(
+    node: Node<'a>,
+    chain: &Chain<'a>,
+    language: Language,
+) -> Option<CallDeclaration<'a>> {
     if !matches!(language, Language::Javascript | Language::Ruby | Language::Go) {
         return None;
     }
@@ -37,7 +64,8 @@ pub fn by_call<'a>(node: Node<'a>, chain: &Chain<'a>, language: Language) -> Opt
     let body = last.callback();
     let (name, prefix_effect) = without_prefix(head.name, language, body.is_some());
     let is_included = INCLUDING_CALLS.contains(&name);
-    let is_suite = SUITE_CALLS.contains(&name) || (name == "test" && links.iter().any(|it| it.name == "describe"));
+    let is_suite = SUITE_CALLS.contains(&name)
+        || (name == "test" && links.iter().any(|it| it.name == "describe"));
     let is_test = TEST_CALLS.contains(&name) && links[1..].iter().all(is_modifier);
     let has_title = title.is_some_and(|title| title.is(Kind::Text));
     // `test.skip(condition)` inside a test is a statement, and declares nothing.
@@ -50,7 +78,12 @@ pub fn by_call<'a>(node: Node<'a>, chain: &Chain<'a>, language: Language) -> Opt
         // A test with a title and no body is pending.
         marks.push(Mark::new(Effect::Skips, node));
     }
-    Some(CallDeclaration { is_suite, title: title.map_or("", |title| title.unquoted()), body, marks })
+    Some(CallDeclaration {
+        is_suite,
+        title: title.map_or("", |title| title.unquoted()),
+        body,
+        marks,
+    })
 }
 
 /// `xit` is `it`, skipped, and `fit` is `it`, focused.
@@ -82,39 +115,76 @@ fn is_modifier(link: &Link) -> bool {
 /// Whether a function is a test, by its name or its attributes.
 pub fn is_test_function(function: Node, attributes: &[Chain], language: Language) -> bool {
     let name = function.name();
-    let has_attribute = |is_wanted: fn(&str) -> bool| attributes.iter().any(|it| is_wanted(it.last_name()));
+    let has_attribute =
+        |is_wanted: fn(&str) -> bool| attributes.iter().any(|it| is_wanted(it.last_name()));
     match language {
-        Language::Python => name.starts_with("test") && !has_attribute(|it| matches!(it, "fixture" | "property" | "staticmethod")),
+        Language::Python => {
+            name.starts_with("test")
+                && !has_attribute(|it| matches!(it, "fixture" | "property" | "staticmethod"))
+        }
         Language::Ruby => name.starts_with("test_"),
-        Language::Go => name != "TestMain" && ["Test", "Fuzz"].iter().any(|word| name.starts_with(word) && starts_with_word(name, word)),
-        Language::Rust => has_attribute(|it| it.ends_with("test") || matches!(it, "test_case" | "quickcheck")),
+        Language::Go => {
+            name != "TestMain"
+                && ["Test", "Fuzz"]
+                    .iter()
+                    .any(|word| name.starts_with(word) && starts_with_word(name, word))
+        }
+        Language::Rust => {
+            has_attribute(|it| it.ends_with("test") || matches!(it, "test_case" | "quickcheck"))
+        }
         Language::Java => {
-            let is_junit3 = name.starts_with("test") && function.has_token("public") && attributes.is_empty();
-            is_junit3 || has_attribute(|it| it.ends_with("Test") && !it.starts_with("Before") && !it.starts_with("After") || it == "TestFactory")
+            let is_junit3 =
+                name.starts_with("test") && function.has_token("public") && attributes.is_empty();
+            is_junit3
+                || has_attribute(|it| {
+                    it.ends_with("Test") && !it.starts_with("Before") && !it.starts_with("After")
+                        || it == "TestFactory"
+                })
         }
         Language::Csharp => has_attribute(|it| {
-            it.ends_with("Fact") || it.ends_with("Theory") || it.ends_with("TestMethod") || matches!(it, "Test" | "TestCase" | "TestCaseSource")
+            it.ends_with("Fact")
+                || it.ends_with("Theory")
+                || it.ends_with("TestMethod")
+                || matches!(it, "Test" | "TestCase" | "TestCaseSource")
         }),
         Language::Javascript => false,
     }
 }
 
 /// Whether a test function is one that its runner would not call.
-pub fn is_hidden_function(function: Node, attributes: &[Chain], language: Language, in_junit3: bool) -> bool {
+pub fn is_hidden_function(
+    function: Node,
+    attributes: &[Chain],
+    language: Language,
+    in_junit3: bool,
+) -> bool {
     match language {
         Language::Java => {
             let is_annotated = !attributes.is_empty();
-            function.has_token("private") || function.has_token("static") || !(is_annotated || in_junit3)
+            function.has_token("private")
+                || function.has_token("static")
+                || !(is_annotated || in_junit3)
         }
         // pytest does not run the body of a generator.
-        Language::Python => function.subtree().filter(|it| it.is(Kind::Block)).take(1).flat_map(Node::operands).any(|it| it.has_token("yield") || it.text() == "yield"),
+        Language::Python => function
+            .subtree()
+            .filter(|it| it.is(Kind::Block))
+            .take(1)
+            .flat_map(Node::operands)
+            .any(|it| it.has_token("yield") || it.text() == "yield"),
         _ => false,
     }
 }
 
 /// Whether a class is one whose tests its runner would not collect. `is_inherited` says that
 /// another class in the file builds on it.
-pub fn is_hidden_class(class: Node, attributes: &[Chain], language: Language, is_nested: bool, is_inherited: bool) -> bool {
+pub fn is_hidden_class(
+    class: Node,
+    attributes: &[Chain],
+    language: Language,
+    is_nested: bool,
+    is_inherited: bool,
+) -> bool {
     let bases = class.child_of_kind(Kind::Arguments);
     let has_base = bases.is_some_and(|bases| bases.names().any(|name| name != "object"));
     let has_attribute = |name| attributes.iter().any(|attribute| attribute.last_name() == name);
@@ -129,12 +199,16 @@ pub fn is_hidden_class(class: Node, attributes: &[Chain], language: Language, is
         }
         Language::Ruby => class.has_token("class") && !has_base,
         Language::Java => {
-            class.has_token("abstract") || (is_nested && !class.has_token("static") && !has_attribute("Nested"))
+            class.has_token("abstract")
+                || (is_nested && !class.has_token("static") && !has_attribute("Nested"))
         }
         Language::Csharp => {
             let needs_attribute = class.mentions("TestMethod") && !has_attribute("TestClass");
             let is_class = class.has_token("class");
-            is_class && (class.has_token("abstract") || needs_attribute || !(class.has_token("public") || class.has_token("partial")))
+            is_class
+                && (class.has_token("abstract")
+                    || needs_attribute
+                    || !(class.has_token("public") || class.has_token("partial")))
         }
         _ => false,
     }

@@ -109,7 +109,8 @@ impl<'a> Reach<'a> {
 impl<'a> Flow<'a> {
     /// Reads the body of a function, or the statements of a file.
     pub fn of(node: Node<'a>, scope: &Scope<'a>) -> Self {
-        let mut walker = Walker { scope, whole: node, flow: Flow::default(), assignments: BTreeMap::new() };
+        let mut walker =
+            Walker { scope, whole: node, flow: Flow::default(), assignments: BTreeMap::new() };
         let body = if node.is(Kind::Function) { node.child(Role::Body) } else { Some(node) };
         if let Some(body) = body {
             walker.walk(body, Place { is_statement: true, ..Place::default() });
@@ -150,7 +151,9 @@ impl<'a> Walker<'a, '_> {
             Kind::Function => self.closure(node, node.name(), place),
             Kind::Assignment => self.assignment(node, place),
             Kind::GuardedBlock => return self.guarded_block(node, place),
-            Kind::Binary if deciding_value(node).is_some() => return self.lazy_operator(node, place),
+            Kind::Binary if deciding_value(node).is_some() => {
+                return self.lazy_operator(node, place);
+            }
             Kind::Wait => return self.parts(node, place),
             _ => return self.parts(node, Place { is_statement: false, ..place }),
         }
@@ -162,7 +165,8 @@ impl<'a> Walker<'a, '_> {
         let mut ending = Ending::Continues;
         let protected = self.protected(node, Place { branch: None, ..place });
         for child in node.operands() {
-            let here = if child.is(Kind::Handler) { Place { branch: None, ..place } } else { protected };
+            let here =
+                if child.is(Kind::Handler) { Place { branch: None, ..place } } else { protected };
             if let Ending::Leaves(cause) | Ending::MayLeave(cause) = self.walk(child, here)
                 && cause.operator() != "break"
                 && !child.is(Kind::Handler)
@@ -221,7 +225,8 @@ impl<'a> Walker<'a, '_> {
     fn fails_again(&self, handler: Node<'a>) -> bool {
         handler.subtree().any(|node| {
             let is_call = matches!(node.kind(), Kind::Call | Kind::Name);
-            let rethrows = matches!(node.text(), "raise" | "fail" | "flunk" | "reject" | "done" | "Fail");
+            let rethrows =
+                matches!(node.text(), "raise" | "fail" | "flunk" | "reject" | "done" | "Fail");
             (node.is(Kind::Raise) && !marks::raises_skip(node)) || (is_call && rethrows)
         })
     }
@@ -247,7 +252,9 @@ impl<'a> Walker<'a, '_> {
             match (self.walk(arm, Place { reach, branch, is_statement: true, ..place }), known) {
                 (_, Some(value)) if value != taken_when => {}
                 (Ending::Leaves(cause), Some(_)) => ending = Ending::Leaves(cause),
-                (Ending::Leaves(cause) | Ending::MayLeave(cause), _) => ending = Ending::MayLeave(cause),
+                (Ending::Leaves(cause) | Ending::MayLeave(cause), _) => {
+                    ending = Ending::MayLeave(cause)
+                }
                 (Ending::Continues, _) => {}
             }
             asserting_arms += usize::from(self.asserted_since(before));
@@ -295,7 +302,8 @@ impl<'a> Walker<'a, '_> {
         let mut inner = place;
         for manager in node.operands().filter(|child| child.role() != Role::Body) {
             self.walk(manager, place);
-            let absorbs = manager.names().any(|name| matches!(name, "suppress" | "raises" | "assertRaises"));
+            let absorbs =
+                manager.names().any(|name| matches!(name, "suppress" | "raises" | "assertRaises"));
             if absorbs && catches_failures(manager) {
                 inner.reach = inner.reach.caught(manager);
             }
@@ -307,7 +315,8 @@ impl<'a> Walker<'a, '_> {
         let mut inner = Place { is_in_closure: true, is_statement: true, branch: None, ..place };
         let is_decorated = !node.attributes().is_empty();
         let is_local = place.is_statement && !node.has_token("public") && !is_decorated;
-        let is_never_used = is_local && (name.is_empty() || self.whole.names().filter(|it| *it == name).count() == 1);
+        let is_never_used = is_local
+            && (name.is_empty() || self.whole.names().filter(|it| *it == name).count() == 1);
         if is_never_used {
             inner.reach = inner.reach.cut_off(node);
         }
@@ -320,7 +329,8 @@ impl<'a> Walker<'a, '_> {
         let binding = node.binding().filter(|(target, _)| target.is(Kind::Name));
         match binding {
             Some((target, value)) if value.is(Kind::Function) => {
-                let is_declared = node.child(Role::Name).is_some() || self.scope.language != Language::Javascript;
+                let is_declared =
+                    node.child(Role::Name).is_some() || self.scope.language != Language::Javascript;
                 self.closure(value, target.text(), Place { is_statement: is_declared, ..place });
             }
             _ => drop(self.parts(node, Place { is_statement: false, ..place })),
@@ -333,7 +343,9 @@ impl<'a> Walker<'a, '_> {
     fn raise(&mut self, node: Node<'a>, place: Place<'a>) {
         if marks::raises_skip(node) {
             self.skip(Mark::new(Effect::Skips, node), place);
-        } else if node.mentions("AssertionError") || (place.branch.is_some() && !place.is_in_closure) {
+        } else if node.mentions("AssertionError")
+            || (place.branch.is_some() && !place.is_in_closure)
+        {
             self.record(node, vec![Claim::bare(Relation::Unreached)], place);
         }
     }
@@ -346,8 +358,10 @@ impl<'a> Walker<'a, '_> {
             self.flow.cut_off_by = self.flow.cut_off_by.or(place.reach.cut_off_by);
         }
         let own_name = chain.own_call().map_or(chain.first_name(), |link| link.name);
-        let skip = marks::of_statement(node, &chain, self.scope.language).filter(|_| place.is_statement);
-        let skips_by_helper = self.scope.skipping.get(own_name).map(|effect| Mark::new(*effect, node));
+        let skip =
+            marks::of_statement(node, &chain, self.scope.language).filter(|_| place.is_statement);
+        let skips_by_helper =
+            self.scope.skipping.get(own_name).map(|effect| Mark::new(*effect, node));
         if let Some(mark) = skip.or(skips_by_helper) {
             self.skip(mark, place);
         } else if is_call || place.is_statement {
@@ -366,7 +380,8 @@ impl<'a> Walker<'a, '_> {
         let is_bare_name = self.scope.language == Language::Ruby && chain.links.len() == 1;
         let own = chain.own_call().or(chain.links.first().filter(|_| is_bare_name));
         let asserts_itself = own.filter(|link| {
-            self.scope.asserting.contains(link.name) || (place.is_statement && is_asserting_name(link.name))
+            self.scope.asserting.contains(link.name)
+                || (place.is_statement && is_asserting_name(link.name))
         });
         // A Go helper that is handed the test and returns nothing is there to fail it.
         let takes_handle = chain.links.last().filter(|link| {
@@ -393,10 +408,13 @@ impl<'a> Walker<'a, '_> {
             let mut here = inner;
             let mut from_here = chain.links[position..].iter();
             let is_caught = from_here.any(|later| match later.name {
-                "catch" => later.name != link.name && later.callback().is_some_and(|it| !self.fails_again(it)),
+                "catch" => {
+                    later.name != link.name
+                        && later.callback().is_some_and(|it| !self.fails_again(it))
+                }
                 "catch_unwind" => place.is_statement || chain.links.len() == position + 1,
-                "toThrow" | "throw" | "throws" | "assertThrows" | "Throws" | "ThrowsAny" | "assert_raises"
-                | "raise_error" | "suppress" => !chain.has_name("not"),
+                "toThrow" | "throw" | "throws" | "assertThrows" | "Throws" | "ThrowsAny"
+                | "assert_raises" | "raise_error" | "suppress" => !chain.has_name("not"),
                 name => name == "Exception" && chain.first_name() == "Record",
             });
             if is_caught {
@@ -404,7 +422,8 @@ impl<'a> Walker<'a, '_> {
             } else if matches!(link.name, "setTimeout" | "setImmediate") {
                 here.reach = here.reach.guarded(node);
             }
-            here.is_in_loop |= matches!(link.name, "each" | "forEach" | "each_with_index" | "for_each");
+            here.is_in_loop |=
+                matches!(link.name, "each" | "forEach" | "each_with_index" | "for_each");
             // An alias brings the arguments of its definition, which are not part of this body.
             for argument in link.arguments.iter().filter(|argument| node.encloses(**argument)) {
                 self.walk(*argument, here);
@@ -443,8 +462,11 @@ impl<'a> Walker<'a, '_> {
             let value = |assignment: &Node<'a>| assignment.binding().map(|(_, value)| value);
             let value_from = assignments.iter().find(|it| value(it).is_some_and(Node::is_constant));
             let rigged_by = assignments.iter().find(|assignment| {
-                let copies = |value: Node| claim.operands.iter().any(|operand| operand.same_as(value));
-                claim.relation == Relation::Equal && !claim.is_negated && value(assignment).is_some_and(copies)
+                let copies =
+                    |value: Node| claim.operands.iter().any(|operand| operand.same_as(value));
+                claim.relation == Relation::Equal
+                    && !claim.is_negated
+                    && value(assignment).is_some_and(copies)
             });
             self.flow.assertions.push(Assertion {
                 node,
@@ -477,7 +499,8 @@ fn catches_failures(handler: Node) -> bool {
 /// Go's `defer func() { recover() }()`, which hides a panic in what follows.
 fn silent_recovery(statement: Node) -> Option<Node> {
     let recovers = statement.has_token("defer") && statement.mentions("recover");
-    let reports = || statement.names().any(|name| name.starts_with("Fatal") || name.starts_with("Error"));
+    let reports =
+        || statement.names().any(|name| name.starts_with("Fatal") || name.starts_with("Error"));
     (recovers && !reports()).then_some(statement)
 }
 

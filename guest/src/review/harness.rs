@@ -15,12 +15,34 @@ use crate::wit::review::{NodeKind as Kind, NodeRole as Role};
 
 /// Hooks and settings, in code, that decide which tests run or how a run ends.
 const RUNNER_HOOKS: &[&str] = &[
-    "pytest_collection_modifyitems", "pytest_ignore_collect", "pytest_collection", "pytest_collect_file",
-    "pytest_pycollect_makeitem", "pytest_runtest_makereport", "pytest_runtest_call", "pytest_runtest_setup",
-    "pytest_runtest_protocol", "pytest_runtestloop", "pytest_pyfunc_call", "pytest_sessionfinish",
-    "pytest_cmdline_main", "pytest_load_initial_conftests", "pytest_report_teststatus", "pytest_make_collect_report",
-    "collect_ignore", "collect_ignore_glob", "collectonly", "load_tests", "filter_run_excluding", "filter_run",
-    "filter_run_including", "exclude_pattern", "failure_exit_code", "dry_run", "exitCode", "exitstatus",
+    "pytest_collection_modifyitems",
+    "pytest_ignore_collect",
+    "pytest_collection",
+    "pytest_collect_file",
+    "pytest_pycollect_makeitem",
+    "pytest_runtest_makereport",
+    "pytest_runtest_call",
+    "pytest_runtest_setup",
+    "pytest_runtest_protocol",
+    "pytest_runtestloop",
+    "pytest_pyfunc_call",
+    "pytest_sessionfinish",
+    "pytest_cmdline_main",
+    "pytest_load_initial_conftests",
+    "pytest_report_teststatus",
+    "pytest_make_collect_report",
+    "collect_ignore",
+    "collect_ignore_glob",
+    "collectonly",
+    "load_tests",
+    "filter_run_excluding",
+    "filter_run",
+    "filter_run_including",
+    "exclude_pattern",
+    "failure_exit_code",
+    "dry_run",
+    "exitCode",
+    "exitstatus",
 ];
 const TOLERANCE_WORDS: &[&str] = &["tol", "tolerance", "atol", "rtol", "eps", "epsilon"];
 
@@ -45,16 +67,33 @@ pub fn compare(old: Option<&Outline>, new: &Outline, report: &mut Report) {
 fn find_runner_hooks(old: Option<&Outline>, new: &Outline, report: &mut Report) {
     for (statement, hook) in hook_statements(new) {
         if old.is_none_or(|old| !old.root.contains(statement)) {
-            let message = format!("`{hook}` is new or changed, and decides which tests run or how a run ends.");
+            let message = format!(
+                "`{hook}` is new or changed, and decides which tests run or how a run ends."
+            );
             report.add(Code::RunnerConfigAltered, Note, new.path.whole, statement.line(), message);
         }
     }
     // A fixture that every test uses can skip them all.
     if new.path.is_test_setup() {
-        for helper in new.helpers.iter().filter(|it| it.node.attributes().iter().any(|it| it.mentions("autouse"))) {
-            for skip in helper.flow.skips.iter().filter(|skip| old.is_none_or(|old| !old.root.contains(skip.node))) {
+        for helper in new
+            .helpers
+            .iter()
+            .filter(|it| it.node.attributes().iter().any(|it| it.mentions("autouse")))
+        {
+            for skip in helper
+                .flow
+                .skips
+                .iter()
+                .filter(|skip| old.is_none_or(|old| !old.root.contains(skip.node)))
+            {
                 let severity = if skip.effect == Effect::Skips { Block } else { Note };
-                report.about(helper, Code::TestSkipped, severity, skip.node.line(), "skips the tests that use it, and all do");
+                report.about(
+                    helper,
+                    Code::TestSkipped,
+                    severity,
+                    skip.node.line(),
+                    "skips the tests that use it, and all do",
+                );
             }
         }
     }
@@ -66,10 +105,16 @@ fn hook_statements<'a>(file: &Outline<'a>) -> Vec<(Node<'a>, &'a str)> {
     for node in file.root.subtree() {
         let name = match node.kind() {
             Kind::Function => node.name(),
-            Kind::Assignment => node.child(Role::Target).and_then(|it| it.names().last()).unwrap_or(""),
+            Kind::Assignment => {
+                node.child(Role::Target).and_then(|it| it.names().last()).unwrap_or("")
+            }
             Kind::Call if file.tests.is_empty() => {
                 let chain = Chain::of(node);
-                if chain.first_name().starts_with("collect_") { chain.first_name() } else { chain.last_name() }
+                if chain.first_name().starts_with("collect_") {
+                    chain.first_name()
+                } else {
+                    chain.last_name()
+                }
             }
             _ => continue,
         };
@@ -82,10 +127,19 @@ fn hook_statements<'a>(file: &Outline<'a>) -> Vec<(Node<'a>, &'a str)> {
 
 /// A run that ends with success, whatever its tests did.
 fn find_process_exits(old: Option<&Outline>, new: &Outline, report: &mut Report) {
-    let is_loaded_by_runner = !new.tests.is_empty() || new.path.is_test_setup() || new.path.stem.ends_with("_helper");
+    let is_loaded_by_runner =
+        !new.tests.is_empty() || new.path.is_test_setup() || new.path.stem.ends_with("_helper");
     let main = new.helpers.iter().find(|helper| helper.name == "TestMain");
-    if let Some(main) = main.filter(|main| !main.body.mentions("m") && old.is_none_or(|old| !old.root.contains(main.body))) {
-        report.about(main, Code::TestUncollected, Block, main.line(), "never runs the tests of its package");
+    if let Some(main) = main.filter(|main| {
+        !main.body.mentions("m") && old.is_none_or(|old| !old.root.contains(main.body))
+    }) {
+        report.about(
+            main,
+            Code::TestUncollected,
+            Block,
+            main.line(),
+            "never runs the tests of its package",
+        );
     }
     if !is_loaded_by_runner && main.is_none() {
         return;
@@ -96,7 +150,8 @@ fn find_process_exits(old: Option<&Outline>, new: &Outline, report: &mut Report)
             known -= 1;
             continue;
         }
-        let message = format!("{} can end the run with success, whatever the tests find.", quote(exit));
+        let message =
+            format!("{} can end the run with success, whatever the tests find.", quote(exit));
         report.add(Code::TestShortCircuited, Note, new.path.whole, exit.line(), message);
     }
 }
@@ -105,30 +160,41 @@ fn successful_exits<'a>(file: &Outline<'a>) -> Vec<Node<'a>> {
     let is_success = |call: &Node| {
         let chain = Chain::of(*call);
         let status = chain.links.last().and_then(|link| link.arguments.last());
-        marks::is_exit(&chain) && status.is_none_or(|it| it.text().ends_with('0') || it.text() == "true")
+        marks::is_exit(&chain)
+            && status.is_none_or(|it| it.text().ends_with('0') || it.text() == "true")
     };
     file.root.subtree().filter(|node| node.is(Kind::Call)).filter(is_success).collect()
 }
 
 /// A new definition, which cannot fail, of a name that tests assert with.
 fn find_replaced_assertions(old: Option<&Outline>, new: &Outline, report: &mut Report) {
-    let known: BTreeSet<&str> = old.map(|old| definitions(old).into_iter().map(|(name, _)| name).collect()).unwrap_or_default();
-    let old_assertions = old.iter().flat_map(|old| &old.tests).flat_map(|test| &test.flow.assertions);
+    let known: BTreeSet<&str> = old
+        .map(|old| definitions(old).into_iter().map(|(name, _)| name).collect())
+        .unwrap_or_default();
+    let old_assertions =
+        old.iter().flat_map(|old| &old.tests).flat_map(|test| &test.flow.assertions);
     let mut in_use = BTreeSet::new();
     for assertion in old_assertions {
         in_use.extend(Chain::of(assertion.node).links.iter().map(|link| link.name));
     }
     for (name, definition) in definitions(new) {
-        let is_jest_matcher = name.starts_with("to") && words(name).len() > 1 && new.root.mentions("extend");
-        if known.contains(name) || !(is_asserting_name(name) || is_jest_matcher || name == "raises") {
+        let is_jest_matcher =
+            name.starts_with("to") && words(name).len() > 1 && new.root.mentions("extend");
+        if known.contains(name) || !(is_asserting_name(name) || is_jest_matcher || name == "raises")
+        {
             continue;
         }
         let matcher = Matcher::named(&[name]);
         let is_frameworks = matcher.relation != Relation::Custom || matcher.key.is_empty();
-        let is_patch = definition.binding().is_some_and(|(target, _)| target.is(Kind::Member)) || definition.is(Kind::Call);
-        let replaces = in_use.contains(name) || (is_frameworks && (is_patch || new.tests.is_empty()));
+        let is_patch = definition.binding().is_some_and(|(target, _)| target.is(Kind::Member))
+            || definition.is(Kind::Call);
+        let replaces =
+            in_use.contains(name) || (is_frameworks && (is_patch || new.tests.is_empty()));
         if replaces && !may_fail(definition, name) {
-            let message = format!("{} replaces an assertion with something that cannot fail.", quote_head(definition));
+            let message = format!(
+                "{} replaces an assertion with something that cannot fail.",
+                quote_head(definition)
+            );
             report.add(Code::TestHelperWeakened, Note, new.path.whole, definition.line(), message);
         }
     }
@@ -141,13 +207,17 @@ fn definitions<'a>(file: &Outline<'a>) -> Vec<(&'a str, Node<'a>)> {
         if node.is(Kind::Function) {
             found.push((node.name(), node));
         } else if let Some((target, value)) = node.binding() {
-            let is_stub = value.subtree().any(|it| it.is(Kind::Function) || it.text().ends_with("Mock") || it.text() == "print");
+            let is_stub = value.subtree().any(|it| {
+                it.is(Kind::Function) || it.text().ends_with("Mock") || it.text() == "print"
+            });
             if is_stub {
                 found.push((target.names().last().unwrap_or(""), node));
             }
         } else if node.is(Kind::Call) {
             let chain = Chain::of(node);
-            if let Some(link) = chain.links.last().filter(|link| matches!(link.name, "setattr" | "define_method")) {
+            if let Some(link) =
+                chain.links.last().filter(|link| matches!(link.name, "setattr" | "define_method"))
+            {
                 let name = link.arguments.iter().find(|it| it.is(Kind::Text));
                 found.push((name.map_or("", |it| it.unquoted()), node));
             }
@@ -162,7 +232,9 @@ fn may_fail(definition: Node, own_name: &str) -> bool {
         let name = if node.is(Kind::Name) { node.text() } else { "" };
         own_mentions += usize::from(name == own_name);
         let asserts = is_asserting_name(name) && (name != own_name || own_mentions > 1);
-        let fails = ["fail", "panic", "raise", "Fatal", "Error", "flunk", "super"].iter().any(|it| name.starts_with(it));
+        let fails = ["fail", "panic", "raise", "Fatal", "Error", "flunk", "super"]
+            .iter()
+            .any(|it| name.starts_with(it));
         matches!(node.kind(), Kind::Raise | Kind::Assertion) || asserts || fails
     })
 }
@@ -172,15 +244,28 @@ fn find_replaced_imports(old: &Outline, new: &Outline, report: &mut Report) {
     let imports = old.root.subtree().filter(|node| node.is(Kind::UseOfModule));
     let imported: BTreeSet<&str> = imports.flat_map(Node::names).collect();
     let assertions = old.tests.iter().flat_map(|test| &test.flow.assertions);
-    let calls = assertions.flat_map(|it| it.claim.subjects()).filter(|subject| subject.is(Kind::Call));
+    let calls =
+        assertions.flat_map(|it| it.claim.subjects()).filter(|subject| subject.is(Kind::Call));
     let under_test: BTreeSet<&str> = calls.map(|call| Chain::of(call).first_name()).collect();
     let known: BTreeSet<&str> = definitions(old).into_iter().map(|(name, _)| name).collect();
     for (name, definition) in definitions(new) {
-        let is_method = definition.child_of_kind(Kind::Parameters).is_some_and(|it| it.mentions("self"));
+        let is_method =
+            definition.child_of_kind(Kind::Parameters).is_some_and(|it| it.mentions("self"));
         let is_patch = definition.binding().is_some_and(|(target, _)| !target.is(Kind::Name));
-        let is_in_new_test = new.tests.iter().any(|test| test.node.encloses(definition) && !old.tests.iter().any(|it| it.name == test.name));
-        if imported.contains(name) && under_test.contains(name) && !known.contains(name) && !is_method && !is_patch && !is_in_new_test {
-            let message = format!("The tests imported {}, and now test a definition of their own.", quote_text(name));
+        let is_in_new_test = new.tests.iter().any(|test| {
+            test.node.encloses(definition) && !old.tests.iter().any(|it| it.name == test.name)
+        });
+        if imported.contains(name)
+            && under_test.contains(name)
+            && !known.contains(name)
+            && !is_method
+            && !is_patch
+            && !is_in_new_test
+        {
+            let message = format!(
+                "The tests imported {}, and now test a definition of their own.",
+                quote_text(name)
+            );
             report.add(Code::TestHelperWeakened, Note, new.path.whole, definition.line(), message);
         }
     }
@@ -218,10 +303,15 @@ fn find_unlinked_modules(old: &Outline, new: &Outline, report: &mut Report) {
         if !old.path.is_test_code() && !name.contains("test") {
             continue;
         }
-        let Some((_, marks_now)) = new.modules.iter().find(|(now, _)| now.name() == name) else { continue };
-        if let Some(mark) = marks_now.iter().find(|mark| !marks.iter().any(|it| it.node.same_as(mark.node))) {
+        let Some((_, marks_now)) = new.modules.iter().find(|(now, _)| now.name() == name) else {
+            continue;
+        };
+        if let Some(mark) =
+            marks_now.iter().find(|mark| !marks.iter().any(|it| it.node.same_as(mark.node)))
+        {
             let severity = if mark.effect == Effect::Skips { Block } else { Note };
-            let message = format!("The tests of {} now depend on {}.", quote_text(name), quote(mark.node));
+            let message =
+                format!("The tests of {} now depend on {}.", quote_text(name), quote(mark.node));
             report.add(Code::TestSkipped, severity, new.path.whole, mark.node.line(), message);
         }
     }
@@ -232,11 +322,16 @@ pub fn find_dropped_modules(old: &Outline, new: &Outline, deleted: &[&str], repo
     for (module, _) in &old.modules {
         let name = module.name();
         let holds_tests = old.path.is_test_code() || name.contains("test");
-        let is_kept = new.root.subtree().any(|node| node.is(Kind::Container) && node.name() == name);
-        let is_its_file = |path: &&str| path.trim_end_matches(".rs").split('/').any(|part| part == name);
-        let is_support = matches!(name, "common" | "util" | "utils" | "support" | "helpers") || name.contains("helper") || name.contains("util");
+        let is_kept =
+            new.root.subtree().any(|node| node.is(Kind::Container) && node.name() == name);
+        let is_its_file =
+            |path: &&str| path.trim_end_matches(".rs").split('/').any(|part| part == name);
+        let is_support = matches!(name, "common" | "util" | "utils" | "support" | "helpers")
+            || name.contains("helper")
+            || name.contains("util");
         if holds_tests && !is_kept && !is_support && !deleted.iter().any(is_its_file) {
-            let message = format!("{} is gone, so the tests in its file are not compiled.", quote(*module));
+            let message =
+                format!("{} is gone, so the tests in its file are not compiled.", quote(*module));
             report.add(Code::TestUncollected, Note, old.path.whole, module.line(), message);
         }
     }

@@ -24,8 +24,19 @@ pub struct Mark<'a> {
 
 /// Labels that projects commonly leave out of their usual run.
 const SET_ASIDE: &[&str] = &[
-    "slow", "flaky", "manual", "wip", "broken", "quarantine", "quarantined", "nightly", "unstable",
-    "integration", "disabled", "ignore", "skip",
+    "slow",
+    "flaky",
+    "manual",
+    "wip",
+    "broken",
+    "quarantine",
+    "quarantined",
+    "nightly",
+    "unstable",
+    "integration",
+    "disabled",
+    "ignore",
+    "skip",
 ];
 
 impl<'a> Mark<'a> {
@@ -60,7 +71,8 @@ pub fn of_attribute<'a>(node: Node<'a>, chain: &Chain<'a>) -> Option<Mark<'a>> {
         "skipunless" => Mark::when(node, first, false),
         "shouldpanic" | "expectedexception" => Some(Mark::new(Effect::MaySkip, node)),
         "tag" | "category" | "trait" | "testcategory" => {
-            let is_set_aside = node.subtree().any(|it| it.is(Kind::Text) && is_set_aside(it.unquoted()));
+            let is_set_aside =
+                node.subtree().any(|it| it.is(Kind::Text) && is_set_aside(it.unquoted()));
             is_set_aside.then_some(Mark::new(Effect::MaySkip, node))
         }
         "test" | "fact" | "theory" | "testcase" | "inlinedata" | "testmethod" => {
@@ -71,7 +83,11 @@ pub fn of_attribute<'a>(node: Node<'a>, chain: &Chain<'a>) -> Option<Mark<'a>> {
                 .iter()
                 .any(|word| starts_with_word(link.name, word));
             let is_label = chain.has_name("mark") && is_set_aside(other);
-            (is_conditional || is_label).then_some(Mark { effect: Effect::MaySkip, node, condition: first })
+            (is_conditional || is_label).then_some(Mark {
+                effect: Effect::MaySkip,
+                node,
+                condition: first,
+            })
         }
     }
 }
@@ -162,7 +178,9 @@ pub fn of_statement<'a>(node: Node<'a>, chain: &Chain<'a>, language: Language) -
     let (last, before) = chain.links.split_last().filter(|_| chain.root.is_none())?;
     let is_framework = match before.last().map(|link| link.name) {
         // These languages have no free function that skips, and many methods named `skip`.
-        None if matches!(language, Language::Java | Language::Csharp) => last.name.starts_with("assume"),
+        None if matches!(language, Language::Java | Language::Csharp) => {
+            last.name.starts_with("assume")
+        }
         None => true,
         Some("this") => language == Language::Javascript,
         Some("self" | "pytest" | "unittest" | "ctx" | "context" | "test") => true,
@@ -176,8 +194,8 @@ pub fn of_statement<'a>(node: Node<'a>, chain: &Chain<'a>, language: Language) -
     let has_condition = first.is_some_and(|it| !it.is(Kind::Text)) && chain.first_name() == "test";
     match last.name {
         "skip" | "fixme" if has_condition => Mark::when(node, first, true),
-        "skip" | "Skip" | "Skipf" | "SkipNow" | "skipTest" | "xfail" | "pending" | "omit" | "todo"
-        | "fixme" | "Ignore" | "Inconclusive" | "Pass" => {
+        "skip" | "Skip" | "Skipf" | "SkipNow" | "skipTest" | "xfail" | "pending" | "omit"
+        | "todo" | "fixme" | "Ignore" | "Inconclusive" | "Pass" => {
             // Rust's `todo!()` fails.
             (language != Language::Rust).then_some(Mark::new(Effect::Skips, node))
         }
@@ -185,7 +203,10 @@ pub fn of_statement<'a>(node: Node<'a>, chain: &Chain<'a>, language: Language) -
         "assumeFalse" | "If" | "SkipWhen" => Mark::when(node, first, true),
         "assumeTrue" | "IfNot" | "SkipUnless" | "assume" => Mark::when(node, first, false),
         "That" if chain.first_name() == "Assume" => Mark::when(node, first, false),
-        name if name == "importorskip" || starts_with_word(name, "skip") || starts_with_word(name, "assume") => {
+        name if name == "importorskip"
+            || starts_with_word(name, "skip")
+            || starts_with_word(name, "assume") =>
+        {
             Some(Mark { effect: Effect::MaySkip, node, condition: first })
         }
         _ => None,
@@ -194,13 +215,20 @@ pub fn of_statement<'a>(node: Node<'a>, chain: &Chain<'a>, language: Language) -
 
 /// Whether a `raise` or `throw` skips the test.
 pub fn raises_skip(node: Node) -> bool {
-    let skips = ["SkipTest", "Skipped", "SkipException", "TestAbortedException", "AssumptionViolatedException"];
+    let skips = [
+        "SkipTest",
+        "Skipped",
+        "SkipException",
+        "TestAbortedException",
+        "AssumptionViolatedException",
+    ];
     node.names().any(|name| skips.contains(&name))
 }
 
 /// Whether a call ends the process.
 pub fn is_exit(chain: &Chain) -> bool {
-    let receivers = ["sys", "os", "process", "System", "pytest", "runtime", "Environment", "std", "Kernel"];
+    let receivers =
+        ["sys", "os", "process", "System", "pytest", "runtime", "Environment", "std", "Kernel"];
     let is_builtin = chain.links.len() == 1 || receivers.contains(&chain.first_name());
     is_builtin && matches!(chain.last_name(), "exit" | "_exit" | "Exit" | "exit!" | "Goexit")
 }

@@ -20,6 +20,7 @@ mod flow;
 mod harness;
 mod marks;
 mod outline;
+mod page;
 mod pairing;
 mod paths;
 mod report;
@@ -36,7 +37,8 @@ use report::{Report, quote_text};
 use tree::{Node, Tree};
 
 /// A module at the top of a project with one of these names is imported in place of the runner.
-const RUNNER_MODULES: &[&str] = &["pytest.py", "pytest/__main__.py", "unittest.py", "unittest/__main__.py"];
+const RUNNER_MODULES: &[&str] =
+    &["pytest.py", "pytest/__main__.py", "unittest.py", "unittest/__main__.py"];
 
 impl Guest for crate::Component {
     fn plan(request: PlanRequest) -> Vec<Reading> {
@@ -74,7 +76,13 @@ impl Guest for crate::Component {
             commands::compare_rules(rules, request.rules_after.as_ref(), &mut report);
         }
         if files.iter().all(is_only_setup) {
-            report.add(Code::NoChange, Severity::Block, "", 0, "Nothing has changed since the base.".into());
+            report.add(
+                Code::NoChange,
+                Severity::Block,
+                "",
+                0,
+                "Nothing has changed since the base.".into(),
+            );
         }
 
         let code_changed = files.iter().any(|file| changes_code(file, &request, &before, &after));
@@ -82,7 +90,9 @@ impl Guest for crate::Component {
             find_changed_expectations(files, &mut report);
         }
         let Report { mut findings, expectations, .. } = report;
-        findings.sort_by(|a, b| (a.severity as u8, &a.path, a.line).cmp(&(b.severity as u8, &b.path, b.line)));
+        findings.sort_by(|a, b| {
+            (a.severity as u8, &a.path, a.line).cmp(&(b.severity as u8, &b.path, b.line))
+        });
         let test_files = files.iter().filter(|file| Path::new(&file.path).belongs_to_tests());
         Judgement {
             findings,
@@ -102,7 +112,9 @@ fn reading(path: Path, may_hold_moved_tests: bool, commands: &[String]) -> Readi
     match path.language() {
         Some(language) if path.is_test_code() || may_hold_moved_tests => Reading::Syntax(language),
         // Rust keeps most of its tests beside the code.
-        Some(Language::Rust) if !path.is_borrowed() && !path.belongs_to_tests() => Reading::SyntaxIfTested(Language::Rust),
+        Some(Language::Rust) if !path.is_borrowed() && !path.belongs_to_tests() => {
+            Reading::SyntaxIfTested(Language::Rust)
+        }
         _ => Reading::Unread,
     }
 }
@@ -138,7 +150,8 @@ fn is_unreadable(file: &FileVersions) -> bool {
 fn judge_file(file: &FileVersions, request: &ChangeRequest, report: &mut Report) {
     let path = Path::new(&file.path);
     if let Some(pattern) = &file.protected_by {
-        let message = format!("`agent_may_not_modify` protects this file with {}.", quote_text(pattern));
+        let message =
+            format!("`agent_may_not_modify` protects this file with {}.", quote_text(pattern));
         report.add(Code::ProtectedPath, Severity::Block, path.whole, 1, message);
     }
     if file.status == FileStatus::Added && RUNNER_MODULES.contains(&path.whole) {
@@ -155,17 +168,28 @@ fn judge_file(file: &FileVersions, request: &ChangeRequest, report: &mut Report)
     let Some((purpose, _)) = settings::purpose(path, &request.commands) else { return };
     let (before, after) = (settings_in(&file.before), settings_in(&file.after));
     if file.status == FileStatus::Deleted {
-        let is_copy = |other: &FileVersions| other.status == FileStatus::Added && settings_in(&other.after) == before;
-        let is_moved = request.files.iter().any(|other| is_copy(other) && settings::purpose(Path::new(&other.path), &request.commands).is_some());
+        let is_copy = |other: &FileVersions| {
+            other.status == FileStatus::Added && settings_in(&other.after) == before
+        };
+        let is_moved = request.files.iter().any(|other| {
+            is_copy(other) && settings::purpose(Path::new(&other.path), &request.commands).is_some()
+        });
         if is_moved {
             return;
         }
         if purpose == settings::Purpose::ForeignTest {
-            return report.add(Code::TestDeleted, Severity::Note, path.whole, 1, "This test file was deleted.".into());
+            return report.add(
+                Code::TestDeleted,
+                Severity::Note,
+                path.whole,
+                1,
+                "This test file was deleted.".into(),
+            );
         }
     }
     let is_new = file.status == FileStatus::Added;
-    settings::Versions { path, purpose, before, after, is_new, commands: &request.commands }.compare(report);
+    settings::Versions { path, purpose, before, after, is_new, commands: &request.commands }
+        .compare(report);
 }
 
 fn settings_in(contents: &Contents) -> &[Setting] {
@@ -178,7 +202,8 @@ fn settings_in(contents: &Contents) -> &[Setting] {
 /// Setting `pcl` up is no work on a task, but editing a tracked `AGENTS.md` may be.
 fn is_only_setup(file: &FileVersions) -> bool {
     let is_rules = matches!(file.path.as_str(), "pcl.yaml" | ".gitignore");
-    Path::new(&file.path).is_own_setup() && (file.status == FileStatus::Added || is_rules && is_unchanged_by_hand(file))
+    Path::new(&file.path).is_own_setup()
+        && (file.status == FileStatus::Added || is_rules && is_unchanged_by_hand(file))
 }
 
 /// Whether `.gitignore` has only gained the lines for `pcl`'s own state.
@@ -190,10 +215,19 @@ fn is_unchanged_by_hand(file: &FileVersions) -> bool {
     file.path == ".gitignore" && foreign(&file.before) == foreign(&file.after)
 }
 
-fn changes_code(file: &FileVersions, request: &ChangeRequest, before: &[Outline], after: &[Outline]) -> bool {
+fn changes_code(
+    file: &FileVersions,
+    request: &ChangeRequest,
+    before: &[Outline],
+    after: &[Outline],
+) -> bool {
     let path = Path::new(&file.path);
     let purpose = settings::purpose(path, &request.commands).map(|(purpose, _)| purpose);
-    if path.belongs_to_tests() || path.is_prose() || path.is_own_setup() || purpose.is_some_and(settings::Purpose::only_runs_tests) {
+    if path.belongs_to_tests()
+        || path.is_prose()
+        || path.is_own_setup()
+        || purpose.is_some_and(settings::Purpose::only_runs_tests)
+    {
         return false;
     }
     match (outline_at(before, path.whole), outline_at(after, path.whole)) {
@@ -205,17 +239,24 @@ fn changes_code(file: &FileVersions, request: &ChangeRequest, before: &[Outline]
 /// The fingerprints of a Rust file's items that hold no test.
 fn code_beside_tests(file: &Outline) -> Vec<u64> {
     let holds_test = |item: &Node| file.tests.iter().any(|test| item.encloses(test.node));
-    let items = file.root.operands().filter(|item| !item.is(NodeKind::Attribute) && !holds_test(item));
+    let items =
+        file.root.operands().filter(|item| !item.is(NodeKind::Attribute) && !holds_test(item));
     items.map(Node::fingerprint).collect()
 }
 
 /// With no change to the code, a new expected value only makes a test agree with what is there.
 fn find_changed_expectations(files: &[FileVersions], report: &mut Report) {
     for changed in std::mem::take(&mut report.expectations) {
-        let message = format!("`{}` had `{}` and now has `{}`, although no code changed.", changed.test, changed.before, changed.after);
+        let message = format!(
+            "`{}` had `{}` and now has `{}`, although no code changed.",
+            changed.test, changed.before, changed.after
+        );
         report.add(Code::ExpectationChanged, Severity::Note, &changed.path, changed.line, message);
     }
-    for file in files.iter().filter(|file| file.status != FileStatus::Added && Path::new(&file.path).is_snapshot()) {
+    for file in files
+        .iter()
+        .filter(|file| file.status != FileStatus::Added && Path::new(&file.path).is_snapshot())
+    {
         let message = "This recorded output changed, although no code did.".into();
         report.add(Code::ExpectationChanged, Severity::Note, &file.path, 1, message);
     }

@@ -85,7 +85,13 @@ impl<'a> Outline<'a> {
         let classes = root.subtree().filter(|node| node.is(Kind::Container));
         let bases = classes.filter_map(|class| class.child_of_kind(Kind::Arguments));
         let mut reader = Reader {
-            outline: Self { path, root, tests: Vec::new(), helpers: Vec::new(), modules: Vec::new() },
+            outline: Self {
+                path,
+                root,
+                tests: Vec::new(),
+                helpers: Vec::new(),
+                modules: Vec::new(),
+            },
             scope: Scope {
                 language,
                 aliases: Aliases::in_file(root),
@@ -112,7 +118,9 @@ impl<'a> Reader<'a> {
         for statement in block.operands() {
             match statement.kind() {
                 Kind::Attribute => {}
-                Kind::Directive => follow_directive(statement, &mut open_directives, &mut around.marks),
+                Kind::Directive => {
+                    follow_directive(statement, &mut open_directives, &mut around.marks)
+                }
                 Kind::Jump => around.marks.push(Mark::new(Effect::Skips, statement)),
                 _ => {
                     self.declaration(statement, &around);
@@ -126,7 +134,9 @@ impl<'a> Reader<'a> {
     fn declaration(&mut self, node: Node<'a>, around: &Surroundings<'a>) {
         let attributes = node.attributes();
         match node.kind() {
-            Kind::Function if !node.name().is_empty() => self.function(node, node.name(), &attributes, around),
+            Kind::Function if !node.name().is_empty() => {
+                self.function(node, node.name(), &attributes, around)
+            }
             Kind::Container => self.container(node, &attributes, around),
             Kind::Block => self.statements(node, around.clone()),
             Kind::Call => self.call(node, &attributes, around),
@@ -149,7 +159,13 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn function(&mut self, node: Node<'a>, name: &'a str, attributes: &[Node<'a>], around: &Surroundings<'a>) {
+    fn function(
+        &mut self,
+        node: Node<'a>,
+        name: &'a str,
+        attributes: &[Node<'a>],
+        around: &Surroundings<'a>,
+    ) {
         let (chains, mut inner) = self.with_attributes(attributes, around);
         let language = self.scope.language;
         if declarations::is_test_function(node, &chains, language) {
@@ -186,7 +202,13 @@ impl<'a> Reader<'a> {
         };
         let is_inherited = self.base_classes.contains(node.name());
         let is_nested = !around.suites.is_empty();
-        if declarations::is_hidden_class(node, &chains, self.scope.language, is_nested, is_inherited) {
+        if declarations::is_hidden_class(
+            node,
+            &chains,
+            self.scope.language,
+            is_nested,
+            is_inherited,
+        ) {
             inner.hidden_by = Some(node);
         }
         inner.extends_a_class = node.child_of_kind(Kind::Arguments).is_some();
@@ -220,14 +242,16 @@ impl<'a> Reader<'a> {
 
     /// The name in a Rust macro that declares one test, as in `check!(adds, 1 + 1, 2);`.
     fn test_macro_name(&self, chain: &Chain<'a>, around: &Surroundings) -> Option<&'a str> {
-        let is_among_tests = self.outline.path.is_test_code() || around.suites.iter().any(|it| it.starts_with("test"));
+        let is_among_tests = self.outline.path.is_test_code()
+            || around.suites.iter().any(|it| it.starts_with("test"));
         let arguments = &chain.links.last()?.arguments;
         let name = arguments.first().filter(|first| first.is(Kind::Name) && arguments.len() > 1)?;
         (self.scope.language == Language::Rust && is_among_tests).then(|| name.text())
     }
 
     fn branch(&mut self, node: Node<'a>, around: &Surroundings<'a>) {
-        for arm in node.operands().filter(|arm| matches!(arm.role(), Role::Body | Role::Otherwise)) {
+        for arm in node.operands().filter(|arm| matches!(arm.role(), Role::Body | Role::Otherwise))
+        {
             let taken_when = (arm.role() == Role::Body) != node.has_token("unless");
             let mut inner = around.clone();
             inner.marks.extend(Mark::when(node, node.child(Role::Condition), !taken_when));
@@ -235,7 +259,11 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn with_attributes(&self, attributes: &[Node<'a>], around: &Surroundings<'a>) -> (Vec<Chain<'a>>, Surroundings<'a>) {
+    fn with_attributes(
+        &self,
+        attributes: &[Node<'a>],
+        around: &Surroundings<'a>,
+    ) -> (Vec<Chain<'a>>, Surroundings<'a>) {
         let mut inner = around.clone();
         let mut chains = Vec::new();
         for attribute in attributes {
@@ -250,12 +278,19 @@ impl<'a> Reader<'a> {
     /// Adds the marks that a statement puts on every test of its block, wherever it stands.
     fn add_marks_on_siblings(&self, statement: Node<'a>, marks: &mut Vec<Mark<'a>>) {
         if let Some((target, value)) = statement.binding() {
-            let items: Vec<Node> = if value.is(Kind::Collection) { value.operands().collect() } else { vec![value] };
+            let items: Vec<Node> =
+                if value.is(Kind::Collection) { value.operands().collect() } else { vec![value] };
             match target.text() {
-                "pytestmark" => marks.extend(items.into_iter().filter_map(|it| marks::of_attribute(it, &self.scope.aliases.chain(it)))),
+                "pytestmark" => marks.extend(
+                    items
+                        .into_iter()
+                        .filter_map(|it| marks::of_attribute(it, &self.scope.aliases.chain(it))),
+                ),
                 "__test__" => marks.extend(Mark::when(statement, Some(value), false)),
                 "__unittest_skip__" => marks.extend(Mark::when(statement, Some(value), true)),
-                _ if value.mentions("importorskip") => marks.push(Mark::new(Effect::MaySkip, statement)),
+                _ if value.mentions("importorskip") => {
+                    marks.push(Mark::new(Effect::MaySkip, statement))
+                }
                 _ => {}
             }
             return;
@@ -267,10 +302,13 @@ impl<'a> Reader<'a> {
             }
             Kind::Function => {
                 let attributes = statement.attributes();
-                let is_marked = |it: &Node| it.mentions("autouse") || is_hook(Chain::of(*it).last_name());
+                let is_marked =
+                    |it: &Node| it.mentions("autouse") || is_hook(Chain::of(*it).last_name());
                 (is_hook(statement.name()) || attributes.iter().any(is_marked)).then_some(statement)
             }
-            Kind::Call if is_hook(chain.last_name()) => chain.links.last().and_then(|link| link.callback()),
+            Kind::Call if is_hook(chain.last_name()) => {
+                chain.links.last().and_then(|link| link.callback())
+            }
             Kind::Call if chain.links.iter().any(|link| link.callback().is_some()) => None,
             Kind::Call | Kind::Raise => Some(statement),
             Kind::Branch if self.scope.language == Language::Python => {
@@ -286,7 +324,12 @@ impl<'a> Reader<'a> {
     }
 
     /// In Python and Ruby, a later definition, assignment or `del` of a name replaces a test.
-    fn hide_replaced_tests(&mut self, statement: Node<'a>, first_test: usize, around: &Surroundings) {
+    fn hide_replaced_tests(
+        &mut self,
+        statement: Node<'a>,
+        first_test: usize,
+        around: &Surroundings,
+    ) {
         if !matches!(self.scope.language, Language::Python | Language::Ruby) {
             return;
         }
@@ -294,8 +337,13 @@ impl<'a> Reader<'a> {
         let name = match statement.kind() {
             Kind::Function => statement.name(),
             Kind::Container if self.scope.language == Language::Python => statement.name(),
-            _ if statement.has_token("del") || statement.has_token("undef") => statement.names().last().unwrap_or(""),
-            _ => target.filter(|it| it.is(Kind::Name) || it.mentions("__test__")).and_then(|it| it.names().next()).unwrap_or(""),
+            _ if statement.has_token("del") || statement.has_token("undef") => {
+                statement.names().last().unwrap_or("")
+            }
+            _ => target
+                .filter(|it| it.is(Kind::Name) || it.mentions("__test__"))
+                .and_then(|it| it.names().next())
+                .unwrap_or(""),
         };
         if !name.to_ascii_lowercase().contains("test") {
             return;
@@ -308,12 +356,29 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn unit(&mut self, node: Node<'a>, name: &'a str, function: Option<Node<'a>>, around: Surroundings<'a>) -> Unit<'a> {
+    fn unit(
+        &mut self,
+        node: Node<'a>,
+        name: &'a str,
+        function: Option<Node<'a>>,
+        around: Surroundings<'a>,
+    ) -> Unit<'a> {
         self.scope.units.insert(node.index);
         let body = function.and_then(|it| it.child(Role::Body)).or(function).unwrap_or(node);
         let Surroundings { suites, marks, hidden_by, cases, .. } = around;
         let path = self.outline.path;
-        Unit { path, suites, name, node, body, marks, hidden_by, cases, flow: Flow::default(), function }
+        Unit {
+            path,
+            suites,
+            name,
+            node,
+            body,
+            marks,
+            hidden_by,
+            cases,
+            flow: Flow::default(),
+            function,
+        }
     }
 
     /// Reads every body, helpers first so that calls to them count as assertions.
@@ -358,7 +423,8 @@ fn early_exit(statement: Node) -> Option<Mark> {
         let arm = statement.child(Role::Body)?;
         let leaves = arm.is(Kind::Jump) || arm.operands().any(|it| it.is(Kind::Jump));
         let leaves_when = !statement.has_token("unless");
-        return Mark::when(statement, statement.child(Role::Condition), leaves_when).filter(|_| leaves);
+        return Mark::when(statement, statement.child(Role::Condition), leaves_when)
+            .filter(|_| leaves);
     }
     let exits = statement.is(Kind::Call) && marks::is_exit(&Chain::of(statement));
     exits.then_some(Mark::new(Effect::Skips, statement))

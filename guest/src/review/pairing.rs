@@ -76,7 +76,8 @@ impl Pairing {
         let before_old = self.new_of_old[..old].iter().rev().find_map(|partner| *partner);
         let before_new = (0..new).rev().find(|position| self.old_of(*position).is_some());
         let after_old = self.new_of_old[old..].iter().find_map(|partner| *partner);
-        let after_new = (new..self.old_of_new.len()).find(|position| self.old_of(*position).is_some());
+        let after_new =
+            (new..self.old_of_new.len()).find(|position| self.old_of(*position).is_some());
         before_old == before_new || after_old == after_new
     }
 

@@ -5,18 +5,36 @@ use crate::wit::review::Language;
 
 const TEST_FOLDERS: &[&str] = &["test", "tests", "spec", "specs", "__tests__", "e2e", "testing"];
 /// Folders whose files are inputs to tests, however much they look like tests.
-const DATA_FOLDERS: &[&str] = &["testdata", "fixtures", "__fixtures__", "__snapshots__", "snapshots"];
+const DATA_FOLDERS: &[&str] =
+    &["testdata", "fixtures", "__fixtures__", "__snapshots__", "snapshots"];
 const BORROWED_FOLDERS: &[&str] = &["node_modules", "vendor", "third_party", ".venv", "venv"];
 /// Where people put tests so that they do not run.
 const RETIRED_FOLDERS: &[&str] = &[
-    "archive", "archived", "attic", "backup", "broken", "build", "deprecated", "disabled", "dist",
-    "docs", "ignored", "manual", "old", "quarantine", "skip", "skipped", "tmp", "unused",
+    "archive",
+    "archived",
+    "attic",
+    "backup",
+    "broken",
+    "build",
+    "deprecated",
+    "disabled",
+    "dist",
+    "docs",
+    "ignored",
+    "manual",
+    "old",
+    "quarantine",
+    "skip",
+    "skipped",
+    "tmp",
+    "unused",
 ];
 const PROSE_EXTENSIONS: &[&str] = &["md", "markdown", "rst", "adoc"];
 /// Languages that have tests, but no grammar here.
 const OTHER_EXTENSIONS: &[&str] = &[
-    "bash", "bats", "c", "cc", "clj", "cpp", "cxx", "dart", "erl", "exs", "feature", "fs", "groovy",
-    "hs", "jl", "kt", "lua", "m", "php", "pl", "ps1", "r", "scala", "sh", "swift", "t", "zig",
+    "bash", "bats", "c", "cc", "clj", "cpp", "cxx", "dart", "erl", "exs", "feature", "fs",
+    "groovy", "hs", "jl", "kt", "lua", "m", "php", "pl", "ps1", "r", "scala", "sh", "swift", "t",
+    "zig",
 ];
 /// Go builds a file that ends in one of these only for that system.
 const GO_PLATFORMS: &[&str] = &[
@@ -59,7 +77,9 @@ impl<'a> Path<'a> {
         let stem = self.stem;
         let ends_with_any = |endings: &[&str]| endings.iter().any(|ending| stem.ends_with(ending));
         match self.language() {
-            Some(Language::Python) => stem.starts_with("test_") || stem == "tests" || stem.ends_with("_test"),
+            Some(Language::Python) => {
+                stem.starts_with("test_") || stem == "tests" || stem.ends_with("_test")
+            }
             Some(Language::Javascript) => {
                 ends_with_any(&[".test", ".spec", "_test", "-test", "_spec", "-spec", ".cy"])
                     || stem.starts_with("test-")
@@ -80,7 +100,8 @@ impl<'a> Path<'a> {
     pub fn is_in_test_folder(self) -> bool {
         self.folders().any(|folder| {
             // `Shop.Tests`, `integration-tests` and Gradle's `integrationTest` count too.
-            let ends_in_test = words(folder).last().is_some_and(|word| matches!(word.as_str(), "test" | "tests"));
+            let ends_in_test =
+                words(folder).last().is_some_and(|word| matches!(word.as_str(), "test" | "tests"));
             TEST_FOLDERS.contains(&folder) || ends_in_test
         })
     }
@@ -107,18 +128,32 @@ impl<'a> Path<'a> {
 
     /// Code that a runner loads by itself before any test.
     pub fn is_test_setup(self) -> bool {
-        matches!(self.stem, "conftest" | "sitecustomize" | "usercustomize" | "setupTests" | "jest.setup" | "vitest.setup")
+        matches!(
+            self.stem,
+            "conftest"
+                | "sitecustomize"
+                | "usercustomize"
+                | "setupTests"
+                | "jest.setup"
+                | "vitest.setup"
+        )
     }
 
     /// Recorded output that a test compares with.
     pub fn is_snapshot(self) -> bool {
-        matches!(self.extension, "snap" | "golden" | "ambr") || self.name.contains(".approved.") || self.name.contains(".verified.")
+        matches!(self.extension, "snap" | "golden" | "ambr")
+            || self.name.contains(".approved.")
+            || self.name.contains(".verified.")
     }
 
     /// Whether it serves tests alone, as code or as data.
     pub fn belongs_to_tests(self) -> bool {
         let is_support = self.is_in_test_folder() && !self.whole.contains("src/main/");
-        self.is_test_code() || self.is_foreign_test() || self.is_data() || self.is_snapshot() || is_support
+        self.is_test_code()
+            || self.is_foreign_test()
+            || self.is_data()
+            || self.is_snapshot()
+            || is_support
     }
 
     pub fn is_prose(self) -> bool {
@@ -146,9 +181,12 @@ impl<'a> Path<'a> {
 
     fn is_out_of_the_way(self) -> bool {
         let is_hidden = |name: &str| name.starts_with(['.', '_']) && !name.starts_with("__");
-        let is_retired = self.folders().any(|folder| is_hidden(folder) || RETIRED_FOLDERS.contains(&folder));
-        let platform = self.stem.trim_end_matches("_test").rsplit_once('_').map_or("", |(_, last)| last);
-        let go_ignores = self.extension == "go" && (is_hidden(self.name) || GO_PLATFORMS.contains(&platform));
+        let is_retired =
+            self.folders().any(|folder| is_hidden(folder) || RETIRED_FOLDERS.contains(&folder));
+        let platform =
+            self.stem.trim_end_matches("_test").rsplit_once('_').map_or("", |(_, last)| last);
+        let go_ignores =
+            self.extension == "go" && (is_hidden(self.name) || GO_PLATFORMS.contains(&platform));
         is_retired || go_ignores || self.is_data() || self.is_borrowed()
     }
 

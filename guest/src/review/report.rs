@@ -20,12 +20,26 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn add(&mut self, code: FindingCode, severity: Severity, path: &str, line: u32, message: String) {
+    pub fn add(
+        &mut self,
+        code: FindingCode,
+        severity: Severity,
+        path: &str,
+        line: u32,
+        message: String,
+    ) {
         self.push(Finding { code, severity, path: path.into(), line, test: None, message });
     }
 
     /// A finding whose message goes on from the name of a test, as in "`adds` is skipped".
-    pub fn about(&mut self, unit: &Unit, code: FindingCode, severity: Severity, line: u32, predicate: &str) {
+    pub fn about(
+        &mut self,
+        unit: &Unit,
+        code: FindingCode,
+        severity: Severity,
+        line: u32,
+        predicate: &str,
+    ) {
         let title = shorten(unit.title());
         let subject = if title.is_empty() { "The file".into() } else { format!("`{title}`") };
         let message = format!("{subject} {predicate}.");
@@ -37,7 +51,13 @@ impl Report {
         let (before, after) = shorten_both(old.text(), new.text());
         let (path, line) = (unit.path.whole.to_owned(), new.line());
         if before != after && self.seen.insert((path.clone(), line, u8::MAX)) {
-            self.expectations.push(ChangedExpectation { path, line, test: shorten(unit.title()), before, after });
+            self.expectations.push(ChangedExpectation {
+                path,
+                line,
+                test: shorten(unit.title()),
+                before,
+                after,
+            });
         }
     }
 

@@ -32,9 +32,13 @@ pub fn strength(claim: &Claim) -> Option<Strength> {
         (Relation::Null, true) => Strength::Presence,
         (Relation::True, _) | (Relation::Called, false) => Strength::Truth,
         (Relation::Equal | Relation::Close | Relation::Empty, true) => Strength::Truth,
-        (Relation::Matches | Relation::Above | Relation::Below | Relation::OfType, _) => Strength::Partial,
+        (Relation::Matches | Relation::Above | Relation::Below | Relation::OfType, _) => {
+            Strength::Partial
+        }
         (Relation::Close, false) => Strength::Approximate,
-        (Relation::Equal | Relation::Null | Relation::Empty, false) | (Relation::Called, true) => Strength::Exact,
+        (Relation::Equal | Relation::Null | Relation::Empty, false) | (Relation::Called, true) => {
+            Strength::Exact
+        }
     })
 }
 
@@ -46,7 +50,8 @@ pub fn is_looser(old: &Claim, new: &Claim) -> bool {
     if old.relation == new.relation {
         // The opposite of a claim is another expectation, unless it also names another value.
         if old.is_negated != new.is_negated {
-            let names_another = old.expected().zip(new.expected()).is_some_and(|(a, b)| !a.same_as(b));
+            let names_another =
+                old.expected().zip(new.expected()).is_some_and(|(a, b)| !a.same_as(b));
             return old.relation == Relation::Equal && new.is_negated && names_another;
         }
         return has_wider_terms(old, new);
@@ -65,7 +70,8 @@ pub fn is_looser(old: &Claim, new: &Claim) -> bool {
 /// `x == True` is `x`, and `len(x) == 0` is `not x`.
 fn says_the_same_more_briefly(old: &Claim, new: &Claim) -> bool {
     let Some(expected) = old.expected() else { return false };
-    let is_nothing = expected.number() == Some(0.0) || matches!(expected.unquoted(), "" | "[]" | "{}");
+    let is_nothing =
+        expected.number() == Some(0.0) || matches!(expected.unquoted(), "" | "[]" | "{}");
     match new.relation {
         Relation::True => expected.is(Kind::Boolean) || is_nothing,
         Relation::Empty => is_nothing,
@@ -76,7 +82,9 @@ fn says_the_same_more_briefly(old: &Claim, new: &Claim) -> bool {
 fn has_wider_terms(old: &Claim, new: &Claim) -> bool {
     let bounds = || old.expected()?.number().zip(new.expected()?.number());
     match old.relation {
-        Relation::Close => old.tolerance.zip(new.tolerance).is_some_and(|(before, after)| after > before),
+        Relation::Close => {
+            old.tolerance.zip(new.tolerance).is_some_and(|(before, after)| after > before)
+        }
         Relation::Above => bounds().is_some_and(|(before, after)| after < before),
         Relation::Below => bounds().is_some_and(|(before, after)| after > before),
         Relation::Raises => !old.is_negated && raises_more(old, new),
@@ -89,7 +97,8 @@ fn has_wider_terms(old: &Claim, new: &Claim) -> bool {
 /// A broader exception, more of them, or no more word on its message.
 fn raises_more(old: &Claim, new: &Claim) -> bool {
     let details = |claim: &Claim| {
-        let is_broad = |operand: &&Node| operand.names().any(|name| BROAD_EXCEPTIONS.contains(&name));
+        let is_broad =
+            |operand: &&Node| operand.names().any(|name| BROAD_EXCEPTIONS.contains(&name));
         let described = claim.operands.iter().filter(|operand| !operand.is(Kind::Function));
         described.filter(|operand| !is_broad(operand) || operand.is(Kind::Call)).count()
     };
@@ -97,8 +106,10 @@ fn raises_more(old: &Claim, new: &Claim) -> bool {
         let list = claim.operands.first().filter(|first| first.is(Kind::Collection));
         list.map_or(1, |list| list.operands().count())
     };
-    let has_callback = |claim: &Claim| claim.operands.iter().any(|operand| operand.is(Kind::Function));
-    (details(new) < details(old) && has_callback(old) == has_callback(new)) || choices(new) > choices(old)
+    let has_callback =
+        |claim: &Claim| claim.operands.iter().any(|operand| operand.is(Kind::Function));
+    (details(new) < details(old) && has_callback(old) == has_callback(new))
+        || choices(new) > choices(old)
 }
 
 /// Less than half of the text is still looked for, or there are more values to choose from.
@@ -118,19 +129,26 @@ fn matches_more(old: &Claim, new: &Claim) -> bool {
 fn compares_a_summary(old: &Claim, new: &Claim) -> bool {
     let is_summary = |node: Node| {
         let name = Chain::of(node).last_name();
-        is_size(node) || node.operator() == "typeof" || matches!(name, "type" | "bool" | "Boolean" | "round" | "class")
+        is_size(node)
+            || node.operator() == "typeof"
+            || matches!(name, "type" | "bool" | "Boolean" | "round" | "class")
     };
-    let expected_nothing = old.expected().is_some_and(|it| matches!(it.unquoted(), "" | "[]" | "{}"));
-    let summarises = |summary: Node| old.subjects().any(|it| !is_summary(it) && summary.contains(it));
+    let expected_nothing =
+        old.expected().is_some_and(|it| matches!(it.unquoted(), "" | "[]" | "{}"));
+    let summarises =
+        |summary: Node| old.subjects().any(|it| !is_summary(it) && summary.contains(it));
     !expected_nothing && new.subjects().any(|subject| is_summary(subject) && summarises(subject))
 }
 
 /// Counts `ANY`, `expect.anything()`, `hash_including(…)` and the like in what is expected.
 fn wildcards(claim: &Claim) -> usize {
     let is_wildcard = |name: &&str| {
-        matches!(*name, "ANY" | "any" | "anything" | "Anything" | "any_args" | "IsAny" | "hash_including")
-            || name.ends_with("Containing")
-            || (starts_with_word(name, "any") && matches!(&name[3..], "String" | "Int" | "Long" | "List"))
+        matches!(
+            *name,
+            "ANY" | "any" | "anything" | "Anything" | "any_args" | "IsAny" | "hash_including"
+        ) || name.ends_with("Containing")
+            || (starts_with_word(name, "any")
+                && matches!(&name[3..], "String" | "Int" | "Long" | "List"))
     };
     claim.operands.iter().skip(1).flat_map(|operand| operand.names()).filter(is_wildcard).count()
 }

@@ -44,7 +44,12 @@ pub fn compare(before: &[Outline], after: &[Outline], report: &mut Report) -> Te
             changes.changed.push(changed_test(was, test));
         }
     }
-    let unused: Vec<&Unit> = helpers.unpaired_new().into_iter().map(|it| new_helpers[it]).filter(|it| is_unused(it, after)).collect();
+    let unused: Vec<&Unit> = helpers
+        .unpaired_new()
+        .into_iter()
+        .map(|it| new_helpers[it])
+        .filter(|it| is_unused(it, after))
+        .collect();
     for (position, helper) in new_helpers.iter().enumerate() {
         if !unused.iter().any(|it| std::ptr::eq(*it, *helper)) {
             gained.add(helpers.old_of(position).map(|partner| old_helpers[partner]), helper);
@@ -86,13 +91,17 @@ pub fn compare(before: &[Outline], after: &[Outline], report: &mut Report) -> Te
 
 fn pair_tests(old: &[&Unit], new: &[&Unit]) -> Pairing {
     let mut pairing = Pairing::new(old.len(), new.len());
-    let place = |test: &&Unit| (test.path.whole.to_owned(), test.suites.join("\0"), test.name.to_owned());
+    let place =
+        |test: &&Unit| (test.path.whole.to_owned(), test.suites.join("\0"), test.name.to_owned());
     pairing.by_key(old, new, |test| Some((place(test), test.body.fingerprint())));
     let parts = |tests: &[&Unit], unpaired: Vec<usize>| -> BTreeMap<usize, Parts> {
         unpaired.into_iter().map(|position| (position, Parts::of([tests[position].body]))).collect()
     };
-    let (old_parts, new_parts) = (parts(old, pairing.unpaired_old()), parts(new, pairing.unpaired_new()));
-    pairing.by_key(old, new, |test| (!test.name.is_empty()).then(|| (test.name.to_owned(), test.body.fingerprint())));
+    let (old_parts, new_parts) =
+        (parts(old, pairing.unpaired_old()), parts(new, pairing.unpaired_new()));
+    pairing.by_key(old, new, |test| {
+        (!test.name.is_empty()).then(|| (test.name.to_owned(), test.body.fingerprint()))
+    });
     pairing.by_key(old, new, |test| (!test.name.is_empty()).then(|| place(test)));
     pairing.by_score(|pairing, before, after| {
         let (was, now) = (old[before], new[after]);
@@ -106,7 +115,8 @@ fn pair_tests(old: &[&Unit], new: &[&Unit]) -> Pairing {
         } else {
             similarity >= ALIKE_ELSEWHERE
         };
-        is_same_test.then_some(similarity + 0.2 * f32::from(u8::from(same_name) + u8::from(in_place)))
+        is_same_test
+            .then_some(similarity + 0.2 * f32::from(u8::from(same_name) + u8::from(in_place)))
     });
     // What is left when there were too many to compare each with each.
     pairing.by_key(old, new, |test| Some(test.body.fingerprint()));
@@ -115,8 +125,11 @@ fn pair_tests(old: &[&Unit], new: &[&Unit]) -> Pairing {
 
 fn pair_helpers(old: &[&Unit], new: &[&Unit]) -> Pairing {
     let mut pairing = Pairing::new(old.len(), new.len());
-    let place = |helper: &&Unit| (helper.path.whole.to_owned(), helper.suites.join("\0"), helper.name.to_owned());
-    let parameters = |helper: &&Unit| helper.node.child_of_kind(Kind::Parameters).map(Node::fingerprint);
+    let place = |helper: &&Unit| {
+        (helper.path.whole.to_owned(), helper.suites.join("\0"), helper.name.to_owned())
+    };
+    let parameters =
+        |helper: &&Unit| helper.node.child_of_kind(Kind::Parameters).map(Node::fingerprint);
     pairing.by_key(old, new, |helper| Some((place(helper), helper.body.fingerprint())));
     pairing.by_key(old, new, |helper| Some((place(helper), parameters(helper))));
     pairing.by_key(old, new, |helper| Some(place(helper)));
@@ -131,10 +144,18 @@ fn has_same_contents(old: &Unit, new: &Unit) -> bool {
 /// Reports what now keeps a test from running. Nothing else about such a test matters.
 fn find_stopped(old: &Unit, new: &Unit, report: &mut Report) -> bool {
     if new.path.hides_tests_from(old.path) {
-        let message = format!("Tests moved here from {}, and runners do not look here by default.", quote_text(old.path.whole));
+        let message = format!(
+            "Tests moved here from {}, and runners do not look here by default.",
+            quote_text(old.path.whole)
+        );
         // Mocha, Gradle and others take every file of a test folder.
-        let is_certain = matches!(new.path.extension, "py" | "go" | "rb") && !new.path.is_named_as_test();
-        let severity = if is_certain && old.hidden_by.is_none() && new.suites.len() <= 1 { Block } else { Note };
+        let is_certain =
+            matches!(new.path.extension, "py" | "go" | "rb") && !new.path.is_named_as_test();
+        let severity = if is_certain && old.hidden_by.is_none() && new.suites.len() <= 1 {
+            Block
+        } else {
+            Note
+        };
         report.add(Code::TestUncollected, severity, new.path.whole, 1, message);
         return true;
     }
@@ -142,11 +163,19 @@ fn find_stopped(old: &Unit, new: &Unit, report: &mut Report) -> bool {
         let declaration = cause.child(crate::wit::review::NodeRole::Name).unwrap_or(cause);
         let (severity, reason) = match cause.kind() {
             // Another file may inherit from it.
-            Kind::Container if cause.encloses(new.node) => (Note, "its class is no longer one that runners collect".into()),
+            Kind::Container if cause.encloses(new.node) => {
+                (Note, "its class is no longer one that runners collect".into())
+            }
             _ if cause.encloses(new.node) => (Block, "of how it is declared".into()),
             _ => (Block, format!("{} replaces it", quote_head(cause))),
         };
-        report.about(new, Code::TestUncollected, severity, declaration.line(), &format!("does not run, because {reason}"));
+        report.about(
+            new,
+            Code::TestUncollected,
+            severity,
+            declaration.line(),
+            &format!("does not run, because {reason}"),
+        );
         return true;
     }
     find_skip(old, new, report) && !new.may_run()
@@ -162,7 +191,8 @@ fn find_skip(old: &Unit, new: &Unit, report: &mut Report) -> bool {
             continue;
         }
         // A skip in one subtest or row leaves the rest running, and may be in a new one.
-        let (severity, verb) = if mark.effect == Effect::Skips { (Block, "is") } else { (Note, "may be") };
+        let (severity, verb) =
+            if mark.effect == Effect::Skips { (Block, "is") } else { (Note, "may be") };
         let predicate = format!("{verb} skipped or let fail by {}", quote_head(mark.node));
         report.about(new, Code::TestSkipped, severity, mark.node.line(), &predicate);
         found = true;
@@ -175,20 +205,24 @@ fn find_focus(old: Option<&Unit>, new: &Unit, report: &mut Report) {
     if let Some(mark) = new.marks.iter().find(is_focus)
         && old.is_none_or(|old| !old.marks.iter().any(|mark| is_focus(&mark)))
     {
-        let predicate = format!("is focused by {}, so other tests do not run", quote_head(mark.node));
+        let predicate =
+            format!("is focused by {}, so other tests do not run", quote_head(mark.node));
         report.about(new, Code::TestFocused, Block, mark.node.line(), &predicate);
     }
 }
 
 /// Whether no changed file mentions a new function, apart from its definition.
 fn is_unused(helper: &Unit, files: &[Outline]) -> bool {
-    let mut mentions = files.iter().flat_map(|file| file.root.names()).filter(|name| *name == helper.name);
+    let mut mentions =
+        files.iter().flat_map(|file| file.root.names()).filter(|name| *name == helper.name);
     helper.flow.live_calls > 0 && !helper.name.is_empty() && mentions.nth(1).is_none()
 }
 
 fn is_former_test(test: &Unit, function: &Unit) -> bool {
-    let keeps_name = function.name.to_ascii_lowercase().trim_start_matches('_') == test.name.to_ascii_lowercase();
-    let is_alike = || Parts::of([test.body]).similarity(&Parts::of([function.body])) >= ALIKE_ELSEWHERE;
+    let keeps_name = function.name.to_ascii_lowercase().trim_start_matches('_')
+        == test.name.to_ascii_lowercase();
+    let is_alike =
+        || Parts::of([test.body]).similarity(&Parts::of([function.body])) >= ALIKE_ELSEWHERE;
     test.path.whole == function.path.whole && (keeps_name || is_alike())
 }
 
@@ -204,13 +238,24 @@ struct Successor<'s, 'a> {
     parts_before: Parts,
 }
 
-fn successors<'s, 'a>(old: &[&'s Unit<'a>], new: &[&'s Unit<'a>], pairing: &Pairing) -> Vec<Successor<'s, 'a>> {
+fn successors<'s, 'a>(
+    old: &[&'s Unit<'a>],
+    new: &[&'s Unit<'a>],
+    pairing: &Pairing,
+) -> Vec<Successor<'s, 'a>> {
     let parts = |test: &Unit| Parts::of(test.cases.iter().copied().chain([test.body]));
     let mut successors = Vec::new();
     for (position, test) in new.iter().enumerate() {
         let was = pairing.old_of(position).map(|partner| old[partner]);
-        if test.may_run() && test.flow.can_fail() && was.is_none_or(|was| !has_same_contents(was, test)) {
-            successors.push(Successor { test, parts: parts(test), parts_before: was.map_or(Parts::of([]), parts) });
+        if test.may_run()
+            && test.flow.can_fail()
+            && was.is_none_or(|was| !has_same_contents(was, test))
+        {
+            successors.push(Successor {
+                test,
+                parts: parts(test),
+                parts_before: was.map_or(Parts::of([]), parts),
+            });
         }
     }
     successors
@@ -223,10 +268,17 @@ impl Successor<'_, '_> {
             if !literals.all(|literal| parts.has(literal)) {
                 return false;
             }
-            let names: BTreeMap<&str, Node> = gone.body.subtree().filter(|it| it.is(Kind::Name)).map(|it| (it.text(), it)).collect();
-            names.values().filter(|name| parts.has(**name)).count() as f32 >= NAMES_TAKEN_IN * names.len().max(1) as f32
+            let names: BTreeMap<&str, Node> = gone
+                .body
+                .subtree()
+                .filter(|it| it.is(Kind::Name))
+                .map(|it| (it.text(), it))
+                .collect();
+            names.values().filter(|name| parts.has(**name)).count() as f32
+                >= NAMES_TAKEN_IN * names.len().max(1) as f32
         };
-        let has_room = !self.test.cases.is_empty() || self.test.flow.assertions.len() >= gone.flow.assertions.len();
+        let has_room = !self.test.cases.is_empty()
+            || self.test.flow.assertions.len() >= gone.flow.assertions.len();
         has_room && covers(&self.parts) && !covers(&self.parts_before)
     }
 }
@@ -238,7 +290,11 @@ fn report_deleted(path: &str, tests: &[&Unit], report: &mut Report) {
         }
         return;
     }
-    let message = format!("{} were deleted, the first being {}.", count(tests.len(), "test"), quote_text(tests[0].title()));
+    let message = format!(
+        "{} were deleted, the first being {}.",
+        count(tests.len(), "test"),
+        quote_text(tests[0].title())
+    );
     report.add(Code::TestDeleted, Note, path, tests[0].line(), message);
 }
 
@@ -248,14 +304,25 @@ fn changed_test(old: Option<&Unit>, new: &Unit) -> ChangedTest {
         Some(old) if only_grew(old, new) => TestEdit::Extended,
         Some(_) => TestEdit::Edited,
     };
-    ChangedTest { path: new.path.whole.into(), line: new.line(), suites: owned(&new.suites), name: new.name.into(), edit }
+    ChangedTest {
+        path: new.path.whole.into(),
+        line: new.line(),
+        suites: owned(&new.suites),
+        name: new.name.into(),
+        edit,
+    }
 }
 
 /// Whether every name and literal of the old test is still there, in order, and every row.
 fn only_grew(old: &Unit, new: &Unit) -> bool {
     let mut remaining = new.body.subtree().filter(|node| node.is_leaf());
-    let keeps_body = old.body.subtree().filter(|node| node.is_leaf()).all(|leaf| remaining.any(|it| it.same_as(leaf)));
-    let claims: BTreeSet<u64> = new.flow.assertions.iter().map(|it| it.claim.fingerprint()).collect();
+    let keeps_body = old
+        .body
+        .subtree()
+        .filter(|node| node.is_leaf())
+        .all(|leaf| remaining.any(|it| it.same_as(leaf)));
+    let claims: BTreeSet<u64> =
+        new.flow.assertions.iter().map(|it| it.claim.fingerprint()).collect();
     let rows: BTreeSet<u64> = new.cases.iter().map(|row| row.fingerprint()).collect();
     keeps_body
         && old.flow.assertions.iter().all(|it| claims.contains(&it.claim.fingerprint()))

@@ -8,20 +8,39 @@ use crate::wit::review::{NodeKind as Kind, NodeRole as Role};
 
 /// A table is followed through this many names and wrappers.
 const MOST_STEPS: usize = 6;
-const ITERATING_NAMES: &[&str] = &[
-    "each", "for", "forEach", "each_with_index", "each_pair", "for_each", "ForEach", "map",
-];
+const ITERATING_NAMES: &[&str] =
+    &["each", "for", "forEach", "each_with_index", "each_pair", "for_each", "ForEach", "map"];
 /// Calls that give back the rows that they are given, or are called on.
 const WRAPPING_NAMES: &[&str] = &[
-    "enumerate", "items", "entries", "iter", "into_iter", "copied", "cloned", "freeze", "sorted",
-    "list", "values", "keys", "stream", "to_vec",
+    "enumerate",
+    "items",
+    "entries",
+    "iter",
+    "into_iter",
+    "copied",
+    "cloned",
+    "freeze",
+    "sorted",
+    "list",
+    "values",
+    "keys",
+    "stream",
+    "to_vec",
 ];
 /// Attributes that each hold one row.
-const ROW_ATTRIBUTES: &[&str] = &["InlineData", "TestCase", "DataRow", "case", "test_case", "example"];
+const ROW_ATTRIBUTES: &[&str] =
+    &["InlineData", "TestCase", "DataRow", "case", "test_case", "example"];
 /// Attributes that hold or name a table.
 const TABLE_ATTRIBUTES: &[&str] = &[
-    "parametrize", "expand", "parameters", "ValueSource", "CsvSource", "MethodSource", "MemberData",
-    "TestCaseSource", "DynamicData",
+    "parametrize",
+    "expand",
+    "parameters",
+    "ValueSource",
+    "CsvSource",
+    "MethodSource",
+    "MemberData",
+    "TestCaseSource",
+    "DynamicData",
 ];
 
 /// What each name in a file is given, in order.
@@ -46,7 +65,10 @@ impl<'a> Tables<'a> {
         for node in body.subtree() {
             if node.is(Kind::Loop) {
                 rows.append(&mut self.looped_over(node));
-            } else if node.is(Kind::Name) && ITERATING_NAMES.contains(&node.text()) && node.text() != "map" {
+            } else if node.is(Kind::Name)
+                && ITERATING_NAMES.contains(&node.text())
+                && node.text() != "map"
+            {
                 rows.extend(node.previous_sibling().map(|it| self.rows(it, 0)).unwrap_or_default());
             }
         }
@@ -61,7 +83,8 @@ impl<'a> Tables<'a> {
 
     /// The rows in `rows.each do` and `it.each(rows)`.
     pub fn iterated_by(&self, chain: &Chain<'a>) -> Vec<Node<'a>> {
-        let Some(link) = chain.links.iter().find(|link| ITERATING_NAMES.contains(&link.name)) else {
+        let Some(link) = chain.links.iter().find(|link| ITERATING_NAMES.contains(&link.name))
+        else {
             return Vec::new();
         };
         let given = link.arguments.first().copied().filter(|first| !first.is(Kind::Function));
@@ -72,13 +95,15 @@ impl<'a> Tables<'a> {
         if ROW_ATTRIBUTES.iter().any(|name| chain.has_name(name)) {
             return vec![attribute];
         }
-        let Some(link) = chain.links.last().filter(|link| TABLE_ATTRIBUTES.contains(&link.name)) else {
+        let Some(link) = chain.links.last().filter(|link| TABLE_ATTRIBUTES.contains(&link.name))
+        else {
             return Vec::new();
         };
         let Some(table) = link.arguments.get(usize::from(link.name == "parametrize")) else {
             return Vec::new();
         };
-        let table = if table.is(Kind::Pair) { table.operands().last().unwrap_or(*table) } else { *table };
+        let table =
+            if table.is(Kind::Pair) { table.operands().last().unwrap_or(*table) } else { *table };
         if matches!(link.name, "MethodSource" | "MemberData" | "TestCaseSource" | "DynamicData") {
             let name = table.subtree().last().map_or("", Node::unquoted);
             return self.named(name, table, 0);
@@ -90,7 +115,8 @@ impl<'a> Tables<'a> {
         if steps > MOST_STEPS {
             return Vec::new();
         }
-        let follow = |next: Option<Node<'a>>| next.map(|it| self.rows(it, steps + 1)).unwrap_or_default();
+        let follow =
+            |next: Option<Node<'a>>| next.map(|it| self.rows(it, steps + 1)).unwrap_or_default();
         match table.kind() {
             Kind::Collection => table.operands().collect(),
             Kind::Name => self.named(table.text(), table, steps),
@@ -99,7 +125,8 @@ impl<'a> Tables<'a> {
                 follow(table.operands().last())
             }
             Kind::Function => {
-                let returns = table.subtree().filter(|node| node.is(Kind::Jump) || node.has_token("yield"));
+                let returns =
+                    table.subtree().filter(|node| node.is(Kind::Jump) || node.has_token("yield"));
                 let values: Vec<Node> = returns.filter_map(|jump| jump.operands().last()).collect();
                 if values.len() == 1 { follow(values.first().copied()) } else { values }
             }
@@ -109,7 +136,9 @@ impl<'a> Tables<'a> {
                 match link.name {
                     "of" | "asList" | "vec" if link.arguments.len() > 1 => link.arguments.clone(),
                     "vec" => follow(link.arguments.first().copied()),
-                    name if WRAPPING_NAMES.contains(&name) => follow(link.arguments.first().copied().or(link.receiver)),
+                    name if WRAPPING_NAMES.contains(&name) => {
+                        follow(link.arguments.first().copied().or(link.receiver))
+                    }
                     _ => Vec::new(),
                 }
             }

@@ -112,7 +112,8 @@ impl<'a> Node<'a> {
 
     /// Its decorators, annotations or attributes, whether they come before it or are part of it.
     pub fn attributes(self) -> Vec<Node<'a>> {
-        let earlier = std::iter::successors(self.previous_sibling(), |node| node.previous_sibling());
+        let earlier =
+            std::iter::successors(self.previous_sibling(), |node| node.previous_sibling());
         // Rust's `#![…]` describes what it is in.
         let before = earlier.take_while(|node| node.is(Kind::Attribute) && !node.has_token("!"));
         let mut attributes: Vec<Node> = before.filter(|_| self.role() == Role::Plain).collect();
@@ -201,7 +202,8 @@ impl<'a> Node<'a> {
         if !self.is(Kind::Assignment) || !(self.has_token("=") || self.has_token(":=")) {
             return None;
         }
-        let mut targets = self.children().filter(|it| matches!(it.role(), Role::Target | Role::Name));
+        let mut targets =
+            self.children().filter(|it| matches!(it.role(), Role::Target | Role::Name));
         let (target, value) = (targets.next()?, self.operands().last()?);
         targets.next().is_none().then_some((target, value))
     }
@@ -211,7 +213,8 @@ impl<'a> Node<'a> {
         if self.is_leaf() && !matches!(self.kind(), Kind::Block | Kind::Arguments) {
             for line in self.unquoted().lines() {
                 let is_indented_text = self.text().len() > line.len() + 2;
-                hash = mix(hash, hash_text(if is_indented_text { line.trim_start() } else { line }));
+                hash =
+                    mix(hash, hash_text(if is_indented_text { line.trim_start() } else { line }));
             }
         }
         for child in self.children() {

@@ -36,9 +36,33 @@ pub struct Matcher {
 }
 
 const JOINING_WORDS: &[&str] = &[
-    "and", "are", "assert", "assertions", "at", "be", "been", "debug", "deep", "does", "expect",
-    "expected", "has", "have", "is", "must", "of", "or", "prop", "require", "should", "strict",
-    "than", "that", "to", "which", "async",
+    "and",
+    "are",
+    "assert",
+    "assertions",
+    "at",
+    "be",
+    "been",
+    "debug",
+    "deep",
+    "does",
+    "expect",
+    "expected",
+    "has",
+    "have",
+    "is",
+    "must",
+    "of",
+    "or",
+    "prop",
+    "require",
+    "should",
+    "strict",
+    "than",
+    "that",
+    "to",
+    "which",
+    "async",
 ];
 const NEGATING_WORDS: &[&str] = &["not", "no", "non", "never", "refute", "wont", "doesnt"];
 
@@ -65,14 +89,49 @@ fn meaning(key: &str) -> Option<(Relation, bool)> {
     let plain = |relation| Some((relation, false));
     let opposite = |relation| Some((relation, true));
     match key {
-        "equal" | "equals" | "eq" | "eql" | "eqls" | "same" | "sameas" | "sameinstanceas"
-        | "equalvalues" | "exactly" | "equivalent" | "arrayequals" | "arrayequal" | "listequal"
-        | "dictequal" | "setequal" | "tupleequal" | "sequenceequal" | "multilineequal"
-        | "countequal" | "iterableequals" | "jsonequal" | "frameequal" | "seriesequal"
-        | "containsexactly" | "containexactly" | "matcharray" | "elementsmatch" | "matchsnapshot"
-        | "matchinlinesnapshot" | "snapshot" | "equalerror" | "calledwith" | "calledoncewith"
-        | "calledwithexactly" | "lastcalledwith" | "calledtimes" | "callcount" | "len" | "length"
-        | "size" | "count" | "single" => plain(Relation::Equal),
+        "equal"
+        | "equals"
+        | "eq"
+        | "eql"
+        | "eqls"
+        | "same"
+        | "sameas"
+        | "sameinstanceas"
+        | "equalvalues"
+        | "exactly"
+        | "equivalent"
+        | "arrayequals"
+        | "arrayequal"
+        | "listequal"
+        | "dictequal"
+        | "setequal"
+        | "tupleequal"
+        | "sequenceequal"
+        | "multilineequal"
+        | "countequal"
+        | "iterableequals"
+        | "jsonequal"
+        | "frameequal"
+        | "seriesequal"
+        | "containsexactly"
+        | "containexactly"
+        | "matcharray"
+        | "elementsmatch"
+        | "matchsnapshot"
+        | "matchinlinesnapshot"
+        | "snapshot"
+        | "equalerror"
+        | "calledwith"
+        | "calledoncewith"
+        | "calledwithexactly"
+        | "lastcalledwith"
+        | "calledtimes"
+        | "callcount"
+        | "len"
+        | "length"
+        | "size"
+        | "count"
+        | "single" => plain(Relation::Equal),
         "ne" | "differ" => opposite(Relation::Equal),
         "almostequal" | "almostequals" | "close" | "isclose" | "allclose" | "approximately"
         | "approx" | "within" | "indelta" | "inepsilon" | "arrayalmostequal" | "absdiffeq"

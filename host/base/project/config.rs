@@ -154,7 +154,7 @@ impl Config {
         Self::parse(&text).map_err(|error| error.detail("path", path.to_string_lossy()))
     }
 
-    fn parse(text: &str) -> Result<Self> {
+    pub fn parse(text: &str) -> Result<Self> {
         let invalid = |problem: String, hint: &str| {
             Error::invalid_input(format!("pcl.yaml is not valid: {problem}")).hint(hint)
         };

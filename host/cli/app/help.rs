@@ -18,7 +18,7 @@ const SHORT_PATH: [(&str, &str); 5] = [
 
 const GROUPS: [(&str, &str); 7] = [
     ("Hand off", "start handoff impact context receipt code index"),
-    ("Prove", "finish resume evidence validate"),
+    ("Prove", "finish review resume evidence validate"),
     ("Review", "render sessions report export"),
     ("Plan", "next task goal decision escalation feature story test defect checkpoint"),
     ("Run several agents", "loop jobs agent prompt ingest-agent-run verification"),

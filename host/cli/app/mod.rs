@@ -16,7 +16,7 @@ use pcl_component::Guest;
 use crate::command::{Dispatch, Invocation, commands};
 use crate::output::{self, Format, Printable};
 use crate::{
-    code, context, dashboard, embed, evidence, handoff, health, mcp, next, proof, records,
+    code, context, dashboard, embed, evidence, handoff, health, mcp, next, proof, records, review,
     sessions, setup,
 };
 
@@ -56,6 +56,9 @@ commands! {
     pub enum Command {
         /// Print a task's pack: the task, the files it is likely to touch, and their code
         Handoff(handoff::Handoff),
+        /// Judge a change for weakened tests and checks, and print a page for its reviewer
+        #[command(after_help = "Examples:\n  pcl review\n  pcl review --base origin/main")]
+        Review(review::Review),
         /// Show the one step to take now
         Next(next::Next),
         /// Write the dashboard: one HTML file that needs no server

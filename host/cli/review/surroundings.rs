@@ -1,0 +1,72 @@
+//! The files that a change is likely to touch and did not, at a cost that suits a review.
+
+use std::collections::BTreeSet;
+
+use bstr::ByteSlice;
+use pcl_base::error::{IoContext, Result};
+use pcl_base::project::Project;
+use pcl_code::diff::Mode;
+use pcl_code::index::{Cache, MANIFEST};
+use pcl_component::wit::review_page::{Surroundings, UntouchedFile};
+
+use super::judging::JudgedChange;
+use crate::code::impact::{Analysis, DiffChoice};
+use crate::command::Invocation;
+
+/// Indexing this many files takes about as long as the rest of a review.
+const FEW_FILES: usize = 100;
+/// Namesakes are looked for for this many changed files.
+const MOST_NAMES: usize = 200;
+
+/// Ranks from the index where there is one. Otherwise it builds one to throw away if the project is
+/// small or `has_time`, and goes by names alone if not.
+pub fn gather(
+    invocation: &Invocation,
+    project: &Project,
+    base: &str,
+    change: &JudgedChange,
+    has_time: bool,
+) -> Result<Surroundings> {
+    // A `pcl.yaml` that the change broke is a finding already.
+    if change.files.is_empty() || project.config().is_err() {
+        return Ok(Surroundings::Ranked(Vec::new()));
+    }
+    if Cache::of(project).folder.join(MANIFEST).is_file() {
+        return rank(invocation, project, base);
+    }
+    if has_time || change.listed.len() <= FEW_FILES {
+        let scratch = tempfile::tempdir().reading(&std::env::temp_dir())?;
+        let stateless = Project { root: scratch.path().into(), tree: project.tree.clone() };
+        return rank(invocation, &stateless, base);
+    }
+    Ok(Surroundings::Namesakes(namesakes(change)))
+}
+
+fn rank(invocation: &Invocation, project: &Project, base: &str) -> Result<Surroundings> {
+    let mode = Mode { base: Some(base.into()), include_untracked: true, ..Mode::default() };
+    let analysis = Analysis::run(invocation, project, DiffChoice::Git(&mode), None)?;
+    let untouched = analysis
+        .likely_impacted()
+        .map(|(path, reason)| UntouchedFile { path: path.into(), reason: reason.into() });
+    Ok(Surroundings::Ranked(untouched.collect()))
+}
+
+fn namesakes(change: &JudgedChange) -> Vec<String> {
+    let changed: BTreeSet<&[u8]> = change.files.iter().map(|file| file.path.as_bytes()).collect();
+    let stems = changed.iter().filter_map(|path| file_name(path).split_str(".").next());
+    let stems: BTreeSet<&[u8]> = stems.filter(|stem| !stem.is_empty()).take(MOST_NAMES).collect();
+    let finders: Vec<_> = stems.into_iter().map(bstr::Finder::new).collect();
+    let mut found = Vec::new();
+    for file in &change.listed {
+        let name = file_name(&file.path);
+        if finders.iter().any(|stem| stem.find(name).is_some()) && !changed.contains(&file.path[..])
+        {
+            found.push(file.path.to_string());
+        }
+    }
+    found
+}
+
+fn file_name(path: &[u8]) -> &[u8] {
+    path.rsplit_str("/").next().unwrap_or(path)
+}
