@@ -63,17 +63,20 @@ fn best_places<'a>(
 
     let text = text.as_deref().unwrap_or_default();
     let secrets = FileSecrets::new(&lead.path, text, known);
-    let lines: Vec<&str> = text.lines().collect();
-    let holds_secret = |number: u32| {
-        lines.get((number as usize).wrapping_sub(1)).is_some_and(|line| secrets.is_on(line))
+    let (mut unread, mut lines) = (text.lines(), Vec::new());
+    let mut holds_secret = |number: u32| {
+        let number = number as usize;
+        lines.extend(unread.by_ref().take(number.saturating_sub(lines.len())));
+        lines.get(number.wrapping_sub(1)).is_some_and(|line| secrets.is_on(line))
     };
 
     let floor = scored.first().map_or(0.0, |best| best.0 * WEAKEST_SHARE);
     let mut places: Vec<(&Sighting, LineRange)> = Vec::new();
     for (_, heart) in scored.into_iter().take_while(|(score, _)| *score >= floor) {
         let is_new = places.iter().all(|(taken, _)| taken.line.abs_diff(heart.line) > 2 * NEARBY);
-        // A reason quotes the name, and a secret that two files share is a very rare name.
-        if is_new && places.len() < MOST_RANGES && !holds_secret(heart.line) {
+        // A reason quotes the name at the first place, and a secret that two files share is a very rare name.
+        let is_unquotable = places.is_empty() && holds_secret(heart.line);
+        if is_new && places.len() < MOST_RANGES && !is_unquotable {
             places.push((heart, LineRange { start: heart.line, end: heart.line }));
         }
     }

@@ -5,7 +5,7 @@
 //! a secret variable (`known`). `scanner` walks a text once and asks each of them. Nothing here
 //! parses a format in full, so a fragment or a broken file is read as well as a whole one.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -91,21 +91,23 @@ pub struct FileSecrets<'a> {
     text: &'a str,
     format: Format,
     known: &'a KnownSecrets,
-    private_keys: Vec<Span>,
     /// By where each starts.
     scanned: RefCell<BTreeMap<usize, ScannedPart>>,
+    private_keys: OnceCell<Vec<Span>>,
 }
 
 struct ScannedPart {
     end: usize,
-    /// In order, and counted from the start of the part.
+    /// In order, and counted from the start of the file.
     secrets: Vec<Span>,
+    /// Whether it has armour or base64, which only the whole file can explain.
+    may_hold_key: bool,
 }
 
 impl<'a> FileSecrets<'a> {
     pub fn new(path: &str, text: &'a str, known: &'a KnownSecrets) -> Self {
-        let (format, private_keys) = (Format::of_file(path), private_keys::find(text));
-        Self { text, format, known, private_keys, scanned: RefCell::default() }
+        let format = Format::of_file(path);
+        Self { text, format, known, scanned: RefCell::default(), private_keys: OnceCell::new() }
     }
 
     /// Whether `line`, which is a slice of the file's text, holds any part of a secret.
@@ -114,28 +116,36 @@ impl<'a> FileSecrets<'a> {
         let Some(start) = self.text.as_bytes().element_offset(first_byte) else {
             return !find(line, self.format).is_empty();
         };
-        overlaps(&self.private_keys, start..start + line.len())
-            || self.scan_finds(start..start + line.len())
+        let span = start..start + line.len();
+
+        let mut scanned = self.scanned.borrow_mut();
+        let part = match scanned.range(..=start).next_back() {
+            Some((_, part)) if start < part.end => part,
+            _ => {
+                let bounds = self.part_around(start);
+                scanned.entry(bounds.start).or_insert(self.scan(bounds))
+            }
+        };
+        let private_keys = || self.private_keys.get_or_init(|| private_keys::find(self.text));
+        overlaps(&part.secrets, span.clone())
+            || (part.may_hold_key && overlaps(private_keys(), span))
             || !self.known.find_in_file(line).is_empty()
     }
 
-    fn scan_finds(&self, line: Span) -> bool {
-        let mut scanned = self.scanned.borrow_mut();
-        let start = match scanned.range(..=line.start).next_back() {
-            Some((&start, part)) if line.start < part.end => start,
-            _ => {
-                // In settings a value can belong to a name that is any number of lines above it.
-                let part = if self.format.syntax != Syntax::Code && self.format.is_live() {
-                    0..self.text.len()
-                } else {
-                    text::paragraph_around(self.text, line.start)
-                };
-                let secrets = merge(scanner::scan(&self.text[part.clone()], self.format));
-                scanned.insert(part.start, ScannedPart { end: part.end, secrets });
-                part.start
-            }
-        };
-        overlaps(&scanned[&start].secrets, line.start - start..line.end - start)
+    /// In settings a value can belong to a name that is any number of lines above it.
+    fn part_around(&self, at: usize) -> Span {
+        if self.format.syntax != Syntax::Code && self.format.is_live() {
+            0..self.text.len()
+        } else {
+            text::paragraph_around(self.text, at)
+        }
+    }
+
+    fn scan(&self, bounds: Span) -> ScannedPart {
+        let part = &self.text[bounds.clone()];
+        let in_file = |secret: Span| bounds.start + secret.start..bounds.start + secret.end;
+        let secrets = merge(scanner::scan(part, self.format)).into_iter().map(in_file).collect();
+        ScannedPart { end: bounds.end, secrets, may_hold_key: private_keys::may_be_in(part) }
     }
 }
 

@@ -34,6 +34,11 @@ pub fn find(text: &str) -> Vec<Span> {
     keys
 }
 
+/// Whether a paragraph may be any part of a key. Without armour, it would start with the body.
+pub fn may_be_in(paragraph: &str) -> bool {
+    paragraph.contains(LABEL) || is_encoded(text::ahead(paragraph, 0).trim())
+}
+
 fn end_of_armour(text: &str, label: usize) -> usize {
     let after = label + LABEL.len();
     let dashes = if text[after..].starts_with(" BLOCK") { after + " BLOCK".len() } else { after };

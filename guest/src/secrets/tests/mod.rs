@@ -88,6 +88,8 @@ fn a_private_key_is_masked_even_when_either_end_is_cut() {
     let masked = |lines| format!("a b\n{}b c\n", format!("{MASK}\n").repeat(lines));
     assert_eq!(mask(&format!("a b\n{begin}\n{body}\nQQ==\n{end}\nb c\n")), masked(4));
     assert_eq!(mask(&format!("a b\n{begin}\n{body}\nb c\n")), masked(2));
+    let spaced_out = format!("a b\n{begin}\n\n{body}\n\n{body}\n\n{end}\nb c\n");
+    assert_eq!(quotable("a.py", &spaced_out), "a b\n\n\n\nb c\n");
     assert_eq!(mask(&format!("a b\n{body}\nQQ==\n{end}\nb c\n")), masked(3));
 }
 
