@@ -5,6 +5,7 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 
 use serde_json::{Value, json};
 
+use crate::secrets::planted;
 use crate::support::{NOW, Repo};
 
 struct Client {
@@ -157,6 +158,32 @@ fn a_result_stays_short_whatever_the_records_and_the_change_hold() {
     }
     assert!(client.call("handoff", json!({"target": "T-2"})).len() <= 29_000);
     assert!(client.text("tasks", json!({"status": long}), true).len() <= 10_000);
+}
+
+#[test]
+fn no_tool_replies_with_a_planted_secret() {
+    let (repo, files) = (Repo::project(), planted::files());
+    let mut client = Client::of(&repo);
+    let mut replies = String::new();
+    for file in &files {
+        repo.write(&file.path, &file.text);
+    }
+    for (number, file) in (2..).zip(files.iter().filter(|file| file.is_known_by_its_text())) {
+        let task =
+            json!({"action": "create", "title": "Fix the settings", "description": file.text});
+        replies += &client.call("change_task", task);
+        replies += &client.call("tasks", json!({"id": format!("T-{number}")}));
+        replies += &client.text("tasks", json!({"status": file.text}), true);
+    }
+    replies += &client.call("resume", json!({"target": "T-2"}));
+    replies += &client.call("handoff", json!({"target": "T-2"}));
+    replies += &client.call("impact", json!({}));
+    for query in ["password", "secret", "token", "key", "value"] {
+        replies += &client.call("search", json!({"query": query}));
+    }
+    assert!(replies.contains("POSTGRES_PASSWORD: [REDACTED_SECRET]"), "{replies}");
+    let leaks: Vec<&str> = files.iter().flat_map(|file| file.leaks_in(&replies)).collect();
+    assert!(leaks.is_empty(), "{leaks:?}");
 }
 
 #[test]

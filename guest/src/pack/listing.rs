@@ -91,8 +91,11 @@ impl<'a> Listing<'a> {
         if self.is_withheld(number) {
             return format!("{number}\t[withheld: looks like a credential]\n");
         }
-        let line = format!("{number}\t{}", markdown::clip(self.text.line(number), LINE_CHARS));
-        format!("{}\n", line.trim_end())
+        let line = markdown::clip(self.text.line(number), LINE_CHARS);
+        match line.trim_end() {
+            "" => format!("{number}\n"),
+            line => [&number.to_string(), "\t", line, "\n"].concat(),
+        }
     }
 
     fn line_cost(&self, number: u32) -> Cost {

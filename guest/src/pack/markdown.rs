@@ -37,6 +37,10 @@ pub fn fenced(text: &str) -> String {
 
 /// At most `chars` printable characters, and `…` if there were more.
 pub fn clip(text: &str, chars: usize) -> String {
+    // Nearly every line of code is short and plain, and a pack costs thousands of them.
+    if text.len() <= chars && text.bytes().all(|byte| matches!(byte, b'\t' | b' '..=b'~')) {
+        return text.into();
+    }
     let mut rest = text.chars();
     let mut clipped: String = rest.by_ref().take(chars).map(printable).collect();
     if rest.next().is_some() {

@@ -7,7 +7,7 @@ use walkdir::WalkDir;
 
 use crate::support::{Ran, Repo, utf16};
 
-mod planted;
+pub mod planted;
 mod routes;
 
 const MASK: &str = "[REDACTED_SECRET]";

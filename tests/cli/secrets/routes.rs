@@ -4,9 +4,6 @@ use super::planted::{self, PlantedFile};
 use super::{MASK, printed, recording, stored, with_check};
 use crate::support::Repo;
 
-/// Only its path says that this file is a secret, so pasted elsewhere it is any other word.
-const KNOWN_BY_PATH: &str = "run/db_password.txt";
-
 #[track_caller]
 fn assert_no_leak(files: &[PlantedFile], route: &str, output: &str) {
     let leaks: Vec<&str> = files.iter().flat_map(|file| file.leaks_in(output)).collect();
@@ -14,7 +11,7 @@ fn assert_no_leak(files: &[PlantedFile], route: &str, output: &str) {
 }
 
 fn pasteable_files() -> Vec<PlantedFile> {
-    planted::files().into_iter().filter(|file| file.path != KNOWN_BY_PATH).collect()
+    planted::files().into_iter().filter(PlantedFile::is_known_by_its_text).collect()
 }
 
 #[test]

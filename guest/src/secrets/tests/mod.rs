@@ -34,8 +34,7 @@ fn no_planted_secret_is_left_in_a_file_or_a_log_however_it_is_saved() {
         for text in [&file.text, &for_windows] {
             let mut outputs = vec![("mask", mask_file(&file.path, text))];
             outputs.push(("pack", quotable(&file.path, text)));
-            // Only its path says that this one is a secret.
-            if file.path != "run/db_password.txt" {
+            if file.is_known_by_its_text() {
                 outputs.push(("log", mask(text)));
             }
             for (route, output) in outputs {
