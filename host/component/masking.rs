@@ -30,7 +30,7 @@ impl Guest {
         self.mask_targets(files.into_iter().map(|(path, text)| (Some(path.into()), text)).collect())
     }
 
-    /// Masks every string in `value`. A file's text is read by the rules for the `path` beside it.
+    /// Masks every string in `value`. A file's text is read by the rules for the nearest `path`.
     pub fn mask_json(&self, value: &mut Value) -> Result<()> {
         let mut targets = Vec::new();
         collect_strings(value, None, &mut targets);
@@ -75,15 +75,16 @@ fn collect_strings<'a>(value: &'a mut Value, file: Option<&str>, targets: &mut V
         Value::String(text) => targets.push((file.map(String::from), text)),
         Value::Array(items) => {
             for item in items {
-                collect_strings(item, None, targets);
+                collect_strings(item, file.filter(|_| !item.is_string()), targets);
             }
         }
         Value::Object(fields) => {
-            let path = fields.get("path").and_then(Value::as_str).map(String::from);
+            let path = fields.get("path").and_then(Value::as_str).or(file).map(String::from);
             for (key, field) in fields {
-                let is_file_text =
-                    key == "text" || field.as_str().is_some_and(|it| it.contains('\n'));
-                collect_strings(field, path.as_deref().filter(|_| is_file_text), targets);
+                // Beside a path, a reason or a name is one line, and is not from the file.
+                let is_message =
+                    key != "text" && field.as_str().is_some_and(|it| !it.contains('\n'));
+                collect_strings(field, path.as_deref().filter(|_| !is_message), targets);
             }
         }
         _ => {}

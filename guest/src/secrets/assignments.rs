@@ -430,7 +430,9 @@ fn separator(text: &str, name: &Name, sign: Sign, start: usize) -> Option<u8> {
 
 /// Whether only indentation, list and comment marks, and words such as `export` precede `name`.
 fn starts_line(text: &str, name: &Name) -> bool {
-    let before = behind(text, name.span.start);
+    let line = behind(text, name.span.start);
+    let before =
+        if line.matches('`').count() == 1 { line.rsplit('`').next().unwrap_or(line) } else { line };
     let mut words = before.split(|c: char| c.is_whitespace() || "-+#/*;>|$%!\u{FEFF}".contains(c));
     words.all(|word| word.is_empty() || is_one_of(word, DECLARATIONS))
 }

@@ -158,7 +158,13 @@ impl<'a> Scanner<'a> {
         if is_apostrophe || self.depth >= DEEPEST {
             return open + 1;
         }
-        let Some(string) = literals::string_at(self.text, open) else { return open + 1 };
+        let Some(string) = literals::string_at(self.text, open) else {
+            // A message quotes several lines in backticks, and the first of them starts here.
+            if bytes[open] == b'`' {
+                self.start_line(open + 1);
+            }
+            return open + 1;
+        };
         // A quote that a word follows opens a string, so the first one was a stray.
         if bytes.get(string.end).is_some_and(u8::is_ascii_alphanumeric) {
             return open + 1;

@@ -19,7 +19,9 @@ const BARE_NAMES: [(&str, &str); 4] =
 pub fn scrub(guest: &Guest, calls: &mut [RecordedCall]) -> Result<()> {
     // One batch, so that a secret that is named in one call is masked where another has it bare.
     let mut inputs = Value::Array(calls.iter().map(input_to_keep).collect());
+    let unmasked = inputs.clone();
     guest.mask_json(&mut inputs)?;
+    mend_parsed_files(guest, &mut inputs, &unmasked)?;
     replace_unseen_names(&mut inputs);
 
     for (position, call) in calls.iter_mut().enumerate() {
@@ -46,6 +48,47 @@ fn input_to_keep(call: &RecordedCall) -> Value {
         input["tail"] = "".into();
     }
     input
+}
+
+/// The review's facts are parsed files, which masking each string by itself does not do justice to.
+fn mend_parsed_files(guest: &Guest, masked: &mut Value, original: &Value) -> Result<()> {
+    if let (Some(source), Some(before)) = (masked["source"].as_str(), original["source"].as_str())
+        && original["nodes"].is_array()
+    {
+        masked["source"] = with_same_offsets(source, before).into();
+    } else if let (Some(keys), Some(value)) = (masked["keys"].as_array(), masked["value"].as_str())
+    {
+        // A setting's value is known by its key.
+        let line = format!("{}: {}", keys.last().unwrap_or(&Value::Null), Value::from(value));
+        if guest.mask(&line)? != line {
+            masked["value"] = "********".into();
+        }
+    } else if let Value::Array(items) = masked {
+        for (position, item) in items.iter_mut().enumerate() {
+            mend_parsed_files(guest, item, &original[position])?;
+        }
+    } else if let Value::Object(fields) = masked {
+        for (key, field) in fields {
+            mend_parsed_files(guest, field, &original[key])?;
+        }
+    }
+    Ok(())
+}
+
+/// A syntax tree points into its source by offset, so there a secret becomes as many stars.
+fn with_same_offsets(masked: &str, original: &str) -> String {
+    let mut text = String::new();
+    for (masked, line) in masked.split_inclusive('\n').zip(original.split_inclusive('\n')) {
+        let same = |(a, b): &(u8, u8)| a == b;
+        let start =
+            line.floor_char_boundary(line.bytes().zip(masked.bytes()).take_while(same).count());
+        let rest = &line[start..];
+        let same_end =
+            rest.bytes().rev().zip(masked[start..].bytes().rev()).take_while(same).count();
+        let end = rest.ceil_char_boundary(rest.len() - same_end);
+        text += &[&line[..start], &"*".repeat(end), &rest[end..]].concat();
+    }
+    text
 }
 
 /// The answer to `input`, or none if the component traps, as in any recording.
