@@ -67,6 +67,7 @@ fn is_named_as_borrowed(folder: &str) -> bool {
             "vendored" | "_vendor" | "third_party" | "third-party" | "thirdparty" | "3rdparty"
             | "node_modules" | "site-packages" | "bower_components" | "generated"
             | "__generated__" | "__snapshots__" => return true,
+            ".ipynb_checkpoints" | ".next" | ".tox" | "htmlcov" | "lcov-report" => return true,
             // Elsewhere it may be about the people who sell things: `app/models/vendor`.
             "vendor" if is_usual_parent_of_vendor(parent) => return true,
             _ => parent = step,

@@ -119,12 +119,16 @@ pub fn classify(paths: &[String]) -> Vec<PathClass> {
     for (position, file) in (0..).zip(&parts).filter(|(_, file)| file.named_as_test) {
         tests.entry(key(file)).or_default().push(position);
     }
-    let class = |file: &PathParts| PathClass {
-        is_test: file.is_test(),
-        is_borrowed: file.area == Area::Borrowed || borrowed::is_doubtful(file.folder),
-        tests: tests.get(&key(file)).filter(|_| !file.is_test()).cloned().unwrap_or_default(),
-    };
-    parts.iter().map(class).collect()
+    let mut classes = Vec::new();
+    for file in &parts {
+        let own_tests = if file.is_test() { None } else { tests.get(&key(file)) };
+        classes.push(PathClass {
+            is_test: file.is_test(),
+            is_borrowed: file.area == Area::Borrowed || borrowed::is_doubtful(file.folder),
+            tests: own_tests.cloned().unwrap_or_default(),
+        });
+    }
+    classes
 }
 
 /// One extension for each group of languages that share a build.

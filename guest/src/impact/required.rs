@@ -196,3 +196,64 @@ fn identifiers(request: &RankRequest) -> impl Iterator<Item = &Name> {
     }
     ids.into_iter().map(|id| &request.names[id as usize]).filter(|name| name.words.len() > 1)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::wit::impact::{Files, History};
+
+    const RANKED: u32 = 20;
+
+    /// The leads after `add`, where 20 files of code are ranked and `withheld` follow them.
+    fn leads(withheld: &[&str], named: &[u32]) -> Vec<Lead> {
+        let mut paths: Vec<String> = (0..RANKED).map(|file| format!("src/m{file}.py")).collect();
+        let lead = |file: u32| Lead {
+            file,
+            path: paths[file as usize].clone(),
+            confidence: f64::from(RANKED - file) / 210.0,
+            source_path: None,
+            ties: Vec::new(),
+            clues: Vec::new(),
+        };
+        let mut ranking = Ranking { leads: (0..RANKED).map(lead).collect(), further_tests: vec![] };
+        let mut kinds = vec![FileKind::Code; paths.len()];
+        for path in withheld {
+            paths.push(path.to_string());
+            kinds.push(FileKind::Withheld);
+        }
+        let counts = vec![1; paths.len()];
+        let paths = paths.join("\0") + "\0";
+        let request = RankRequest {
+            files: Files { paths, kinds, word_counts: counts.clone(), name_counts: counts },
+            names: vec![],
+            words: vec![],
+            history: History { lengths: vec![], files: vec![], subject_lengths: vec![] },
+            changes: vec![],
+            changed_files: vec![],
+            task: None,
+            named_files: Some(named.to_vec()),
+        };
+        add(&request, &mut ranking);
+        ranking.leads
+    }
+
+    #[test]
+    fn named_files_lead_a_list_that_is_no_longer_and_still_adds_up() {
+        let leads = leads(&["big.csv"], &[20, 19]);
+        assert_eq!(Vec::from_iter(leads.iter().take(3).map(|lead| lead.file)), [19, 20, 0]);
+        assert_eq!((leads.len(), &leads[1].ties[..]), (20, &[Tie::NamedInTask][..]));
+        let total: f64 = leads.iter().map(|lead| lead.confidence).sum();
+        assert!((0.98..1.02).contains(&total), "{total}");
+    }
+
+    #[test]
+    fn an_unread_test_of_the_code_at_hand_is_preferred_to_any_other() {
+        let tests = |withheld: &[&str]| -> Vec<String> {
+            let unread = leads(withheld, &[]).into_iter().filter(|lead| lead.file >= RANKED);
+            unread.map(|lead| lead.path).collect()
+        };
+        assert_eq!(tests(&["tests/test_all.py", "tests/test_m0.py"]), ["tests/test_m0.py"]);
+        assert_eq!(tests(&["tests/test_all.py", "tests/logo.png"]), ["tests/test_all.py"]);
+        assert!(tests(&["vendor/test_m0.py", "web/app.test.js"]).is_empty());
+    }
+}

@@ -119,20 +119,26 @@ fn source_commands(target: &Target) -> Vec<String> {
 }
 
 fn source_paths(subject: &Subject) -> Vec<String> {
-    let paths: Vec<&String> = match subject {
-        Subject::Job(facts) => facts.paths.iter().collect(),
-        Subject::Task(facts) => (facts.linked_evidence.iter())
-            .flat_map(|evidence| {
-                let copies = &evidence.stored_paths;
-                [&evidence.manifest_path].into_iter().chain(copies).chain(&evidence.member_paths)
-            })
-            .collect(),
-    };
+    let mut paths: Vec<&String> = Vec::new();
+    match subject {
+        Subject::Job(facts) => paths.extend(&facts.paths),
+        Subject::Task(facts) => {
+            for evidence in &facts.linked_evidence {
+                paths.push(&evidence.manifest_path);
+                paths.extend(&evidence.stored_paths);
+                paths.extend(&evidence.member_paths);
+            }
+        }
+    }
     let mut seen = std::collections::BTreeSet::new();
     paths.into_iter().filter(|path| seen.insert(*path)).cloned().collect()
 }
 
 fn linked_evidence(subject: &Subject) -> Option<Vec<LinkedEvidence>> {
-    let Subject::Task(facts) = subject else { return None };
-    Some(facts.linked_evidence.clone()).filter(|evidence| !evidence.is_empty())
+    match subject {
+        Subject::Task(facts) if !facts.linked_evidence.is_empty() => {
+            Some(facts.linked_evidence.clone())
+        }
+        _ => None,
+    }
 }

@@ -4,8 +4,8 @@
 //! So a folder alone chooses the repository. Only the index must be carried over: during
 //! `git commit -a` or `git commit PATH`, what is about to be committed is in a temporary one.
 
+use std::env;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 /// The variables that tie git to one repository.
 pub const REPOSITORY_VARIABLES: [&str; 8] = [
@@ -45,8 +45,7 @@ pub fn git_folder(folder: &Path) -> Option<PathBuf> {
     if dot_git.is_dir() {
         return dunce::canonicalize(dot_git).ok();
     }
-    let link = fs::read_to_string(dot_git).ok()?;
-    dunce::canonicalize(top.join(link.strip_prefix("gitdir:")?.trim())).ok()
+    dunce::canonicalize(super::linked_folder(top)?).ok()
 }
 
 fn top(folder: &Path) -> Option<&Path> {

@@ -2,7 +2,8 @@
 //! so that git's index is never written.
 
 use std::ffi::OsStr;
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use crate::error::{Error, Result};
@@ -70,8 +71,8 @@ pub fn output<S: AsRef<OsStr>>(
     let said = String::from_utf8_lossy(&done.stderr);
     let fatal = said.lines().find(|line| line.starts_with("fatal:"));
     let cause = fatal.or(said.lines().next()).unwrap_or("no message");
-    let hint = if said.contains("lazy fetching") {
-        "this partial clone lacks objects; the same `git diff`, run by hand, fetches them"
+    let hint = if said.contains("lazy fetching") || said.contains("bad tree object") {
+        "if this is a partial clone, the same `git diff` run by hand fetches what it lacks"
     } else {
         "run `git status` here to see what git needs"
     };
@@ -82,6 +83,12 @@ pub fn output<S: AsRef<OsStr>>(
 pub fn resolve(folder: &Path, revision: &str) -> Option<String> {
     let commit = format!("{revision}^{{commit}}");
     answer(folder, &["rev-parse", "--quiet", "--verify", "--end-of-options", &commit])
+}
+
+/// The folder that the `.git` file at the top of a linked worktree or a submodule points to.
+pub(crate) fn linked_folder(top: &Path) -> Option<PathBuf> {
+    let link = fs::read_to_string(top.join(".git")).ok()?;
+    Some(top.join(link.strip_prefix("gitdir:")?.trim()))
 }
 
 /// What git prints, trimmed, unless it fails.

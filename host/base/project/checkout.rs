@@ -28,7 +28,7 @@ impl Checkout {
             if found.is_dir() {
                 return Some(Self::standing_alone(top, dot_git));
             }
-            let git_dir = linked_path(top).unwrap_or(dot_git);
+            let git_dir = git::linked_folder(top).unwrap_or(dot_git);
             if git_dir.parent().is_some_and(|parent| parent.ends_with("worktrees")) {
                 return Some(Self::linked(top, git_dir));
             }
@@ -53,12 +53,6 @@ impl Checkout {
             None => Self { is_stranded: !git_dir.exists(), ..Self::standing_alone(top, git_dir) },
         }
     }
-}
-
-/// The folder that a `.git` file points to.
-fn linked_path(top: &Path) -> Option<PathBuf> {
-    let link = fs::read_to_string(top.join(".git")).ok()?;
-    Some(top.join(link.strip_prefix("gitdir:")?.trim()))
 }
 
 fn main_checkout(git_dir: &Path) -> Option<PathBuf> {
@@ -86,7 +80,7 @@ fn repair_link(worktree: &Path, old_git_dir: &Path) -> Option<PathBuf> {
         "the main checkout has moved to {}; ran `git worktree repair` to link this worktree again",
         main.display()
     ));
-    linked_path(worktree)
+    git::linked_folder(worktree)
 }
 
 /// Whether the repository at `main` has `worktree` on record, at its present or its former path.

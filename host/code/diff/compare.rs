@@ -4,13 +4,17 @@
 //! refreshes the index. It enters submodules itself, since git would run `git diff` in them.
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::path::Path;
 
 use bstr::{BString, ByteSlice};
 use pcl_base::error::Result;
 use pcl_base::git;
+use pcl_component::wit::impact::FileKind;
 
 use super::{FileChange, distinct, patch};
+use crate::language::Language;
+use crate::source;
 
 /// Git names a file past this size without comparing its lines, which are too many to rank from.
 const LARGEST_COMPARED: &str = "core.bigFileThreshold=8m";
@@ -20,6 +24,8 @@ const LINES: [&str; 5] =
     ["--patch", "--unified=3", "--find-renames", "-l1000", "--submodule=short"];
 /// Only a rename without an edit can be found without the contents.
 const NAMES: [&str; 2] = ["--name-status", "--find-renames=100%"];
+/// Few enough for any system's command line.
+const MOST_ASKED_AGAIN: usize = 100;
 
 /// Two states to compare. Each `&str` is `HEAD` or the id of a commit or a tree.
 #[derive(Clone, Copy)]
@@ -40,7 +46,10 @@ pub struct Changes {
 
 pub fn compare(tree: &Path, comparison: Comparison) -> Result<Changes> {
     let found = match ask(tree, comparison, &LINES) {
-        Ok(files) => Changes { files, lacks_contents: false },
+        Ok(mut files) => {
+            add_lines_of_binary_code(tree, comparison, &mut files);
+            Changes { files, lacks_contents: false }
+        }
         Err(failure) => {
             let files = without_contents(tree, comparison).ok_or(failure)?;
             Changes { files, lacks_contents: true }
@@ -67,14 +76,46 @@ pub fn empty_tree(tree: &Path) -> Result<String> {
 }
 
 fn ask(tree: &Path, comparison: Comparison, format: &[&str]) -> Result<Vec<FileChange>> {
+    Ok(patch::parse(run(tree, comparison, format, &[])?.lines()))
+}
+
+fn run(
+    tree: &Path,
+    comparison: Comparison,
+    format: &[&str],
+    pathspecs: &[&str],
+) -> Result<Vec<u8>> {
     let (command, states): (&str, &[&str]) = match comparison {
         Comparison::WorkTreeWith(base) => ("diff-index", &[base]),
         Comparison::IndexWith(base) => ("diff-index", &["--cached", base]),
         Comparison::WorkTreeWithIndex => ("diff-files", &["--ours"]),
         Comparison::Commits { old, new } => ("diff-tree", &["-r", old, new]),
     };
-    let args = [&["-c", LARGEST_COMPARED, command], &EVERY_DIFF[..], format, states, &["--"]];
-    Ok(patch::parse(git::output(tree, args.concat())?.lines()))
+    let args =
+        [&["-c", LARGEST_COMPARED, command], &EVERY_DIFF[..], format, states, &["--"], pathspecs];
+    git::output(tree, args.concat())
+}
+
+/// Git shows no lines for code that is saved as UTF-16 or has the attribute `-diff`, so it is asked
+/// again. Without its NULs, UTF-16 is good enough to take names from.
+fn add_lines_of_binary_code(tree: &Path, comparison: Comparison, files: &mut Vec<FileChange>) {
+    let is_small = |file: &FileChange| {
+        let found = fs::metadata(tree.join(file.path.to_path_lossy()));
+        found.is_ok_and(|it| it.len() <= source::size_limit(&file.path))
+    };
+    let is_code = |file: &FileChange| Language::of(&file.path).kind == FileKind::Code;
+    let without_lines = files.iter().filter(|file| file.status == 'M' && file.ranges.is_empty());
+    let wanted =
+        without_lines.filter(|file| is_code(file) && is_small(file)).take(MOST_ASKED_AGAIN);
+    let pathspecs: Vec<String> = wanted.map(|file| format!(":(literal){}", file.path)).collect();
+    if pathspecs.is_empty() {
+        return;
+    }
+    let pathspecs: Vec<&str> = pathspecs.iter().map(String::as_str).collect();
+    if let Ok(mut printed) = run(tree, comparison, &["--patch", "--text"], &pathspecs) {
+        printed.retain(|byte| *byte != 0);
+        files.extend(patch::parse(printed.lines()));
+    }
 }
 
 /// What can be told from trees alone, and from the contents that were checked out.

@@ -109,8 +109,11 @@ fn odd_file_names_come_back_as_they_are() {
         b"q\"uote.py",
         "日本語.py".as_bytes(),
     ];
-    let write_all =
-        |text| names.iter().for_each(|name| repo.write(std::ffi::OsStr::from_bytes(name), text));
+    let write_all = |text| {
+        for name in names {
+            repo.write(std::ffi::OsStr::from_bytes(name), text);
+        }
+    };
     write_all("x = 1\n");
     repo.commit("Odd names");
     write_all("x = 2\n");

@@ -9,7 +9,9 @@ fn with_history() -> Repo {
         repo.write(format!("src/{name}.py"), format!("def {name}_total():\n    return {value}\n"));
         repo.write(format!("tests/test_{name}.py"), format!("assert {name}_total() == {value}\n"));
     };
-    ["cart", "stock"].iter().for_each(|name| write(name, 0));
+    for name in ["cart", "stock"] {
+        write(name, 0);
+    }
     repo.commit("Start");
     for (value, name) in (1..).zip(["cart", "cart", "cart", "stock"]) {
         write(name, value);

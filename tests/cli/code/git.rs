@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use serde_json::{Value, json};
 
 use super::{EDITED_CALC, edited, impact, paths};
-use crate::support::{Ran, Repo};
+use crate::support::{Ran, Repo, utf16};
 
 /// Each changed file, after its status.
 fn changes(result: &Value) -> Vec<String> {
@@ -193,6 +193,22 @@ fn line_ends_that_git_converts_are_not_a_change() {
     let result = impact(&repo, &[]);
     assert_eq!(changes(&result), ["M src/calc.py"]);
     assert_eq!(first_ranges(&repo, &result), json!([{"start": 2, "end": 2}]));
+}
+
+#[test]
+fn code_that_git_calls_binary_still_has_changed_lines() {
+    let repo = Repo::project();
+    repo.write(".gitattributes", "hidden.py -diff\n");
+    let as_saved =
+        |path: &str, text: &str| if path == "wide.py" { utf16(text) } else { text.into() };
+    for path in ["hidden.py", "wide.py"] {
+        repo.write(path, as_saved(path, "a = 1\r\nb = 2\r\nc = 3\r\n"));
+        repo.commit("More");
+        repo.write(path, as_saved(path, "a = 1\r\nb = round_cents(2)\r\nc = 3\r\n"));
+        let result = impact(&repo, &[]);
+        assert_eq!(changes(&result), [format!("M {path}")]);
+        assert_eq!(first_ranges(&repo, &result), json!([{"start": 2, "end": 2}]));
+    }
 }
 
 #[test]

@@ -41,9 +41,9 @@ fn callers_of_a_changed_function_lead_in_each_language() {
         let path = |stem: &str| format!("{stem}.{extension}");
         repo.write(path("money/rates"), definition);
         repo.write(path("shop/cart"), format!("\n\n{call}\n"));
-        (0..5).for_each(|n| {
-            repo.write(path(&format!("other/m{n}")), call.replace("apply_tax", "unrelated"))
-        });
+        for n in 0..5 {
+            repo.write(path(&format!("other/m{n}")), call.replace("apply_tax", "unrelated"));
+        }
         repo.commit("Start");
         repo.write(path("money/rates"), definition.replace('2', "3"));
         let result = impact(&repo, &[]);
@@ -61,7 +61,9 @@ fn history_is_followed_through_a_rename_and_kept_up_to_date() {
         repo.write(schema, format!("x {round}\n"));
         repo.commit("Both");
     };
-    (0..2).for_each(|round| change_both("db/old.sql", round));
+    for round in 0..2 {
+        change_both("db/old.sql", round);
+    }
     repo.write("src/calc.py", EDITED_CALC);
     assert_eq!(reason(&impact(&repo, &[]), "db/old.sql"), "changed together in 2 of 2 commits");
 
@@ -78,7 +80,9 @@ fn a_task_finds_files_through_the_subjects_of_past_commits() {
     let repo = Repo::project();
     repo.write("src/zz.py", "x = 1\n");
     repo.commit("Retry flaky uploads");
-    (0..9).for_each(|n| repo.commit(&format!("Other work {n}")));
+    for n in 0..9 {
+        repo.commit(&format!("Other work {n}"));
+    }
     repo.json(&["task", "create", "--title", "Uploads should retry twice"]);
     let result = repo.json(&["impact", "--from-task", "T-0002"])["impact"].take();
     assert!(reason(&result, "src/zz.py").contains("similar subject"));

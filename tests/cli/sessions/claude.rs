@@ -136,7 +136,9 @@ fn sub_agents_in_any_layout_work_within_their_parents_episode() {
     let files = ["agent-1", "main/subagents/agent-2", "main/subagents/workflows/w/agent-3"];
     for file in files {
         let mut agent = Script::new(&repo, file).at("2026-07-01T09:01:00Z").ask("Do it").edit();
-        agent.records.iter_mut().for_each(|record| record["sessionId"] = json!("main"));
+        for record in &mut agent.records {
+            record["sessionId"] = json!("main");
+        }
         agent.save_claude(&repo);
     }
     Script::new(&repo, "main/subagents/workflows/w/journal")

@@ -139,8 +139,16 @@ fn every_string_in_a_bundle_is_a_fingerprint_a_date_or_a_word_of_the_contract() 
     fn strings<'a>(value: &'a Value, all: &mut Vec<&'a str>) {
         match value {
             Value::String(text) => all.push(text),
-            Value::Array(items) => items.iter().for_each(|item| strings(item, all)),
-            Value::Object(fields) => fields.values().for_each(|field| strings(field, all)),
+            Value::Array(items) => {
+                for item in items {
+                    strings(item, all);
+                }
+            }
+            Value::Object(fields) => {
+                for field in fields.values() {
+                    strings(field, all);
+                }
+            }
             _ => {}
         }
     }

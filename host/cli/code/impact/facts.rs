@@ -170,9 +170,11 @@ impl<'a> FileTable<'a> {
         };
         let mut table = Self { index, files, others: FxHashMap::default() };
         for entry in index.entries() {
-            match entry.text().filter(|_| !is_own_file(&entry.path)) {
-                Some(text) => table.push(&entry.path, text.kind, text.words, text.names),
-                None => table.push(&entry.path, FileKind::Withheld, 0, 0),
+            match entry.text() {
+                Some(text) if !is_own_file(&entry.path) => {
+                    table.push(&entry.path, text.kind, text.words, text.names)
+                }
+                _ => table.push(&entry.path, FileKind::Withheld, 0, 0),
             }
         }
         table

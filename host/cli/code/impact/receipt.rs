@@ -148,7 +148,8 @@ impl Analysis {
     /// name is not UTF-8, since it is not found by its shown form.
     fn candidate(&self, path: &str, role: CandidateRole) -> Candidate {
         let text = self.index.text(path.as_bytes());
-        let text = text.filter(|_| self.why_unread(path.as_bytes()).is_none());
+        let may_be_quoted = text.is_some() && self.why_unread(path.as_bytes()).is_none();
+        let text = if may_be_quoted { text } else { None };
         let (consistency, consistency_reason) = match text {
             Some(_) => (SnapshotConsistency::Fresh, "hashed with this receipt"),
             None => (SnapshotConsistency::NotHashed, "not in the index"),
