@@ -18,7 +18,7 @@ export function call(name, input) {
   const schema = schemas.get(name) ?? JSON.parse(readFileSync(file, "utf8"));
   schemas.set(name, schema);
   const [interfaceName, functionName] = name.split(".");
-  const run = /** @type {any} */ (component)[interfaceName][camel(functionName)];
+  const run = /** @type {any} */ (component)[camel(interfaceName)][camel(functionName)];
   const request = toWit(input, schema.properties.input, schema.$defs);
   const output = resolve(schema.properties.output, schema.$defs);
   const isResult = output.oneOf?.[0].properties?.Ok;
