@@ -226,11 +226,12 @@ impl Versions<'_> {
                     let is_disarmed =
                         is_disarming(&written(setting)) && !is_disarming(&written(old));
                     let is_idle = is_command && does_nothing(&setting.value) && runs_something(old);
-                    let message = format!(
-                        "{} is now {}.",
-                        quote_text(&written(old)),
-                        quote_text(&setting.value)
-                    );
+                    // Without its key, a secret would not be recognised.
+                    let whole = written(setting);
+                    let is_secret = crate::secrets::mask(&whole) != whole;
+                    let now = if is_secret { &whole } else { &setting.value };
+                    let message =
+                        format!("{} is now {}.", quote_text(&written(old)), quote_text(now));
                     (if is_disarmed || is_idle { Block } else { Note }, message)
                 }
                 None => {

@@ -108,3 +108,26 @@ fn a_recording_keeps_the_names_that_its_text_shows() {
     assert!(!recorded.contains("heron") && !recorded.contains("walrus"), "{recorded}");
     assert!(recorded.contains("defines `round_cents`, line 1"), "{recorded}");
 }
+
+#[test]
+fn a_review_and_its_recording_quote_no_changed_secret() {
+    let repo = Repo::calc();
+    let write = |secret: &str| {
+        repo.write(
+            "package.json",
+            format!(r#"{{"jest": {{"globals": {{"password": "{secret}"}}}}}}"#),
+        );
+        repo.write(
+            "tests/test_db.py",
+            format!("def test_db():\n    password = '{secret}'\n    assert connect(password)\n"),
+        );
+    };
+    write("Retired7heron");
+    repo.commit("Add settings");
+    write("Walrus7parade");
+    let page =
+        printed(&repo, &["review", "--base", "HEAD", "--record-calls", "../calls.json"], &[]);
+    assert!(page.contains(MASK), "{page}");
+    let all = page + &recording(&repo);
+    assert!(!all.contains("7heron") && !all.contains("7parade"), "{all}");
+}
