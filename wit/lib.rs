@@ -12,6 +12,7 @@ pub const FILES: &[(&str, &str)] = files![
     "receipts.wit",
     "pack.wit",
     "drift.wit",
+    "comparison.wit",
     "proof.wit",
     "review.wit",
     "review-page.wit",

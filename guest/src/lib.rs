@@ -3,6 +3,7 @@
 //! Nothing here reads a file, a clock or a random number. Collections are ordered and ties are
 //! broken explicitly, so the same input gives the same bytes in any host.
 
+mod comparison;
 mod drift;
 mod impact;
 mod pack;

@@ -5,11 +5,13 @@ use pcl_base::error::{Error, Result};
 use pcl_base::project::Project;
 use pcl_code::diff::Mode;
 use pcl_component::wit::receipts::BindingSource;
-use pcl_store::{Id, Kind, Store};
+use pcl_store::records::{Task, TaskStatus, Work};
+use pcl_store::{Id, Kind, Record, Store};
 
 use crate::code::impact::{Analysis, Binding, DiffChoice, TaskText};
 use crate::command::{Invocation, Run};
 use crate::context::{DEFAULT_MAX_TOKENS, Pack, PackReport};
+use crate::proof::work::{Beginning, OwnChecks};
 use crate::records::task;
 
 #[derive(Args)]
@@ -20,12 +22,14 @@ use crate::records::task;
 pub struct Handoff {
     /// The task or job to hand off
     pub target: Option<String>,
-    /// Create the task first. The first line is its title and the rest its description
+    /// Create the task first, and begin it here. The first line is its title and the rest its description
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub new: Option<String>,
     /// Also count the commits since HEAD left REF; `auto` finds the default branch
     #[arg(long, value_name = "REF", allow_hyphen_values = true)]
     pub base: Option<String>,
+    #[command(flatten)]
+    pub own_checks: OwnChecks,
     /// The reader of a job's pack: implementer, verifier or pm
     #[arg(long, conflicts_with = "new")]
     pub role: Option<String>,
@@ -73,6 +77,21 @@ impl Run for Handoff {
             .hint("leave out --role"));
         }
 
+        let has_own_checks = !self.own_checks.commands.is_empty();
+        let has_work_to_record = match existing {
+            Some(job) if job.kind == Kind::Job && has_own_checks => {
+                return Err(
+                    Error::invalid_input("--check is for a task, not a job").hint("leave it out")
+                );
+            }
+            Some(id) => {
+                id.kind == Kind::Task && (has_own_checks || Work::of(&store, id)?.is_none())
+            }
+            None => true,
+        };
+        let begin = || Beginning::here(&invocation.guest, store.project(), &self.own_checks);
+        let beginning = has_work_to_record.then(begin).transpose()?;
+
         let mode = Mode { include_untracked: true, base: self.base, ..Mode::default() };
         let has_diff = store.project().has_git() || mode.base.is_some();
         let choice = if has_diff { DiffChoice::Git(&mode) } else { DiffChoice::None };
@@ -84,6 +103,15 @@ impl Run for Handoff {
                 Some(id) => id,
                 None => task::Create { title, description, ..Default::default() }.insert(tx)?.id,
             };
+            if let Some(beginning) = beginning {
+                let mut task = Task::get(tx, id)?;
+                if existing.is_some() {
+                    beginning.record_if_first(tx, &task)?;
+                } else {
+                    beginning.record(tx, &task)?;
+                    task.set_status(tx, TaskStatus::InProgress, "handed off")?;
+                }
+            }
             analysis.record(
                 tx,
                 Some(Binding { target: id, source: BindingSource::Handoff }),

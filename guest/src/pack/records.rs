@@ -169,6 +169,8 @@ fn label(label: NoteLabel) -> &'static str {
         NoteLabel::Reasons => "reasons",
         NoteLabel::Rubric => "rubric",
         NoteLabel::Recommendation => "recommendation",
+        NoteLabel::MustPass => "must pass",
+        NoteLabel::ItsCode => "its code",
         NoteLabel::Selected => "selected",
         NoteLabel::Reason => "reason",
         NoteLabel::Path => "path",

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
+use super::checks::{self, USUAL_CHECKS};
 use super::patterns::{Patterns, SECRETS_FOLDER};
 use super::spelling::near_miss;
 use super::yaml::{self, list, optional_list, or_default};
@@ -51,8 +52,6 @@ const SENSITIVE: &[&str] = &[
 /// Half as many again take seconds to compile, and then pass the regex library's own limit.
 const MOST_PATTERNS: usize = 10_000;
 
-const USUAL_CHECKS: [&str; 5] = ["lint", "typecheck", "test", "e2e", "build"];
-
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Config {
@@ -69,6 +68,9 @@ pub struct Config {
     pub evidence: Evidence,
     #[serde(rename = "loop", deserialize_with = "or_default")]
     pub work_loop: Loop,
+    /// The file as it is written.
+    #[serde(skip)]
+    text: String,
 }
 
 #[derive(Deserialize)]
@@ -77,8 +79,7 @@ enum CommandEntry {
     Shell(String),
     /// `{disabled: true}`, as the Python tool marks a command that the project lacks.
     Off {
-        #[serde(rename = "disabled")]
-        _disabled: bool,
+        disabled: bool,
     },
 }
 
@@ -168,7 +169,7 @@ impl Config {
                 &format!("check its spelling and indent; the setting is `{meant}`"),
             ));
         }
-        let config = config.unwrap_or_default();
+        let config = Self { text: text.into(), ..config.unwrap_or_default() };
         if config.written_patterns().count() > MOST_PATTERNS {
             let problem = format!("it has more than {MOST_PATTERNS} path patterns");
             return Err(invalid(problem, "name their folders, or use `*`"));
@@ -185,8 +186,37 @@ impl Config {
         }
     }
 
-    /// The names and commands that `finish` runs, in order.
+    /// The names and commands that `finish` runs, in order. A check that would not run as it is
+    /// written is an error.
     pub fn checks(&self) -> Result<Vec<(&str, &str)>> {
+        if let Some(error) = checks::misread_line(&self.text) {
+            return Err(error);
+        }
+        let chosen = self.chosen_checks()?;
+        let invalid = |name: &str, problem: &str| {
+            Error::invalid_input(format!("`{name}` in pcl.yaml {problem}"))
+                .hint(format!("write `{name}: \"the command\"`, or remove it"))
+        };
+        for (name, entry) in &self.commands {
+            let command = match entry {
+                Some(CommandEntry::Off { disabled: false }) => {
+                    return Err(invalid(name, "is switched on, but has no command"));
+                }
+                Some(CommandEntry::Shell(command)) if !command.trim().is_empty() => command.trim(),
+                _ => continue,
+            };
+            let runs = chosen.iter().any(|(_, chosen)| *chosen == command);
+            if runs && checks::is_only_comments(command) {
+                return Err(invalid(name, "is only a comment"));
+            }
+            if !runs && self.finish.checks.is_none() && checks::seems_a_check(name) {
+                return Err(checks::never_runs(name));
+            }
+        }
+        Ok(chosen)
+    }
+
+    fn chosen_checks(&self) -> Result<Vec<(&str, &str)>> {
         let Some(names) = &self.finish.checks else {
             let usual = USUAL_CHECKS.into_iter();
             return Ok(usual.filter_map(|name| Some((name, self.command(name)?))).collect());

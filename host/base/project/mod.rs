@@ -7,6 +7,7 @@ use crate::files;
 
 mod backup;
 mod checkout;
+mod checks;
 mod config;
 mod patterns;
 mod recovery;

@@ -12,7 +12,7 @@ const SHORT_PATH: [(&str, &str); 5] = [
     ("pcl init", "Set up this repository"),
     ("pcl start \"what to do\"", "Open a task"),
     ("pcl handoff T-0001", "Print it with the code that matters"),
-    ("pcl finish --task T-0001 --emit-packet", "Run the checks, and close it on proof"),
+    ("pcl finish T-0001", "Run the checks, and close it on proof"),
     ("pcl resume", "See where work stands"),
 ];
 

@@ -3,23 +3,25 @@
 
 use pcl_base::error::Result;
 use pcl_base::files::{self, Limit};
+use pcl_component::Guest;
 use pcl_component::wit::pack::{
-    self, Entries, Entry, JobFacts, LinkedEvidence, Subject, TaskFacts,
+    self, Entries, Entry, JobFacts, LinkedEvidence, Note, NoteLabel, Subject, TaskFacts,
 };
 use pcl_store::event::Event;
 use pcl_store::records::{
-    Decision, Defect, Escalation, Feature, Goal, Job, Task, Verification, WorkflowRun,
+    Decision, Defect, Escalation, Feature, Goal, Job, Task, Verification, Work, WorkflowRun,
 };
-use pcl_store::{Evidence, EvidenceRow, Id, Kind, Record, Role, Store};
+use pcl_store::{EventType, Evidence, EvidenceRow, Id, Kind, Record, Role, Store, Vocabulary};
 
 use super::entry;
 use crate::evidence::manifest;
+use crate::proof;
 
 const MOST_ENTRIES: usize = 50;
 const MOST_SIBLINGS: usize = 12;
 const MOST_EVENTS: usize = 20;
 
-pub fn gather(store: &Store, target: Id) -> Result<(Subject, Vec<pack::Event>)> {
+pub fn gather(guest: &Guest, store: &Store, target: Id) -> Result<(Subject, Vec<pack::Event>)> {
     let mut nearby = vec![target];
     let subject = if target.kind == Kind::Job {
         let job = Job::get(store, target)?;
@@ -30,28 +32,60 @@ pub fn gather(store: &Store, target: Id) -> Result<(Subject, Vec<pack::Event>)> 
     } else {
         let task = Task::get(store, target)?;
         nearby.extend(task.related_goal_id);
-        Subject::Task(task_facts(store, &task)?)
+        Subject::Task(task_facts(guest, store, &task)?)
     };
     Ok((subject, recent_events(store, &nearby)?))
 }
 
-fn task_facts(store: &Store, task: &Task) -> Result<TaskFacts> {
+fn task_facts(guest: &Guest, store: &Store, task: &Task) -> Result<TaskFacts> {
     let by_number = |mut tasks: Vec<Task>| {
         tasks.sort_by_key(|task| task.id);
-        entries(&tasks, MOST_ENTRIES, entry::task_line)
+        tasks
     };
+    let dependencies = by_number(task.dependencies(store)?);
+    let dependents = by_number(task.dependents(store)?);
     let siblings = task.siblings(store, MOST_SIBLINGS + 1)?;
+
+    let mut own_entry = entry::task(task);
+    mark_if_unproved(store, task, &mut own_entry)?;
+    for check in Work::of(store, task.id)?.unwrap_or_default().own_checks {
+        own_entry.notes.push(Note { label: NoteLabel::MustPass, text: check.command });
+    }
+    let mut dependency_entries = task_entries(store, &dependencies, MOST_ENTRIES)?;
+    let missing = proof::missing_here(guest, store, &dependencies)?;
+    for (entry, dependency) in dependency_entries.shown.iter_mut().zip(&dependencies) {
+        if let Some(branch) = missing.get(&dependency.id) {
+            let from = branch.as_ref().map(|name| format!("; it was done on {name}"));
+            let text = format!("not here yet{}", from.unwrap_or_default());
+            entry.notes.push(Note { label: NoteLabel::ItsCode, text });
+        }
+    }
     Ok(TaskFacts {
-        task: entry::task(task),
+        task: own_entry,
         description: task.description.clone().unwrap_or_default(),
         linked_evidence: linked_evidence(store, task.id)?,
-        dependencies: by_number(task.dependencies(store)?),
-        dependents: by_number(task.dependents(store)?),
+        dependencies: dependency_entries,
+        dependents: task_entries(store, &dependents, MOST_ENTRIES)?,
         feature: related::<Feature>(store, task.related_feature_id, entry::feature)?,
         defect: related::<Defect>(store, task.related_defect_id, entry::defect)?,
-        siblings: entries(&siblings, MOST_SIBLINGS, entry::task_line),
+        siblings: task_entries(store, &siblings, MOST_SIBLINGS)?,
         goal: related::<Goal>(store, task.related_goal_id, entry::goal)?,
     })
+}
+
+fn task_entries(store: &Store, tasks: &[Task], most: usize) -> Result<Entries> {
+    let mut listed = entries(tasks, most, entry::task_line);
+    for (entry, task) in listed.shown.iter_mut().zip(tasks) {
+        mark_if_unproved(store, task, entry)?;
+    }
+    Ok(listed)
+}
+
+fn mark_if_unproved(store: &Store, task: &Task, entry: &mut Entry) -> Result<()> {
+    if task.is_closed_without_proof(store)? {
+        entry.status += ", closed without proof";
+    }
+    Ok(())
 }
 
 fn job_facts(store: &Store, job: &Job, run: &WorkflowRun) -> Result<JobFacts> {
@@ -118,6 +152,7 @@ fn recent_events(store: &Store, records: &[Id]) -> Result<Vec<pack::Event>> {
     for record in records {
         events.extend(Event::latest_about(store, *record, MOST_EVENTS)?);
     }
+    events.retain(|event| event.event_type != EventType::TaskWorkRecorded.as_str());
     events.sort_by_key(|event| event.position);
     let older = events.len().saturating_sub(MOST_EVENTS);
     let describe = |event: Event| pack::Event {

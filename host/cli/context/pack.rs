@@ -80,7 +80,7 @@ impl Pack {
                 .detail("require_bound_receipt", true));
         }
         let id = target::resolve(store, self.task.as_deref(), self.job.as_deref())?;
-        let (subject, events) = facts::gather(store, id)?;
+        let (subject, events) = facts::gather(&invocation.guest, store, id)?;
         let code = if wants_code { Some(self.code_facts(invocation, store, id)?) } else { None };
 
         let now = invocation.now.unix_seconds();

@@ -132,12 +132,17 @@ fn damage(data: &Data) -> Vec<Risk> {
 }
 
 fn stuck_tasks(data: &Data) -> Vec<Risk> {
-    let unfinished = data.tasks.iter().filter(|entry| !entry.task.status.is_finished());
-    let stuck = unfinished.filter_map(|entry| {
+    let open_or_unproved =
+        data.tasks.iter().filter(|it| it.closed_without_proof || !it.task.status.is_finished());
+    let stuck = open_or_unproved.filter_map(|entry| {
         let (id, title) = (entry.task.id, &entry.task.title);
         let (name, verb, detail) = match &entry.proof {
             _ if entry.task.status == TaskStatus::Blocked => {
                 ("blocked_task", "next", entry.blocked_because.clone())
+            }
+            Some(proof) if proof.state == ProofState::Failed && entry.closed_without_proof => {
+                let cause = proof.problems.first().map_or("", String::as_str);
+                ("closed_without_proof", "resume", Some(format!("Closed without proof: {cause}")))
             }
             Some(proof) if proof.state == ProofState::Failed => {
                 ("failed_proof", "resume", proof.problems.first().cloned())

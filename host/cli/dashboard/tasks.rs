@@ -29,6 +29,9 @@ pub struct TaskEntry {
     /// What was said when it was blocked.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub blocked_because: Option<String>,
+    /// Present if it is done on somebody's word alone.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub closed_without_proof: bool,
     /// What supports it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub evidence_ids: Vec<Id>,
@@ -52,7 +55,9 @@ pub fn load(store: &Store) -> Result<Vec<TaskEntry>> {
     let mut blockers = Blockers::of_all(store)?;
     let mut evidence = store.linked_ids_by_target(Kind::Task, Some(Role::Supporting))?;
     let mut entries = Vec::new();
-    for task in Task::matching(store, None, None, None)? {
+    let tasks = Task::matching(store, None, None, None)?;
+    let unproved = Task::closed_without_proof(store, &tasks)?;
+    for task in tasks {
         let blockers = blockers.remove(&task.id).unwrap_or_default();
         let is_blocked = task.status == TaskStatus::Blocked;
         entries.push(TaskEntry {
@@ -65,6 +70,7 @@ pub fn load(store: &Store) -> Result<Vec<TaskEntry>> {
             },
             blocked_because: if is_blocked { task.status_reason(store)? } else { None },
             evidence_ids: evidence.remove(&task.id).unwrap_or_default(),
+            closed_without_proof: unproved.contains(&task.id),
             receipt: None,
             proof: None,
             task,

@@ -96,8 +96,9 @@ fn figures(data: &Data) -> [Figure; 4] {
     let having = |statuses: &'static [TaskStatus]| {
         data.tasks.iter().filter(move |entry| statuses.contains(&entry.task.status))
     };
-    let has_passed =
-        |it: &TaskEntry| matches!(it.proof_state(), ProofState::Current | ProofState::Stale);
+    let has_passed = |it: &TaskEntry| {
+        matches!(it.proof_state(), ProofState::Current | ProofState::Landed | ProofState::Stale)
+    };
     let in_use = data.evidence.iter().filter(|it| it.superseded_by.is_none() && !it.is_claim());
     [
         Figure::of("Finished", "tasks", data.tasks.iter().map(|it| it.task.status.is_finished())),
@@ -177,7 +178,14 @@ pub fn percent(part: u64, whole: u64) -> u64 {
 
 impl TaskEntry {
     fn proof_badge(&self) -> Option<Badge> {
+        let has_risks = self.proof.as_ref().is_some_and(|proof| !proof.risks.is_empty());
         let (text, tone) = match self.proof_state() {
+            ProofState::None if self.closed_without_proof => ("closed without proof", "warn"),
+            _ if self.closed_without_proof => ("closed without proof", "bad"),
+            ProofState::Current | ProofState::Stale if has_risks => ("proved with risks", "warn"),
+            ProofState::Landed if has_risks => ("landed with risks", "warn"),
+            ProofState::Landed => ("landed", "good"),
+            ProofState::Discarded => ("work discarded", "warn"),
             ProofState::Current => ("proof current", "good"),
             // Later work changes the tree under every finished task, so that is no alarm.
             ProofState::Stale if self.task.status.is_finished() => ("proved earlier", "good"),

@@ -65,6 +65,7 @@ impl ChangeTask {
             Action::Claim => task::Command::Claim(task::Claim {
                 owner: needed("owner", &mut self.owner)?,
                 goal: self.goal.take(),
+                own_checks: Default::default(),
             }),
             Action::Status => task::Command::Status(task::SetStatus {
                 id: needed("id", &mut self.id)?,

@@ -26,7 +26,7 @@ use crate::{handoff, proof};
 
 pub const INSTRUCTIONS: &str = "pcl tracks this project's tasks and their proof. Begin with \
     resume. To run the checks and close a task on proof, run in a shell: \
-    pcl finish --task ID --emit-packet. In another git worktree, pass its path as worktree on \
+    pcl finish ID. In another git worktree, pass its path as worktree on \
     every call.";
 
 /// Fewer than on the command line, since every result stays in the model's context.
@@ -90,7 +90,9 @@ impl Arguments for Handoff {
             return Err(Error::invalid_input("give exactly one of `target` and `new`")
                 .hint("`target` names an existing task; `new` is the text of another"));
         }
-        let command = handoff::Handoff { target, new, base, role: None, max_tokens };
+        // No tool stores a command for `finish` to run.
+        let own_checks = Default::default();
+        let command = handoff::Handoff { target, new, base, own_checks, role: None, max_tokens };
         Ok(Reply::pack(&command.run(invocation)?))
     }
 }
@@ -168,8 +170,8 @@ impl Arguments for Tasks {
             return Ok(Reply::plain(&Read::<TaskView>::new(id).run(invocation)?));
         }
         let mut report = task::List { status, goal, owner }.run(invocation)?;
-        let left_out = shorten(&mut report.0, |task| task.status.is_finished());
-        for task in &mut report.0 {
+        let left_out = shorten(&mut report.0, |row| row.task.status.is_finished());
+        for task in report.0.iter_mut().map(|row| &mut row.task) {
             // The cut is between words, so that it leaves no half of a secret to pass for a word.
             if task.title.len() > LISTED_TITLE_BYTES {
                 let start = &task.title[..task.title.floor_char_boundary(LISTED_TITLE_BYTES)];

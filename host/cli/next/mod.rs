@@ -27,6 +27,7 @@ mod work;
 pub use command::Next;
 pub use people::questions;
 pub use step::{Policy, Question, Rule, RunState, Step, Target};
+pub use work::wait_for_other_worktree;
 
 /// The next step for the whole project, or for the task or goal named by `target`.
 pub fn decide(store: &Store, now: Now, target: Option<&str>) -> Result<Step> {
@@ -58,5 +59,5 @@ fn for_project(store: &Store, now: Now) -> Result<Step> {
             return Ok(step);
         }
     }
-    Ok(work::begin())
+    work::begin(store)
 }

@@ -9,13 +9,16 @@ use pcl_store::records::{
 use pcl_store::{Id, Record, Role, Store};
 
 use super::{Step, Target, people, runs};
+use crate::proof::{prove_command, work};
 
 rules! {
     START:    70, HumanDecision, "create_goal",         "A goal and its first task exist.";
     HAND_OFF: 59, AgentSafe,     "work_on_task",        "The task has its own code context.";
     FINISH:   59, Transition,    "finish_task",         "The checks have run; if they passed, the task is done.";
     SET_UP:   59, Transition,    "set_up_checks",       "pcl.yaml holds the checks that were found.";
-    NO_PROOF:    59, HumanDecision, "close_unproven_task", "The task is done, without proof.";
+    NO_PROOF: 59, HumanDecision, "close_unproven_task", "The task is done, without proof.";
+    RECHECK:  59, HumanDecision, "prove_closed_task",   "The checks have run on the task's work.";
+    WAIT:     70, HumanDecision, "wait_for_worktree",   "The task is finished in its own worktree.";
     UNBLOCK:  60, HumanDecision, "unblock_task",        "The task is back in the queue.";
     GIVE_UP:  60, HumanDecision, "cancel_task",         "The task is given up with its goal.";
     COVER:    60, Transition,    "continue_goal",       "The goal has a run with jobs.";
@@ -23,17 +26,53 @@ rules! {
     MOVE_ON:  70, AgentSafe,     "target_finished",     "The project's next step is shown.";
 }
 
-pub fn begin() -> Step {
-    START.step(None, "Nothing is under way.".into(), "pcl start '<what to do>'".into())
+pub fn begin(store: &Store) -> Result<Step> {
+    let mut reason = String::from("Nothing is under way.");
+    if let Some(last) = Task::last_closed(store)?
+        && last.is_closed_without_proof(store)?
+    {
+        reason += &format!(" {} was closed without proof.", last.id);
+    }
+    Ok(START.step(None, reason, "pcl start '<what to do>'".into()))
+}
+
+/// The step for a task that another worktree is working on. `None` for any other.
+pub fn wait_for_other_worktree(store: &Store, task: &Task) -> Result<Option<Step>> {
+    if task.status != TaskStatus::InProgress {
+        return Ok(None);
+    }
+    let Some(folder) = work::elsewhere(store, task.id)? else { return Ok(None) };
+    let (id, folder) = (task.id, folder.display());
+    let reason = format!("{id} is in progress in the worktree at {folder}: {}", task.title);
+    Ok(Some(WAIT.step(target(store, task.clone())?, reason, format!("pcl resume --target {id}"))))
+}
+
+fn target(store: &Store, task: Task) -> Result<Target> {
+    let goal = task.related_goal_id.map(|id| Goal::get(store, id)).transpose()?;
+    Ok(Target::Task {
+        dependency_ids: Task::ids(&task.dependencies(store)?),
+        dependent_ids: Task::ids(&task.dependents(store)?),
+        related_goal_status: goal.map(|goal| goal.status),
+        task,
+    })
+}
+
+/// The step for a task that was closed without proof, if any check could still give some.
+fn recheck(store: &Store, task: &Task) -> Result<Option<Step>> {
+    if !work::has_checks(store, task.id)? {
+        return Ok(None);
+    }
+    let reason = format!("{} was closed without proof: {}", task.id, task.title);
+    Ok(Some(RECHECK.step(target(store, task.clone())?, reason, prove_command(task.id))))
 }
 
 pub fn any_task(store: &Store) -> Result<Option<Step>> {
     best_task(store, Queue::default())
 }
 
-/// Work that has begun comes first.
+/// Work that has begun in this worktree comes first.
 fn best_task(store: &Store, queue: Queue) -> Result<Option<Step>> {
-    let found = match queue.having(store, &[TaskStatus::InProgress])? {
+    let found = match work::task_under_way(store, queue)? {
         None => queue.ready(store)?,
         begun => begun,
     };
@@ -55,15 +94,16 @@ fn stuck_task(store: &Store, queue: Queue) -> Result<Option<Step>> {
 pub fn task(store: &Store, named: Task) -> Result<Step> {
     let (task, blockers) = first_obstacle(store, named)?;
     let (id, title, status) = (task.id, task.title.clone(), task.status);
-    let goal = task.related_goal_id.map(|id| Goal::get(store, id)).transpose()?;
-    let target = Target::Task {
-        dependency_ids: Task::ids(&task.dependencies(store)?),
-        dependent_ids: Task::ids(&task.dependents(store)?),
-        related_goal_status: goal.map(|goal| goal.status),
-        task,
-    };
+    let is_unproved = task.is_closed_without_proof(store)?;
+    let instead =
+        if is_unproved { recheck(store, &task)? } else { wait_for_other_worktree(store, &task)? };
+    if let Some(step) = instead {
+        return Ok(step);
+    }
+    let target = target(store, task)?;
     if status.is_finished() {
-        return Ok(MOVE_ON.step(target, format!("{id} is {status}."), "pcl next".into()));
+        let how = if is_unproved { ", and closed without proof" } else { "" };
+        return Ok(MOVE_ON.step(target, format!("{id} is {status}{how}."), "pcl next".into()));
     }
     if let Some(decision) = blockers.decisions.first() {
         return Ok(people::decide(Decision::get(store, *decision)?));
@@ -84,7 +124,7 @@ pub fn task(store: &Store, named: Task) -> Result<Step> {
         let step = UNBLOCK.step(target, format!("{id} is blocked: {title}"), set("ready"));
         return Ok(step.with_option("Reject", set("cancelled"), "The task is given up."));
     }
-    if store.bound_receipt(id)?.is_none() {
+    if store.bound_receipt(id)?.is_none() && store.newest_linked(id, Role::Proof)?.is_none() {
         let reason = format!("{id} has not been handed off: {title}");
         return Ok(HAND_OFF.step(target, reason, format!("pcl handoff {id}")));
     }
@@ -93,14 +133,14 @@ pub fn task(store: &Store, named: Task) -> Result<Step> {
 
 /// The step for a task that has been handed off.
 fn prove(store: &Store, id: Id, title: &str, target: Target) -> Result<Step> {
-    let (rule, advice, command) = if !store.project().config()?.checks()?.is_empty() {
+    let (rule, advice, command) = if work::has_checks(store, id)? {
         let advice = match store.newest_linked(id, Role::Proof)? {
             Some(packet) => format!(
                 "It is still open after the checks in {packet}. Mend what is left, then prove it."
             ),
             None => "When the work is done, prove it.".into(),
         };
-        (FINISH, advice, format!("pcl finish --task {id} --emit-packet"))
+        (FINISH, advice, prove_command(id))
     } else if !store.is_set_up()? {
         (
             SET_UP,
@@ -111,7 +151,7 @@ fn prove(store: &Store, id: Id, title: &str, target: Target) -> Result<Step> {
         let advice = "No check can prove it. Name one under `commands:` in pcl.yaml, or close it on your word.";
         (NO_PROOF, advice.into(), format!("pcl task status {id} done --reason '<how you know>'"))
     };
-    Ok(rule.step(target, format!("{id} has been handed off. {advice} The task: {title}"), command))
+    Ok(rule.step(target, format!("{id} is under way. {advice} The task: {title}"), command))
 }
 
 /// The task itself, unless it has not begun and waits for another; and what blocks that one.
@@ -156,8 +196,15 @@ fn idle_goal(store: &Store, goal: Goal, queue: Queue, mut runs: Vec<WorkflowRun>
     runs.retain(|run| run.status == Progress::Passed);
     let approval = Verification::newest_approval(store, &WorkflowRun::ids(&runs))?;
     let close = format!("pcl goal close {id} --summary 'Its work is done'");
+    let unproved = Task::closed_without_proof(store, &Task::of(store, id)?)?.pop_first();
     let (rule, state, command) = if let Some(approval) = approval {
         (CLOSE, "has no work left", format!("{close} --verification {approval}"))
+    } else if let Some(task) = unproved {
+        let close = format!("{close} --evidence '{task} was closed without proof'");
+        if let Some(step) = recheck(store, &Task::get(store, task)?)? {
+            return Ok(step.with_option("Reject", close, "The goal is closed all the same."));
+        }
+        (CLOSE, "has no work left, but a task that was closed without proof", close)
     } else if let Some(done) = queue.having(store, &[TaskStatus::Done])? {
         (CLOSE, "has no work left", format!("{close} --evidence '{} is done'", done.id))
     } else if queue.having(store, &[TaskStatus::Cancelled, TaskStatus::Waived])?.is_some() {

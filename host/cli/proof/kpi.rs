@@ -166,7 +166,7 @@ fn proof(invocation: &Invocation, store: &Store, done: &[Id]) -> Result<ProofFig
     };
     Ok(ProofFigures {
         current_proof_rate: share(&[ProofState::Current]),
-        passing_proof_rate: share(&[ProofState::Current, ProofState::Stale]),
+        passing_proof_rate: share(&[ProofState::Current, ProofState::Landed, ProofState::Stale]),
     })
 }
 

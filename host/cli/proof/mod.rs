@@ -1,27 +1,40 @@
-//! Closes a task on proof: the project's own checks, run on a tree whose digest is kept.
+//! Closes a task on proof: its checks, run on a tree whose digest is kept, and compared with the base.
 
+use std::io::{self, IsTerminal, Write};
+
+use pcl_base::terminal::one_line;
 use pcl_store::Id;
 
 use crate::command::commands;
 
+mod changes;
+mod checking;
+mod comparison;
 pub mod finish;
+pub mod gate;
 mod kpi;
+mod landing;
+mod line_sum;
+mod listing;
+mod own_base;
 pub mod packet;
 pub mod resume;
 mod runner;
 mod status;
 mod tree;
+pub mod work;
+mod worktree;
 
 pub use finish::Finish;
 pub use kpi::Kpi;
 pub use packet::Packet;
 pub use resume::Resume;
-pub use status::{TaskProof, proof_of};
+pub use status::{TaskProof, missing_here, proof_of};
 
 commands! {
     pub enum Command {
-        /// Plan the close-out, or run the checks and close the task if they pass
-        #[command(after_help = "Example:\n  pcl finish --task T-0001 --emit-packet")]
+        /// Run a task's checks, judge its change, and close it if nothing stands in the way
+        #[command(after_help = "Examples:\n  pcl finish T-0001\n  pcl finish --landed")]
         Finish(Finish),
         /// Say where work stands and whether its proof is still current
         #[command(after_help = "Example:\n  pcl resume --target T-0001")]
@@ -29,6 +42,13 @@ commands! {
     }
 }
 
-fn prove_command(task: Id) -> String {
-    format!("pcl finish --task {task} --emit-packet")
+pub fn prove_command(task: Id) -> String {
+    format!("pcl finish {task}")
+}
+
+/// Tells a person who is watching what takes the time.
+fn announce(message: &str) {
+    if io::stderr().is_terminal() {
+        let _ = writeln!(io::stderr(), "{}", one_line(message));
+    }
 }

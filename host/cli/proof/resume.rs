@@ -12,14 +12,15 @@ use pcl_store::{Id, Kind, Record, Store};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::prove_command;
 use super::status::{self, TaskProof};
+use super::{prove_command, work};
 use crate::command::{Invocation, Run};
 use crate::next;
 use crate::output::{Page, Printable, Report};
 
 /// This is read at the start of every piece of work, so it stays short.
 const MOST_TASKS: usize = 20;
+const SHOWN_CONCERNS: usize = 5;
 const SHOWN_PATHS: usize = 8;
 
 #[derive(Default, clap::Args)]
@@ -33,6 +34,8 @@ pub struct Resume {
     /// Also write that form to a file
     #[arg(long, value_name = "PATH")]
     pub output: Option<PathBuf>,
+    #[arg(from_global)]
+    pub json: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
@@ -77,6 +80,11 @@ pub struct TaskStanding {
     pub status: TaskStatus,
     pub owner: Option<String>,
     pub goal_id: Option<Id>,
+    /// The other worktree that has it, if it is not this one's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worktree: Option<PathBuf>,
+    /// Whether it is done on somebody's word alone.
+    pub closed_without_proof: bool,
     pub proof: TaskProof,
     /// Files that are not as the newest run of the checks saw them.
     pub changed_since_proof: Vec<String>,
@@ -99,7 +107,8 @@ impl Run for Resume {
             }
             project => Standing::of(invocation, &Store::open(&project?)?, self.target.as_deref())?,
         };
-        let resumed = Resumed { handoff_packet, format: self.format };
+        let format = if self.json { Format::Json } else { self.format };
+        let resumed = Resumed { handoff_packet, format };
         if let Some(path) = self.output {
             files::write_atomic(
                 &invocation.folder.join(path),
@@ -138,9 +147,11 @@ impl Standing {
             (None, Some(task)) => vec![Task::get(store, task)?],
             (None, None) => recent_work(store)?,
         };
-        // Open work first, then what was finished last.
+        // Open work comes first, this worktree's before the others', and then what finished last.
+        let here = Task::ids(&work::tasks_here(store, None)?);
         rows.sort_by_key(|task| {
-            task.status.is_finished().then(|| Reverse(task.updated_at.clone()))
+            let finished = task.status.is_finished().then(|| Reverse(task.updated_at.clone()));
+            (finished, !here.contains(&task.id))
         });
         rows.truncate(MOST_TASKS);
         let tasks = examine(invocation, store, rows)?;
@@ -192,44 +203,67 @@ fn lapsed_in_the_way<'a>(
 
 fn recent_work(store: &Store) -> Result<Vec<Task>> {
     let mut tasks = Task::matching(store, Some(TaskStatus::InProgress), None, None)?;
-    tasks.truncate(MOST_TASKS - 1);
-    let last = Task::last_checked(store)?;
-    tasks.extend(last.filter(|last| !Task::ids(&tasks).contains(&last.id)));
+    let mut closed = Vec::from_iter(Task::last_checked(store)?);
+    if let Some(last) = Task::last_closed(store)?
+        && last.is_closed_without_proof(store)?
+    {
+        closed.push(last);
+    }
+    tasks.truncate(MOST_TASKS - closed.len());
+    for task in closed {
+        if !Task::ids(&tasks).contains(&task.id) {
+            tasks.push(task);
+        }
+    }
     Ok(tasks)
 }
 
 fn examine(invocation: &Invocation, store: &Store, tasks: Vec<Task>) -> Result<Vec<TaskStanding>> {
     let (proofs, tree) = status::with_tree(invocation, store, &Task::ids(&tasks))?;
-    let describe = |(task, proof): (Task, TaskProof)| {
-        let is_of_another_tree = matches!(proof.state, ProofState::Stale | ProofState::Failed);
-        let seen = proof.packet.as_ref().zip(tree.as_ref()).filter(|_| is_of_another_tree);
-        let changed =
-            seen.map(|(packet, tree)| status::changed_since(store.project(), tree, packet));
-        let Task { id, title, status, owner, related_goal_id: goal_id, .. } = task;
-        TaskStanding {
-            id,
-            title,
-            status,
-            owner,
-            goal_id,
-            proof,
-            changed_since_proof: changed.unwrap_or_default(),
+    let mut standings = Vec::new();
+    for (task, proof) in tasks.into_iter().zip(proofs) {
+        let mut changed_since_proof = vec![];
+        if let (Some(packet), Some(tree)) = (&proof.packet, &tree)
+            && matches!(proof.state, ProofState::Stale | ProofState::Failed)
+        {
+            changed_since_proof =
+                status::changed_since(&invocation.guest, store.project(), tree, packet);
         }
-    };
-    Ok(tasks.into_iter().zip(proofs).map(describe).collect())
+        standings.push(TaskStanding {
+            worktree: work::elsewhere(store, task.id)?,
+            closed_without_proof: task.is_closed_without_proof(store)?,
+            id: task.id,
+            title: task.title,
+            status: task.status,
+            owner: task.owner,
+            goal_id: task.related_goal_id,
+            proof,
+            changed_since_proof,
+        });
+    }
+    Ok(standings)
 }
 
 impl TaskStanding {
     /// Done, on proof that no longer holds.
     fn has_lapsed(&self) -> bool {
         self.status == TaskStatus::Done
-            && !matches!(self.proof.state, ProofState::Current | ProofState::None)
+            && matches!(
+                self.proof.state,
+                ProofState::Stale | ProofState::Failed | ProofState::Damaged
+            )
     }
 
     fn sentence(&self) -> String {
         let proof = match self.proof.state {
+            ProofState::Failed if self.closed_without_proof => {
+                "closed without proof: its last checks failed".into()
+            }
+            _ if self.closed_without_proof => "closed without proof".into(),
             ProofState::None => "it has no proof".into(),
             ProofState::Failed => "its last checks failed".into(),
+            ProofState::Landed => "its proved work has landed on the default branch".into(),
+            ProofState::Discarded => "its proved work was discarded".into(),
             state => format!("its proof is {}", spelled(state)),
         };
         format!("{} is {}, and {proof}.", self.id, self.status)
@@ -242,7 +276,17 @@ impl TaskStanding {
         if let Some((packet, when)) = self.proof.evidence_id.zip(self.proof.checked_at.as_ref()) {
             page.line(format_args!("- checked at {when}, in {packet}"));
         }
-        self.proof.problems.iter().for_each(|problem| page.line(format_args!("- {problem}")));
+        if let Some(folder) = self.worktree.as_ref().filter(|_| !self.status.is_finished()) {
+            page.line(format_args!("- in the worktree at {}", folder.display()));
+        }
+        for (label, lines) in [("", &self.proof.problems), ("risk: ", &self.proof.risks)] {
+            for line in lines.iter().take(SHOWN_CONCERNS) {
+                page.line(format_args!("- {label}{line}"));
+            }
+            if lines.len() > SHOWN_CONCERNS {
+                page.line(format_args!("- {label}and {} more", lines.len() - SHOWN_CONCERNS));
+            }
+        }
         let checks = self.proof.packet.iter().flat_map(|packet| &packet.findings.checks);
         for failed in checks.filter(|check| check.status != CheckStatus::Passed) {
             page.line(format_args!("- log of {}: {}", failed.name, failed.log_path));
@@ -256,6 +300,8 @@ impl TaskStanding {
         }
         if self.has_lapsed() {
             page.line(format_args!("- to prove it again: {}", prove_command(self.id)));
+        } else if self.proof.state == ProofState::Landed {
+            page.line("- to check all landed work in one run: pcl finish --landed");
         }
         page.line("");
     }
@@ -271,7 +317,9 @@ impl Report for Resumed {
         if target.as_ref().is_none_or(|target| target.id.kind == Kind::Goal) {
             page.block(&format!("{}\n\n", pcl_base::terminal::one_line(summary)));
         }
-        tasks.iter().for_each(|task| task.render(page));
+        for task in tasks {
+            task.render(page);
+        }
         page.line("## Next");
         page.line(&next_safe_action.text);
         page.line("");

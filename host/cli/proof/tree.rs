@@ -1,143 +1,265 @@
 //! The contents of a working tree at one moment.
 //!
 //! Files are read, not taken from git's index: a restored timestamp or `assume-unchanged` then
-//! hides nothing, and committing what was checked does not change its digest.
+//! hides nothing, and committing what was checked does not change its digest. A file is read again
+//! only if its size, inode, or modified or change time is not as before.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use bstr::{BString, ByteSlice};
 use pcl_base::error::Result;
-use pcl_base::project::{Project, STATE_FOLDER};
-use pcl_base::{files, git};
-use pcl_code::index::listing;
+use pcl_base::files;
+use pcl_base::project::{CONFIG_FILE, Project};
+use pcl_base::threads::beside;
+use pcl_code::index::Cache;
+use pcl_code::index::manifest::Stamp;
+use pcl_component::Guest;
 use pcl_component::wit::proof::DisturbedFile;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::packet::{ChangeType, ChangedFile};
+use super::listing::{self, Listed, Tracking};
+
+const CACHE_NAME: &str = "digests";
+/// The coarsest clock of a common file system. A file that is newer could change again unseen.
+const CLOCK_TICK: Duration = Duration::from_secs(2);
+/// The kernel stamps files from a clock that lags by up to this.
+const CLOCK_LAG: Duration = Duration::from_millis(20);
+const MANIFESTS: [&str; 7] = [
+    "Cargo.toml",
+    "build.gradle",
+    "build.gradle.kts",
+    "go.mod",
+    "package.json",
+    "pom.xml",
+    "pyproject.toml",
+];
 
 pub struct Tree {
-    files: BTreeMap<BString, File>,
+    /// In ascending order of path.
+    files: Vec<File>,
+    /// Whether a file had to be read, so that the cache is out of date.
+    has_news: bool,
+    /// Just before git listed it, in nanoseconds since 1970.
+    listed_at: i64,
 }
 
-struct File {
-    digest: String,
-    is_tracked: bool,
+pub struct File {
+    /// Relative to the project, so it starts with `../` elsewhere in the repository.
+    pub path: BString,
+    pub tracking: Tracking,
+    pub reading: Reading,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Reading {
+    /// Of its contents, and then `+x` if it is executable or `+link` if it is a link.
+    pub digest: String,
+    pub stamp: Stamp,
+    /// Whether any later edit must change the stamp.
+    is_settled: bool,
 }
 
 impl Tree {
-    pub fn read(project: &Project) -> Result<Self> {
-        let listed = listing::list(project)?.into_par_iter().filter(|it| !is_state(&it.path));
-        let files = listed.filter_map(|it| {
-            let digest = digest_of(&project.tree.join(it.path.to_path_lossy()))?;
-            Some((it.path, File { digest, is_tracked: !it.is_untracked }))
-        });
-        Ok(Self { files: files.collect() })
+    /// Everything in the repository that git tracks or would offer to track, less litter.
+    pub fn read(guest: &Guest, project: &Project) -> Result<Self> {
+        let known = || Cache::of(project).load(CACHE_NAME).unwrap_or_default();
+        Self::read_knowing(project, known, || listing::list(guest, project))
     }
 
-    /// One digest for the whole. A by-product counts only once it is both tracked and changed.
+    /// The same tree as it is now.
+    pub fn read_again(&self, guest: &Guest, project: &Project) -> Result<Self> {
+        let list = || {
+            if self.may_have_other_paths(project) {
+                return listing::list(guest, project);
+            }
+            let listed =
+                |file: &File| Listed { path: file.path.clone(), tracking: file.tracking.clone() };
+            Ok(self.files.iter().map(listed).collect())
+        };
+        Self::read_knowing(project, || self.readings(), list)
+    }
+
+    /// Making or removing a file changes its folder, and that is far cheaper to see than a listing.
+    /// This misses a new file in a folder that had none, which makes the proof stale instead.
+    fn may_have_other_paths(&self, project: &Project) -> bool {
+        let mut folders = BTreeSet::from([&b""[..]]);
+        for file in &self.files {
+            let mut path = file.path.as_slice();
+            while let Some((folder, _)) =
+                path.rsplit_once_str("/").filter(|it| folders.insert(it.0))
+            {
+                path = folder;
+            }
+        }
+        folders.into_iter().any(|folder| {
+            let metadata = fs::metadata(project.tree.join(folder.to_path_lossy()));
+            !metadata.is_ok_and(|it| Stamp::of(&it).changed_ns < self.listed_at)
+        })
+    }
+
+    fn read_knowing(
+        project: &Project,
+        known: impl FnOnce() -> Vec<(BString, Reading)>,
+        list: impl FnOnce() -> Result<Vec<Listed>> + Send,
+    ) -> Result<Self> {
+        let (settled_before, listed_at) = (nanoseconds_ago(CLOCK_TICK), nanoseconds_ago(CLOCK_LAG));
+        // Git lists the paths while we check the ones that we know.
+        let still_true = || {
+            let mut known = known();
+            let is_true = |(path, reading): &(BString, Reading)| {
+                reading.is_settled && Stamp::read(&locate(project, path)) == Some(reading.stamp)
+            };
+            known = known.into_par_iter().filter(is_true).collect();
+            known
+        };
+        let (known, listed) = beside(still_true, list);
+
+        let mut known = known.into_iter().peekable();
+        let (mut files, mut unread) = (Vec::new(), Vec::new());
+        for Listed { path, tracking } in listed? {
+            while known.next_if(|(gone, _)| *gone < path).is_some() {}
+            match known.next_if(|(same, _)| *same == path) {
+                Some((_, reading)) => files.push(File { path, tracking, reading }),
+                None => unread.push(Listed { path, tracking }),
+            }
+        }
+        let read = |Listed { path, tracking }| {
+            let reading = Reading::of(&locate(project, &path), settled_before)?;
+            Some(File { path, tracking, reading })
+        };
+        let fresh: Vec<File> = unread.into_par_iter().filter_map(read).collect();
+        let has_news = fresh.iter().any(|file| file.reading.is_settled);
+        files.extend(fresh);
+        files.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(Self { files, has_news, listed_at })
+    }
+
+    /// Saves the next command from reading these files.
+    pub fn remember(&self, project: &Project) {
+        if self.has_news {
+            Cache::of(project).save(CACHE_NAME, &self.readings());
+        }
+    }
+
+    fn readings(&self) -> Vec<(BString, Reading)> {
+        self.files.iter().map(|file| (file.path.clone(), file.reading.clone())).collect()
+    }
+
+    pub fn files(&self) -> &[File] {
+        &self.files
+    }
+
+    pub fn file(&self, path: &[u8]) -> Option<&File> {
+        let position = self.files.binary_search_by(|file| file.path.as_slice().cmp(path)).ok()?;
+        Some(&self.files[position])
+    }
+
+    /// Each of these files that exists, with its digest.
+    pub fn digests(&self, paths: Vec<String>) -> BTreeMap<String, String> {
+        let mut digests = BTreeMap::new();
+        for path in paths {
+            if let Some(file) = self.file(path.as_bytes()) {
+                digests.insert(path, file.reading.digest.clone());
+            }
+        }
+        digests
+    }
+
+    /// One digest for the whole.
     pub fn sha256(&self, byproducts: &BTreeMap<String, String>) -> String {
         let mut hasher = Sha256::new();
-        for (path, file) in self.without(byproducts) {
-            [path, &b"\0"[..], file.digest.as_bytes(), b"\n"]
-                .iter()
-                .for_each(|it| hasher.update(it));
+        for file in self.files.iter().filter(|file| !file.is_byproduct(byproducts)) {
+            hasher.update(&file.path);
+            hasher.update("\0");
+            hasher.update(&file.reading.digest);
+            hasher.update("\n");
         }
         hex::encode(hasher.finalize())
     }
 
-    /// Each of these files with its digest.
-    pub fn digests(&self, paths: &[String]) -> BTreeMap<String, String> {
-        let wanted: BTreeSet<&str> = paths.iter().map(String::as_str).collect();
-        let found = self.files.iter().filter(|(path, _)| wanted.contains(&*path.to_str_lossy()));
-        found.map(|(path, file)| (path.to_string(), file.digest.clone())).collect()
-    }
-
-    /// The files that differ in a later tree.
-    pub fn disturbed_in(&self, later: &Self) -> Vec<DisturbedFile> {
-        let paths: BTreeSet<&BString> = self.files.keys().chain(later.files.keys()).collect();
-        let differing = paths.into_iter().filter_map(|path| {
-            let both = [self.files.get(path), later.files.get(path)];
-            let [before, after] = both.map(|file| file.map(|it| &it.digest));
-            (before != after).then(|| DisturbedFile {
-                path: path.to_string(),
-                tracked: both.iter().flatten().any(|file| file.is_tracked),
-                existed: before.is_some(),
-            })
-        });
-        differing.collect()
-    }
-
-    /// The files that differ from the commit `base`; without one, all of them.
-    pub fn changes(
-        &self,
-        project: &Project,
-        base: Option<&str>,
-        byproducts: &BTreeMap<String, String>,
-    ) -> Result<Vec<ChangedFile>> {
-        let diff =
-            ["diff", "-z", "--name-status", "--no-renames", "--relative", "--end-of-options"];
-        let ask = |base| git::output(&project.tree, diff.into_iter().chain([base, "--"]));
-        let printed = base.map(ask).transpose()?.unwrap_or_default();
-        let fields: Vec<&[u8]> = printed.split_str("\0").collect();
-        let mut changed: BTreeMap<&[u8], ChangeType> = BTreeMap::new();
-        for [status, path] in fields.as_chunks().0.iter().filter(|[_, path]| !is_state(path)) {
-            let change_type = match *status {
-                b"A" => ChangeType::Added,
-                b"D" => ChangeType::Deleted,
-                _ => ChangeType::Modified,
-            };
-            changed.insert(path, change_type);
-        }
-        for (path, file) in self.without(byproducts) {
-            if !file.is_tracked {
-                changed.insert(path, ChangeType::Untracked);
-            } else if base.is_none() {
-                changed.insert(path, ChangeType::Added);
+    /// The project's folder, and each folder that has a build of its own.
+    pub fn modules(&self) -> Vec<PathBuf> {
+        let mut modules = BTreeSet::from([PathBuf::new()]);
+        for file in &self.files {
+            if let Some((folder, name)) = file.path.rsplit_once_str("/")
+                && MANIFESTS.iter().any(|manifest| name == manifest.as_bytes())
+            {
+                modules.insert(folder.to_path_lossy().into());
             }
         }
-        // The digest of a short secret could be guessed back.
-        let sensitive = project.config()?.sensitive_code()?;
-        let may_show = |path: &&[u8]| sensitive.covering(&path.to_path_lossy()).is_none();
-        let describe = |(path, change_type): (&[u8], _)| ChangedFile {
-            path: path.as_bstr().to_string(),
-            change_type,
-            digest: self
-                .files
-                .get(path.as_bstr())
-                .filter(|_| may_show(&path))
-                .map(|file| file.digest.clone()),
-        };
-        Ok(changed.into_iter().map(describe).collect())
+        modules.into_iter().collect()
     }
 
-    fn without<'a>(
-        &'a self,
-        byproducts: &'a BTreeMap<String, String>,
-    ) -> impl Iterator<Item = (&'a [u8], &'a File)> {
-        self.files.iter().map(|(path, file)| (path.as_slice(), file)).filter(|(path, file)| {
-            let made = byproducts.get(&*path.to_str_lossy());
-            made.is_none_or(|made| file.is_tracked && *made != file.digest)
+    /// The files that were made, removed or written before a later reading, even if restored.
+    pub fn disturbed_in(&self, later: &Self) -> Vec<DisturbedFile> {
+        let describe = |file: &File, existed, restored| DisturbedFile {
+            path: file.path.to_string(),
+            tracked: file.tracking != Tracking::Untracked,
+            existed,
+            restored: Some(restored),
+            habitual: None,
+        };
+        let mut disturbed = Vec::new();
+        let mut after = later.files.iter().peekable();
+        for before in &self.files {
+            while let Some(new) = after.next_if(|file| file.path < before.path) {
+                disturbed.push(describe(new, false, false));
+            }
+            let Some(after) = after.next_if(|file| file.path == before.path) else {
+                disturbed.push(describe(before, true, false));
+                continue;
+            };
+            let is_same = before.reading.digest == after.reading.digest;
+            if !is_same || before.reading.stamp != after.reading.stamp {
+                disturbed.push(describe(before, true, is_same));
+            }
+        }
+        disturbed.extend(after.map(|new| describe(new, false, false)));
+        disturbed
+    }
+}
+
+impl File {
+    /// A by-product counts as part of the tree only once it is both tracked and changed.
+    pub fn is_byproduct(&self, byproducts: &BTreeMap<String, String>) -> bool {
+        let made = byproducts.get(&*self.path.to_str_lossy());
+        made.is_some_and(|made| {
+            self.tracking == Tracking::Untracked || *made == self.reading.digest
         })
     }
 }
 
-/// Reports and the dashboard may be committed, but writing them changes no code.
-fn is_state(path: &[u8]) -> bool {
-    path.split_str("/").any(|step| step == STATE_FOLDER.as_bytes())
+impl Reading {
+    /// `None` where there is no file, so a deletion counts the same before and after its commit.
+    fn of(path: &Path, settled_before_ns: i64) -> Option<Self> {
+        let metadata = fs::symlink_metadata(path).ok()?;
+        let digest = if metadata.is_symlink() {
+            let target = fs::read_link(path).ok()?.into_os_string();
+            files::sha256(target.as_encoded_bytes()) + "+link"
+        } else if metadata.is_file() {
+            let contents = files::sha256_file(path).unwrap_or("unreadable".into());
+            contents + if is_executable(&metadata) { "+x" } else { "" }
+        } else {
+            return None;
+        };
+        let stamp = Stamp::of(&metadata);
+        Some(Self { digest, stamp, is_settled: stamp.changed_ns < settled_before_ns })
+    }
 }
 
-/// `None` where there is no file, so a deletion counts the same before and after its commit.
-fn digest_of(path: &Path) -> Option<String> {
-    let metadata = fs::symlink_metadata(path).ok()?;
-    if metadata.is_symlink() {
-        let target = fs::read_link(path).ok()?.into_os_string();
-        return Some(files::sha256(target.as_encoded_bytes()) + "+link");
-    }
-    let contents = metadata.is_file().then(|| files::sha256_file(path))?;
-    Some(contents.unwrap_or("unreadable".into()) + if is_executable(&metadata) { "+x" } else { "" })
+fn nanoseconds_ago(time: Duration) -> i64 {
+    (SystemTime::now() - time).duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos() as i64
+}
+
+/// A worktree that has no `pcl.yaml` of its own goes by the main checkout's.
+pub fn locate(project: &Project, path: &[u8]) -> PathBuf {
+    let shared = if path == CONFIG_FILE.as_bytes() { project.locate(CONFIG_FILE) } else { None };
+    shared.unwrap_or_else(|| project.tree.join(path.to_path_lossy()))
 }
 
 #[cfg(unix)]

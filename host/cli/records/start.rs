@@ -2,8 +2,8 @@
 
 use clap::Args;
 use pcl_base::error::{Error, Result};
+use pcl_base::json;
 use pcl_base::project::Project;
-use pcl_base::{git, json};
 use pcl_store::event::{StartedAt, WorkStarted};
 use pcl_store::records::{Goal, GoalStatus, Queue, Task, TaskStatus};
 use pcl_store::{
@@ -15,6 +15,7 @@ use serde::Serialize;
 use super::{goal, task};
 use crate::command::{Invocation, Run};
 use crate::output::{Page, Report};
+use crate::proof::work::{self, Beginning, OwnChecks};
 
 const RECEIPT_EVIDENCE: InlineEvidence =
     InlineEvidence::new(EvidenceType::StartReceipt, "pcl start", "start:{}");
@@ -26,15 +27,17 @@ pub struct Start {
     /// task's description
     #[arg(required_unless_present = "task")]
     pub intent: Option<String>,
-    /// Start even though another task is in progress
+    /// Start even though another task is in progress in this worktree
     #[arg(long)]
     pub new: bool,
     /// Add the task to this goal
     #[arg(long)]
     pub goal: Option<String>,
-    /// Begin this task rather than a new one
+    /// Begin this task rather than a new one, or take it over from another worktree
     #[arg(long)]
     pub task: Option<String>,
+    #[command(flatten)]
+    pub own_checks: OwnChecks,
     /// Say what would happen, and write nothing
     #[arg(long)]
     pub dry_run: bool,
@@ -137,9 +140,9 @@ impl Run for Start {
             let plan = if exists { self.plan(&Store::open(&project)?)? } else { Plan::NewGoal };
             return Ok(self.unwritten(plan));
         }
-        let revision = project.has_git().then(|| git::resolve(&project.tree, "HEAD")).flatten();
+        let beginning = Beginning::here(&invocation.guest, &project, &self.own_checks)?;
         Store::open_or_create(&project, invocation.now)?
-            .write(invocation.now, |tx| self.begin(tx, revision))
+            .write(invocation.now, |tx| self.begin(tx, beginning))
     }
 }
 
@@ -182,7 +185,7 @@ impl Start {
         if self.new {
             return Ok(Plan::NewGoal);
         }
-        match Queue::default().having(store, &[TaskStatus::InProgress])? {
+        match work::task_under_way(store, Queue::default())? {
             None => Ok(Plan::NewGoal),
             Some(task)
                 if task.title == self.title_and_description().0 && self.is_said_by(&task) =>
@@ -200,9 +203,10 @@ impl Start {
         }
     }
 
-    fn begin(self, tx: &Transaction, repository_revision: Option<String>) -> Result<Started> {
+    fn begin(self, tx: &Transaction, beginning: Beginning) -> Result<Started> {
         let mut created_ids = CreatedIds::default();
         let mut task = match self.plan(tx)? {
+            Plan::AlreadyBegun(task) if !self.own_checks.commands.is_empty() => task,
             plan @ Plan::AlreadyBegun(_) => return Ok(self.unwritten(plan)),
             Plan::Begin(task) => self.add_to_description(tx, task)?,
             Plan::NewTask(goal) => self.add_task(tx, goal.id)?,
@@ -212,9 +216,11 @@ impl Start {
                 self.add_task(tx, goal.id)?
             }
         };
-        if self.task.is_none() {
+        if self.task.is_none() && task.status.is_queued() {
             created_ids.task = Some(task.id);
         }
+        let repository_revision = beginning.revision();
+        beginning.record(tx, &task)?;
         task.set_status(tx, TaskStatus::InProgress, "started")?;
         let receipt = Receipt {
             contract_version: EvidenceType::StartReceipt.as_str(),

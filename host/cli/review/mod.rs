@@ -16,7 +16,7 @@ use serde::Serialize;
 use crate::command::{Invocation, Run};
 use crate::output::{Page, Report};
 
-mod judging;
+pub mod judging;
 mod surroundings;
 
 pub use judging::judge_change;

@@ -7,7 +7,7 @@ mod instructions;
 mod migrate;
 mod plan;
 
-pub use checks::{how_to_add_checks, missing_programs};
+pub use checks::{how_to_add_checks, missing_programs, propose_checks};
 pub use migrate::SchemaStatus;
 
 crate::command::commands! {

@@ -55,8 +55,11 @@ fn ask_git(tree: &Path, prefix: &[u8], listed: &mut Vec<Listed>) -> Result<()> {
         let path = if prefix.is_empty() { path } else { [prefix, &path].concat().into() };
         if !path.ends_with(b"/") {
             listed.push(Listed { path, is_untracked });
-        } else if !is_untracked && tree.join(path.to_path_lossy()).join(".git").exists() {
-            // An untracked repository, by contrast, is someone else's: often a linked worktree.
+            continue;
+        }
+        // A submodule or a nested clone is part of the code. A linked worktree is another task's.
+        let dot_git = tree.join(path.to_path_lossy()).join(".git");
+        if dot_git.is_dir() || (!is_untracked && dot_git.exists()) {
             ask_git(tree, &path, listed)?;
         }
     }

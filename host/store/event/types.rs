@@ -55,6 +55,7 @@ vocabulary! {
         TaskDependencyAdded,
         TaskDependencyRemoved,
         TaskStatusChanged,
+        TaskWorkRecorded,
         TestCaseBlocked,
         TestCaseFailed,
         TestCaseMarkedMissing,

@@ -20,6 +20,7 @@ mod story;
 mod task;
 mod test_case;
 mod verification;
+mod work;
 
 pub use agent::{Adapter, Agent, AgentStatus};
 pub use checkpoint::{ReviewType, SinceCheckpoint};
@@ -38,3 +39,4 @@ pub use story::{Story, StoryStatus};
 pub use task::{Task, TaskStatus};
 pub use test_case::{TestCase, TestStatus, TestType, Trial};
 pub use verification::{Verdict, Verification};
+pub use work::{NamedCheck, ProofOutcome, ProofRecorded, Work};

@@ -24,8 +24,13 @@ fn assert_all_ended(repo: &Repo) {
 
 #[track_caller]
 fn wait_until(is_so: impl Fn() -> bool) {
-    let pause = |_: &u32| std::thread::sleep(Duration::from_millis(20));
-    assert!((0..1000).inspect(pause).any(|_| is_so()));
+    for _ in 0..1000 {
+        if is_so() {
+            return;
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    panic!("it did not happen");
 }
 
 fn log_of(repo: &Repo, finished: &serde_json::Value) -> String {
@@ -65,7 +70,7 @@ fn the_time_limit_ends_the_whole_process_tree() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_server_left_in_the_background_neither_blocks_nor_outlives_the_check() {
-    let repo = checked_by(&format!("{HOLD_LOCK}; sleep 90 &"));
+    let repo = checked_by(&format!("{HOLD_LOCK}; sleep 90 & (setsid sleep 90 &)"));
     finish(&repo, &[], 0);
     assert_all_ended(&repo);
 }
@@ -81,6 +86,46 @@ fn an_interrupt_ends_the_check_and_records_nothing() {
     assert_eq!(ran.json()["error"]["code"], "finish_interrupted");
     assert_all_ended(&repo);
     assert_eq!(repo.count("evidence"), 0);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn no_process_of_a_check_outlives_pcl_however_that_ends() {
+    for signal in [Signal::HUP, Signal::KILL] {
+        let repo =
+            checked_by(&format!("{HOLD_LOCK}; (setsid sleep 90 &); touch ../begun; sleep 90"));
+        let mut child = repo.command(&FINISH).spawn().unwrap();
+        wait_until(|| repo.path("../begun").exists());
+        kill_process(Pid::from_child(&child), signal).unwrap();
+        child.wait().unwrap();
+        assert_all_ended(&repo);
+    }
+}
+
+#[test]
+fn a_failure_on_any_line_or_in_any_part_of_a_pipe_fails_the_check() {
+    for command in [
+        "false\necho done",
+        "false | cat",
+        "false &> /dev/null",
+        "false && echo next\necho done",
+        "false && echo next; echo done",
+        "! true\necho done",
+    ] {
+        let finished = finish(&checked_by(command), &[], 1);
+        assert_eq!(each(&finished["obstacles"], "code"), ["check_failed"], "{command}");
+    }
+}
+
+#[test]
+fn a_script_that_handles_its_failures_is_left_as_it_is() {
+    let script = "if false && true; then\n  exit 1\nfi # a && b; it's fine
+        false && true || echo 'a && b;\nc'
+        cat <<EOF\nd && e\nf\nEOF
+        case x in x) true && echo g;; esac
+        set +e\nfalse && true\necho $?";
+    let repo = checked_by(script);
+    assert_eq!(log_of(&repo, &finish(&repo, &[], 0)), "a && b;\nc\nd && e\nf\ng\n1\n");
 }
 
 #[test]

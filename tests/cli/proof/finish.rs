@@ -1,17 +1,17 @@
-use super::{FINISH, checked_by, finish, is_done, resumed, set_check};
+use super::{FINISH, FIXED, checked_by, finish, is_done, resumed, set_check};
 use crate::evidence::{COPY, adding, each, with_copy};
 use crate::support::Repo;
 
 #[test]
 fn a_failing_check_keeps_the_task_open_and_a_passing_one_closes_it() {
-    let repo = checked_by("echo one test failed && exit 3");
+    let repo = checked_by("test -f mended || { echo one test failed; exit 3; }; echo all passed");
     let failed = finish(&repo, &[], 1);
     assert_eq!(failed["packet"]["outcome"], "INCOMPLETE_VALIDATION");
     assert_eq!(failed["checks"][0]["exit_code"], 3);
     assert_eq!(failed["checks"][0]["output_tail"], "one test failed");
     assert!(!is_done(&repo));
 
-    set_check(&repo, "echo all passed");
+    repo.write("mended", "");
     let passed = finish(&repo, &[], 0);
     assert_eq!(passed["packet"]["outcome"], "COMPLETED_VERIFIED");
     assert_eq!(repo.read(passed["checks"][0]["log_path"].as_str().unwrap()).trim(), "all passed");
@@ -25,6 +25,7 @@ fn a_failing_check_keeps_the_task_open_and_a_passing_one_closes_it() {
 fn a_rewritten_copy_keeps_the_task_open_until_it_is_superseded() {
     let repo = with_copy();
     set_check(&repo, "exit 0");
+    repo.write("src/calc.py", FIXED);
     repo.write(COPY, "9 passed\n");
     assert_eq!(each(&finish(&repo, &[], 1)["obstacles"], "code"), ["evidence_damaged"]);
     repo.error(
@@ -68,9 +69,7 @@ fn an_open_decision_that_blocks_the_task_keeps_it_open() {
 #[test]
 fn the_packet_names_likely_impacted_files_that_were_not_touched_even_after_a_commit() {
     let repo = checked_by("exit 0");
-    repo.commit("Add a check");
     repo.json(&["start", "Round", "--task", "T-0001"]);
-    repo.write("src/calc.py", "def round_cents(amount):\n    return round(amount + 1e-9, 2)\n");
     repo.commit("Round up");
     let finished = repo.json(&["finish", "--emit-packet"])["finish"].take();
     let packet = repo.read(finished["packet"]["path"].as_str().unwrap());
@@ -110,6 +109,23 @@ fn a_request_that_cannot_be_met_is_refused_before_any_check_runs() {
 }
 
 #[test]
+fn a_check_that_would_not_run_as_it_is_written_is_an_error() {
+    let repo = Repo::project();
+    for commands in [
+        "  lint: exit 0\n  tests: exit 1",
+        "  lint: exit 0\n  type-check: exit 1",
+        "  test: exit 0\n  Test: exit 1",
+        "  lint: exit 0\ntest: exit 1",
+        "  lint: exit 0\n  test: {disabled: false}",
+        "  test: '# pytest'",
+        "  test: ! grep -q round_cents src/calc.py",
+    ] {
+        repo.write("pcl.yaml", format!("commands:\n{commands}\n"));
+        repo.error(&FINISH, 2, "invalid_input");
+    }
+}
+
+#[test]
 fn it_works_without_commits_and_without_git() {
     for repo in [Repo::empty(), Repo::folder()] {
         set_check(&repo, "exit 0");
@@ -125,6 +141,7 @@ fn the_plan_leads_from_the_open_tasks_to_a_closed_goal() {
     let repo = Repo::calc();
     set_check(&repo, "exit 0");
     repo.json(&["start", "Round half cents up"]);
+    repo.write("src/calc.py", FIXED);
     let plan = || repo.json(&["finish"])["finish"].take();
     assert_eq!(each(&plan()["remaining_steps"], "type"), ["finish_task", "close_goal"]);
     for _ in 0..2 {
@@ -156,6 +173,7 @@ fn a_project_that_handoff_made_serves_every_command_and_init_completes_it() {
     );
     assert!(repo.git(&["status", "--porcelain", "-uall"]).contains(".project-loop/workflows/"));
     set_check(&repo, "exit 0");
+    repo.write("src/calc.py", FIXED);
     finish(&repo, &[], 0);
     repo.json(&["validate", "--strict"]);
 }

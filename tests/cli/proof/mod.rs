@@ -4,18 +4,39 @@ use crate::support::Repo;
 
 #[cfg(unix)]
 mod checks;
+#[cfg(unix)]
+mod coverage;
 mod finish;
 mod kpi;
+mod landing;
 mod resume;
 #[cfg(unix)]
+mod runners;
+#[cfg(unix)]
+mod snapshots;
+#[cfg(unix)]
 mod walkthrough;
+mod work;
 
-const FINISH: [&str; 4] = ["finish", "--task", "T-0001", "--emit-packet"];
+const FINISH: [&str; 2] = ["finish", "T-0001"];
+const FIXED: &str = "def round_cents(amount):\n    return round(amount + 1e-9, 2)\n";
+const VERIFIED: &str = "COMPLETED_VERIFIED";
+const WITH_RISK: &str = "COMPLETED_WITH_RISK";
 
-/// [`Repo::project`] with `command` as its one check.
+/// [`Repo::project`] with `command` as its one check, and an edit to prove.
 fn checked_by(command: &str) -> Repo {
     let repo = Repo::project();
     set_check(&repo, command);
+    repo.commit("Add a check");
+    repo.write("src/calc.py", FIXED);
+    repo
+}
+
+/// [`Repo::calc`] with a committed check that passes, and no task.
+fn passing() -> Repo {
+    let repo = Repo::calc();
+    set_check(&repo, "exit 0");
+    repo.commit("Add a check");
     repo
 }
 
@@ -38,4 +59,8 @@ fn is_done(repo: &Repo) -> bool {
 /// The first task that a plain `resume` shows.
 fn resumed(repo: &Repo) -> Value {
     repo.json(&["resume"])["handoff_packet"]["tasks"][0].take()
+}
+
+fn state_of(repo: &Repo, task: &str) -> Value {
+    repo.json(&["resume", "--target", task])["handoff_packet"]["tasks"][0]["proof"]["state"].take()
 }

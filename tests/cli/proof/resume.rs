@@ -2,13 +2,13 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use super::{checked_by, finish, resumed, set_check};
+use super::{FIXED, checked_by, finish, resumed, set_check};
 use crate::support::Repo;
 
 fn proved() -> (Repo, Value) {
     let repo = checked_by("echo ok");
     repo.write("src/new.py", "x = 1\n");
-    fs::remove_file(repo.path("tests/test_calc.py")).unwrap();
+    fs::remove_file(repo.path(".gitignore")).unwrap();
     let finished = finish(&repo, &[], 0);
     (repo, finished)
 }
@@ -46,7 +46,7 @@ fn stale_proof_is_renewed_by_the_command_that_resume_gives() {
     repo.write("src/new.py", "x = 2\n");
     repo.commit("Edit afterwards");
     let standing = repo.json(&["resume", "--target", "t-1"])["handoff_packet"].take();
-    assert_eq!(standing["next_safe_action"]["command"], "pcl finish --task T-0001 --emit-packet");
+    assert_eq!(standing["next_safe_action"]["command"], "pcl finish T-0001");
     assert_eq!(standing["tasks"][0]["changed_since_proof"], json!(["src/new.py"]));
     assert_eq!(finish(&repo, &[], 0)["target_transition"]["changed"], false);
     assert_eq!(resumed(&repo)["proof"]["state"], "current");
@@ -77,7 +77,7 @@ fn an_edited_log_damages_the_proof() {
 #[test]
 fn proof_belongs_to_the_worktree_it_was_made_in_until_that_is_merged() {
     let repo = checked_by("exit 0");
-    repo.commit("Add a check");
+    repo.git(&["checkout", "-q", "."]);
     repo.git(&["worktree", "add", "-q", "../linked"]);
     repo.write("../linked/src/calc.py", "changed\n");
     finish(&repo, &["--root", "../linked"], 0);
@@ -109,6 +109,7 @@ fn it_does_not_advise_closing_a_goal_on_stale_proof() {
     let repo = Repo::calc();
     set_check(&repo, "exit 0");
     repo.json(&["start", "Round half cents up"]);
+    repo.write("src/calc.py", FIXED);
     finish(&repo, &[], 0);
     assert!(repo.text(&["resume"]).contains("pcl goal close G-0001"));
     repo.write("src/calc.py", "later");

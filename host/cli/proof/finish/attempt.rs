@@ -1,189 +1,228 @@
-//! Runs the checks between two readings of the tree, and has the component judge the result.
+//! Runs the checks once, and has the component judge each task by them.
 
 use std::collections::BTreeMap;
-use std::io::{self, IsTerminal, Write};
 use std::time::Duration;
 
 use pcl_base::error::{Error, Result};
+use pcl_base::git;
 use pcl_base::project::Project;
-use pcl_base::terminal::one_line;
-use pcl_base::{files, git, terminal};
-use pcl_code::diff::Mode;
-use pcl_component::wit::proof::{CheckRun, LogRequest, VerdictRequest};
-use pcl_store::records::{Decision, Task, TaskStatus};
-use pcl_store::{Evidence, Role, Store};
+use pcl_component::wit::proof::{EarlierProof, VerdictRequest};
+use pcl_store::records::{Blockers, Decision, Task};
+use pcl_store::{Evidence, Store};
 
-use super::Finish;
+use super::candidate::{Candidate, Purpose};
 use super::record::{self, Judged};
 use super::report::{Attempted, PlannedCheck, Preview, Request};
-use crate::code::impact::{Analysis, DiffChoice};
+use super::{Finish, survey};
 use crate::command::Invocation;
-use crate::evidence::{self};
-use crate::proof::packet::{Repository, Untouched};
-use crate::proof::runner::{self, Limits};
+use crate::evidence;
+use crate::proof::checking::{self, Check, Checked, DEFAULT_OUTPUT_BYTES, Logged, Plan};
+use crate::proof::packet::{ChangedFile, Findings, Packet, Repository};
 use crate::proof::tree::Tree;
-use crate::records::task::TaskView;
+use crate::proof::{changes, worktree};
 use crate::setup::how_to_add_checks;
 
-const DEFAULT_OUTPUT_BYTES: u32 = 1 << 20;
-
 pub struct Attempt {
-    pub task: Task,
-    pub checks: Vec<PlannedCheck>,
-    limits: Limits,
-    base: Option<String>,
-}
-
-/// A check that has run.
-pub struct Logged {
-    pub run: CheckRun,
-    pub duration: Duration,
-    /// With its secrets masked.
-    pub log: String,
-    pub is_truncated: bool,
+    /// One whose change is to be judged, or any number whose proof is to be renewed.
+    candidates: Vec<Candidate>,
+    plan: Plan,
+    head: Option<String>,
 }
 
 impl Attempt {
-    pub fn prepare(finish: &Finish, store: &Store, task: Task) -> Result<Self> {
-        if task.status.is_finished() && task.status != TaskStatus::Done {
-            return Err(Error::invalid_input(format!("{} is {}", task.id, task.status))
-                .hint(format!("reopen it with `pcl task status {} ready --reason ...`", task.id))
-                .detail("status", task.status));
-        }
-        let config = store.project().config()?;
-        let plan = |(name, command): (&str, &str)| PlannedCheck {
-            config_key: name.into(),
-            command: command.into(),
+    pub fn prepare(
+        finish: &Finish,
+        invocation: &Invocation,
+        store: &Store,
+        mut tasks: Vec<Task>,
+    ) -> Result<Self> {
+        let project = store.project();
+        let config = project.config()?;
+        config.checks()?;
+        let (candidates, head) = if tasks.len() == 1 && !finish.landed {
+            let (candidate, head) = Candidate::single(finish, invocation, store, tasks.remove(0))?;
+            (vec![candidate], head)
+        } else if finish.base.is_some() || !finish.own_checks.commands.is_empty() {
+            return Err(Error::invalid_input("--base and --check are for one task")
+                .hint("finish that task by itself"));
+        } else {
+            (Candidate::several(invocation, store, tasks)?, git::resolve(&project.tree, "HEAD"))
         };
-        let checks: Vec<_> = config.checks()?.into_iter().map(plan).collect();
+
+        if let (Purpose::Renew(..), Some(head)) = (&candidates[0].purpose, &head) {
+            survey::require_nothing_weakened(&invocation.guest, project, head)?;
+        }
+
+        let mut checks: Vec<Check> = Vec::new();
+        for check in candidates.iter().flat_map(|candidate| &candidate.checks.checks) {
+            if !checks.contains(check) {
+                checks.push(check.clone());
+            }
+        }
         if checks.is_empty() {
             return Err(Error::usage("finish_checks_not_configured", "there is no check to run")
                 .hint(how_to_add_checks(store)));
         }
-        let limits = Limits {
-            time: Duration::from_secs(
-                finish.timeout.unwrap_or(config.finish.timeout_seconds.get()).into(),
-            ),
-            output_bytes: finish.max_output_bytes.unwrap_or(DEFAULT_OUTPUT_BYTES) as usize,
+        let configured = config.finish.timeout_seconds.get();
+        let seconds = finish.timeout.unwrap_or(configured);
+        let plan = Plan {
+            checks,
+            base: match &candidates[0].purpose {
+                Purpose::Judge(bases) => bases.judged.clone(),
+                Purpose::Renew(..) => None,
+            },
+            time_limit: Duration::from_secs(seconds.into()),
+            base_time_limit: Duration::from_secs(seconds.max(configured).into()),
+            output_bytes: finish.max_output_bytes.map_or(DEFAULT_OUTPUT_BYTES, |it| it as usize),
+            may_cache: true,
         };
-        let base = match &finish.base {
-            None => where_work_began(store, &task)?,
-            Some(named) => Some(git::resolve(&store.project().tree, named).ok_or_else(|| {
-                Error::invalid_input(format!("`{named}` names no commit"))
-                    .hint("give --base a branch, tag or commit of this repository")
-                    .detail("base", named)
-            })?),
-        };
-        Ok(Self { task, checks, limits, base })
+        Ok(Self { candidates, plan, head })
     }
 
-    pub fn preview(self, store: &Store) -> Result<Preview> {
-        let (project, no_byproducts) = (store.project(), BTreeMap::new());
-        let tree = Tree::read(project)?;
+    pub fn preview(mut self, invocation: &Invocation, store: &Store) -> Result<Preview> {
+        let (guest, project, no_byproducts) = (&invocation.guest, store.project(), BTreeMap::new());
+        let tree = Tree::read(guest, project)?;
+        let first = self.candidates.remove(0);
+        let changes = match &first.purpose {
+            Purpose::Judge(bases) => {
+                changes::since(guest, project, &tree, bases.listed.as_deref(), &no_byproducts)?
+            }
+            Purpose::Renew(_, packet) => packet.findings.changes.clone(),
+        };
+        let mut check_plan = Vec::new();
+        for Check { name, command, .. } in &self.plan.checks {
+            check_plan
+                .push(PlannedCheck { config_key: name.clone(), command: guest.mask(command)? });
+        }
         Ok(Preview {
-            changes: tree.changes(project, self.base.as_deref(), &no_byproducts)?,
-            repository: self.repository(project, tree.sha256(&no_byproducts)),
-            timeout_seconds: self.limits.time.as_secs(),
-            request: Request::of(self.task, self.checks, true),
+            changes,
+            repository: self.repository(project, &first, tree.sha256(&no_byproducts)),
+            timeout_seconds: self.plan.time_limit.as_secs(),
+            other_tasks: self.candidates.iter().map(|other| other.task.id).collect(),
+            request: Request::of(first.task, check_plan, true),
         })
     }
 
-    pub fn carry_out(self, invocation: &Invocation, store: &Store) -> Result<Attempted> {
+    pub fn carry_out(mut self, invocation: &Invocation, store: &Store) -> Result<Attempted> {
         let project = store.project();
         // Fails now, not after the checks, if their result could not be recorded.
         store.require_writable()?;
         store.require_links()?;
-        let before = Tree::read(project)?;
-        // Also ahead of the checks, so that what they leave behind does not drive the ranking.
-        let untouched = self.untouched(invocation, project).unwrap_or_else(|cause| {
-            terminal::warn(&format!("likely-impacted files are not listed: {cause}"));
-            vec![]
-        });
-        let run = |check| self.run_check(invocation, project, check);
-        let logged: Vec<Logged> = self.checks.iter().map(run).collect::<Result<_>>()?;
-        let after = Tree::read(project)?;
-
-        let TaskView { task, dependencies, .. } = TaskView::load(store, self.task.clone())?;
-        let unmet = dependencies.iter().filter(|first| !first.status.is_finished());
-        let decisions = Decision::open_for(store, task.id)?;
-        let open = decisions.iter();
-        let verdict = invocation.guest.call(&VerdictRequest {
-            checks: logged.iter().map(|check| check.run.clone()).collect(),
-            disturbed: before.disturbed_in(&after),
-            evidence: evidence::assess(invocation, store, &Evidence::supporting(store, task.id)?)?,
-            open_decisions: open.map(|decision| decision.id.to_string()).collect(),
-            unmet_dependencies: unmet.map(|first| first.id.to_string()).collect(),
-        })?;
-        let byproducts = after.digests(&verdict.byproducts);
-        let judged = Judged {
-            changes: after.changes(project, self.base.as_deref(), &byproducts)?,
-            repository: self.repository(project, after.sha256(&byproducts)),
-            logged,
-            verdict,
-            untouched,
-            byproducts,
+        let commands: Vec<String> = self.plan.checks.iter().map(|it| it.command.clone()).collect();
+        let (guest, base) = (&*invocation.guest, self.plan.base.as_deref());
+        let is_renewal = matches!(self.candidates[0].purpose, Purpose::Renew(..));
+        let mut untouched = vec![];
+        // This comes ahead of the checks, so that what they leave behind does not drive the ranking.
+        let rank = || {
+            if !is_renewal {
+                untouched = survey::untouched(invocation, project, base);
+            }
         };
-        store.write(invocation.now, |tx| record::record(tx, self, judged))
+        let survey = |changes: &[ChangedFile]| {
+            survey::survey(guest, project, base.unwrap_or_default(), changes, &commands)
+        };
+        let checked = self.plan.carry_out(guest, project, rank, survey)?;
+
+        let tree_sha256 = checked.tree.sha256(&checked.byproducts);
+        let mut judged = Vec::new();
+        for candidate in std::mem::take(&mut self.candidates) {
+            let repository = self.repository(project, &candidate, tree_sha256.clone());
+            judged.push(self.judge(invocation, store, &checked, candidate, repository)?);
+        }
+        if !is_renewal {
+            judged[0].findings.untouched_likely_impacted = untouched;
+        }
+        store.write(invocation.now, |tx| record::record(tx, &checked, judged))
     }
 
-    fn run_check(
+    fn judge(
         &self,
         invocation: &Invocation,
+        store: &Store,
+        checked: &Checked,
+        candidate: Candidate,
+        repository: Repository,
+    ) -> Result<Judged> {
+        let (guest, project) = (&invocation.guest, store.project());
+        let Candidate { task, work, checks, purpose } = candidate;
+        let place_in_plan = |check| self.plan.checks.iter().position(|planned| planned == check);
+        let positions: Vec<usize> = checks.checks.iter().filter_map(place_in_plan).collect();
+        let logged: Vec<&Logged> = positions.iter().map(|at| &checked.checks[*at]).collect();
+
+        let decisions = Decision::open_for(store, task.id)?;
+        let dependencies = Blockers::of(store, task.id)?.dependencies;
+        let mut request = VerdictRequest {
+            evidence: evidence::assess(invocation, store, &Evidence::supporting(store, task.id)?)?,
+            open_decisions: decisions.iter().map(|decision| decision.id.to_string()).collect(),
+            unmet_dependencies: dependencies.iter().map(ToString::to_string).collect(),
+            lost_checks: Some(checks.lost),
+            ..checked.request(&logged)
+        };
+        match &purpose {
+            Purpose::Judge(bases) => request.chosen_base = bases.chosen.clone(),
+            Purpose::Renew(_, packet) => request.renews = Some(earlier_proof(packet)),
+        }
+        let verdict = checking::judge(guest, &request)?;
+        let results = logged.iter().zip(verdict.statuses);
+        let mut findings = Findings {
+            repository,
+            checks: results.map(|(it, status)| it.result(guest, status)).collect::<Result<_>>()?,
+            obstacles: verdict.obstacles,
+            risks: verdict.risks,
+            findings: verdict.findings,
+            renews: None,
+            changes: vec![],
+            untouched_likely_impacted: vec![],
+        };
+        let work = match purpose {
+            Purpose::Judge(bases) if bases.listed == bases.judged => {
+                findings.changes = checked.changes.clone();
+                Some(work)
+            }
+            Purpose::Judge(bases) => {
+                let (tree, listed) = (&checked.tree, bases.listed.as_deref());
+                findings.changes =
+                    changes::since(guest, project, tree, listed, &checked.byproducts)?;
+                changes::examine(project, tree, listed.unwrap_or_default(), &mut findings.changes)?;
+                Some(work)
+            }
+            Purpose::Renew(id, packet) => {
+                findings.carry_over(id.to_string(), packet.findings);
+                None
+            }
+        };
+        Ok(Judged { task: task.id, work, outcome: verdict.outcome, findings, positions })
+    }
+
+    fn repository(
+        &self,
         project: &Project,
-        check: &PlannedCheck,
-    ) -> Result<Logged> {
-        if io::stderr().is_terminal() {
-            let _ = writeln!(io::stderr(), "Running {}", one_line(&check.command));
+        candidate: &Candidate,
+        tree_sha256: String,
+    ) -> Repository {
+        let head_revision = self.head.clone();
+        match &candidate.purpose {
+            Purpose::Judge(bases) => Repository {
+                base_revision: bases.listed.clone(),
+                head_revision,
+                tree_sha256,
+                worktree: Some(worktree::name(project)),
+                branch: worktree::branch(&project.tree),
+            },
+            Purpose::Renew(_, packet) => {
+                Repository { head_revision, tree_sha256, ..packet.findings.repository.clone() }
+            }
         }
-        let ran = runner::run(&check.command, &project.tree, self.limits)?;
-        // Colour codes would split a secret, and clutter the log.
-        let plain = |bytes: &[u8]| anstream::adapter::strip_str(&files::decode(bytes)).to_string();
-        let log = invocation.guest.call(&LogRequest {
-            head: plain(&ran.output.head),
-            dropped_bytes: ran.output.dropped_bytes,
-            tail: plain(&Vec::from(ran.output.tail)),
-            environment: pcl_component::environment(),
-            command: Some(check.command.clone()),
-        })?;
-        let name = check.config_key.clone();
-        let run = CheckRun { name, exit_code: ran.exit_code, timed_out: ran.timed_out };
-        Ok(Logged { run, duration: ran.duration, log, is_truncated: ran.output.dropped_bytes > 0 })
-    }
-
-    /// The ranking of a diff never holds the changed files themselves.
-    fn untouched(&self, invocation: &Invocation, project: &Project) -> Result<Vec<Untouched>> {
-        if !project.has_git() {
-            return Ok(vec![]);
-        }
-        let mode = Mode { base: self.base.clone(), include_untracked: true, ..Mode::default() };
-        let analysis = Analysis::run(invocation, project, DiffChoice::Git(&mode), None)?;
-        let describe =
-            |(path, reason): (&str, &str)| Untouched { path: path.into(), reason: reason.into() };
-        Ok(analysis.likely_impacted().map(describe).collect())
-    }
-
-    fn repository(&self, project: &Project, tree_sha256: String) -> Repository {
-        let head_revision = git::resolve(&project.tree, "HEAD");
-        Repository { base_revision: self.base.clone(), head_revision, tree_sha256 }
     }
 }
 
-/// The commit that was checked out when the task was started or first handed off, so that work
-/// which has since been committed still counts as its change.
-fn where_work_began(store: &Store, task: &Task) -> Result<Option<String>> {
-    let started_on = task.started_at_revision(store)?;
-    let first_receipt =
-        Evidence::linked(store, task.id, Some(Role::CodeContext))?.into_iter().next();
-    let tree = &store.project().tree;
-    let ask = |args: &[&str]| {
-        let printed = git::output(tree, args).ok()?;
-        Some(String::from_utf8_lossy(&printed).trim().to_owned()).filter(|id| !id.is_empty())
-    };
-    let when_handed_off = || {
-        let before = format!("--before={}", first_receipt?.created_at);
-        ask(&["rev-list", "-1", "--first-parent", &before, "HEAD", "--"])
-    };
-    let when_started =
-        started_on.and_then(|it| ask(&["merge-base", "--end-of-options", &it, "HEAD"]));
-    Ok(when_started.or_else(when_handed_off).or_else(|| git::resolve(tree, "HEAD")))
+fn earlier_proof(packet: &Packet) -> EarlierProof {
+    let risks = packet.findings.risks.clone();
+    let mut earlier = EarlierProof { risks, already_failing: vec![], turned_green: vec![] };
+    for comparison in packet.comparisons() {
+        earlier.already_failing.extend_from_slice(&comparison.already_failing);
+        earlier.turned_green.extend_from_slice(&comparison.turned_green);
+        earlier.turned_green.extend_from_slice(&comparison.green_by_building);
+    }
+    earlier
 }

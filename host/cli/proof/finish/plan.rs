@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::Finish;
 use crate::next::{self, Target as StepTarget};
 use crate::output::Page;
-use crate::proof::prove_command;
+use crate::proof::{prove_command, work};
 
 #[derive(Serialize, JsonSchema)]
 pub struct Plan {
@@ -48,7 +48,7 @@ impl Plan {
         let target =
             Target { task: task.as_ref().map(Task::id), goal, run: run.as_ref().map(|it| it.id) };
         let remaining_steps = match (task, goal, run) {
-            (Some(task), ..) if !task.status.is_finished() => vec![prove(&task)],
+            (Some(task), ..) if !task.status.is_finished() => vec![prove(store, &task)?],
             (_, Some(goal), _) => goal_steps(store, now, Goal::get(store, goal)?)?,
             (.., Some(run)) if run.status.is_active() => {
                 vec![next::decide(store, now, None)?.into()]
@@ -57,6 +57,11 @@ impl Plan {
         };
         let next_command = remaining_steps.first().map(|step| step.command.clone());
         Ok(Self { target, finished: remaining_steps.is_empty(), next_command, remaining_steps })
+    }
+
+    pub(super) fn nothing_left() -> Self {
+        let target = Target { task: None, goal: None, run: None };
+        Self { target, finished: true, next_command: None, remaining_steps: vec![] }
     }
 
     pub(super) fn render(&self, page: &mut Page) {
@@ -72,14 +77,16 @@ impl Plan {
 
 /// The goal of the task in progress, or that task alone, or else whatever is still open.
 fn work_in_hand(store: &Store) -> Result<(Option<Task>, Option<Id>)> {
-    if let Some(task) = Queue::default().having(store, &[TaskStatus::InProgress])? {
-        return Ok(task
-            .related_goal_id
-            .map_or((Some(task.clone()), None), |goal| (None, Some(goal))));
+    if let Some(task) = work::tasks_here(store, None)?.into_iter().next() {
+        return Ok(match task.related_goal_id {
+            Some(goal) => (None, Some(goal)),
+            None => (Some(task), None),
+        });
     }
+    let waiting = [TaskStatus::Todo, TaskStatus::Ready, TaskStatus::Blocked];
     Ok(match Goal::oldest_open(store)? {
         Some(goal) => (None, Some(goal.id)),
-        None => (Queue::default().having(store, TaskStatus::UNFINISHED)?, None),
+        None => (Queue::default().having(store, &waiting)?, None),
     })
 }
 
@@ -90,10 +97,13 @@ fn goal_steps(store: &Store, now: Now, goal: Goal) -> Result<Vec<Step>> {
     let first = next::decide(store, now, Some(&goal.id.to_string()))?;
     let is_closing = first.r#type == "close_goal";
     let is_a_task = matches!(first.target, Some(StepTarget::Task { .. }));
-    let mut steps = Vec::from_iter((!is_a_task).then(|| first.into()));
-    steps.extend(
-        Task::of(store, goal.id)?.iter().filter(|task| !task.status.is_finished()).map(prove),
-    );
+    let mut steps = if is_a_task { vec![] } else { vec![first.into()] };
+    for task in Task::of(store, goal.id)? {
+        let lacks_proof = task.is_closed_without_proof(store)? && !is_closing;
+        if lacks_proof || !task.status.is_finished() {
+            steps.push(prove(store, &task)?);
+        }
+    }
     if !is_closing {
         let reason = format!("Then close {}; this prints the command, with its proof.", goal.id);
         let command = format!("pcl next --target {}", goal.id);
@@ -108,14 +118,24 @@ fn goal_steps(store: &Store, now: Now, goal: Goal) -> Result<Vec<Step>> {
     Ok(steps)
 }
 
-fn prove(task: &Task) -> Step {
-    Step {
+fn prove(store: &Store, task: &Task) -> Result<Step> {
+    if let Some(step) = next::wait_for_other_worktree(store, task)? {
+        return Ok(step.into());
+    }
+    let Task { id, title, .. } = task;
+    let reason = match task.status {
+        TaskStatus::Done => {
+            format!("Run the checks of {id}, which was closed without proof: {title}")
+        }
+        _ => format!("Run the checks, which close {id} if they pass: {title}"),
+    };
+    Ok(Step {
         r#type: "finish_task",
         command: prove_command(task.id),
-        reason: format!("Run the checks, which close {} if they pass: {}", task.id, task.title),
+        reason,
         requires_human: false,
         safe_to_run: false,
-    }
+    })
 }
 
 impl From<next::Step> for Step {

@@ -1,117 +1,131 @@
-//! Commits an attempt: its logs, its packet and, if it passed, the task's move to `done`.
+//! Commits an attempt: its logs, a packet for each task and, if it passed, the move to `done`.
 
 use std::collections::BTreeMap;
 
-use pcl_base::error::Result;
+use pcl_base::error::{Error, Result};
 use pcl_base::json;
 use pcl_base::json::spelled;
-use pcl_component::wit::proof::{CheckStatus, Verdict};
-use pcl_store::records::{Task, TaskStatus};
+use pcl_component::wit::proof;
+use pcl_store::records::{ProofOutcome, ProofRecorded, Task, TaskStatus, Work};
 use pcl_store::{EventType, EvidenceType, Id, Kind, NewEvidence, Record, Role, Transaction};
 use serde_json::json;
 
-use super::attempt::{Attempt, Logged};
-use super::report::{Attempted, Outcome, PacketRef, PlannedCheck, Request, Transition};
+use super::report::{Attempted, OtherTask, Outcome, PacketRef, PlannedCheck, Request, Transition};
 use crate::next;
-use crate::proof::packet::{
-    self, ChangedFile, CheckResult, Findings, Packet, Repository, Untouched,
-};
+use crate::proof::checking::Checked;
+use crate::proof::packet::{self, CheckResult, Findings, Packet};
 use crate::proof::prove_command;
 
-/// Enough to show why a test runner failed, and little enough for an agent's context.
-const TAIL_LINES: usize = 30;
-const TAIL_BYTES: usize = 4000;
-
-/// All that is known of an attempt once the component has judged it.
+/// All that is known of a task once the component has judged it.
 pub struct Judged {
-    pub logged: Vec<Logged>,
-    pub verdict: Verdict,
-    pub repository: Repository,
-    pub changes: Vec<ChangedFile>,
-    pub untouched: Vec<Untouched>,
-    pub byproducts: BTreeMap<String, String>,
+    pub task: Id,
+    /// What to record of its work, unless its proof is only renewed.
+    pub work: Option<Work>,
+    pub outcome: proof::Outcome,
+    pub findings: Findings,
+    /// The place of each of its checks among all that ran.
+    pub positions: Vec<usize>,
 }
 
-pub fn record(tx: &Transaction, attempt: Attempt, judged: Judged) -> Result<Attempted> {
-    let Judged { logged, verdict, repository, changes, untouched, byproducts } = judged;
+/// The report is about the first task, and lists the others.
+pub fn record(tx: &Transaction, checked: &Checked, judged: Vec<Judged>) -> Result<Attempted> {
+    let mut logs = BTreeMap::new();
+    let mut report: Option<Attempted> = None;
+    for judged in judged {
+        let attempted = record_task(tx, checked, judged, &mut logs)?;
+        match &mut report {
+            None => report = Some(attempted),
+            Some(first) => {
+                first.exit_code = first.exit_code.max(attempted.exit_code);
+                let Findings { obstacles, risks, .. } = attempted.findings;
+                let (id, packet) = (attempted.request.target.id, attempted.packet);
+                first.other_tasks.push(OtherTask { id, packet, obstacles, risks });
+            }
+        }
+    }
+    let mut report = report.ok_or_else(|| Error::invalid_input("there is no task to finish"))?;
+    if report.exit_code == 0 {
+        let goal = report.request.target.goal_id.map(|goal| goal.to_string());
+        report.next_command = next::decide(tx, tx.now, goal.as_deref())?.command;
+    }
+    Ok(report)
+}
+
+/// `logs` has the logs that are stored already, which tasks share.
+fn record_task(
+    tx: &Transaction,
+    checked: &Checked,
+    judged: Judged,
+    logs: &mut BTreeMap<usize, Id>,
+) -> Result<Attempted> {
+    let Judged { task, work, outcome, mut findings, positions } = judged;
     // Read again: someone may have cancelled it while the checks ran.
-    let mut task = Task::get(tx, attempt.task.id)?;
-    let runs = attempt.checks.iter().zip(logged).zip(verdict.statuses);
-    let checks =
-        runs.map(|((check, logged), status)| store_log(tx, task.id, check, logged, status));
+    let mut task = Task::get(tx, task)?;
+    if let Some(work) = work {
+        work.record(tx, task.id)?;
+    }
+    for (check, position) in findings.checks.iter_mut().zip(positions) {
+        let log = match logs.get(&position) {
+            Some(stored) => *stored,
+            None => store_log(tx, task.id, check, &checked.checks[position].log)?,
+        };
+        logs.insert(position, log);
+        tx.link_evidence(log, task.id, Role::CheckLog)?;
+        (check.evidence_id, check.log_path) = (log.to_string(), log_path(log));
+    }
     let packet = Packet {
         contract_version: packet::CONTRACT.into(),
         task_id: task.id.to_string(),
         created_at: tx.time(),
-        outcome: verdict.outcome,
-        findings: Findings {
-            repository,
-            checks: checks.collect::<Result<_>>()?,
-            obstacles: verdict.obstacles,
-            risks: verdict.risks,
-            changes,
-            untouched_likely_impacted: untouched,
-        },
-        byproducts,
+        outcome,
+        findings,
+        byproducts: checked.byproducts.clone(),
     };
     let stored = store_packet(tx, task.id, &packet)?;
 
     let from_status = task.status;
     if stored.outcome.passed() && !from_status.is_finished() {
-        let reason = format!("The checks in {} passed.", stored.evidence_id);
+        let reason = match outcome {
+            proof::Outcome::CompletedVerified => {
+                format!("The checks in {} passed.", stored.evidence_id)
+            }
+            _ => format!("It closed with the risks in {}.", stored.evidence_id),
+        };
         task.set_status(tx, TaskStatus::Done, &reason)?;
     }
-    let next_command = match stored.outcome.passed() {
-        true => {
-            let goal = task.related_goal_id.map(|goal| goal.to_string());
-            next::decide(tx, tx.now, goal.as_deref())?.command
-        }
-        false => prove_command(task.id),
-    };
     let to_status = task.status;
+    let planned = |check: &CheckResult| PlannedCheck {
+        config_key: check.name.clone(),
+        command: check.command.clone(),
+    };
     Ok(Attempted {
-        request: Request::of(task, attempt.checks, false),
+        next_command: prove_command(task.id),
+        request: Request::of(task, packet.findings.checks.iter().map(planned).collect(), false),
         target_transition: Transition { from_status, to_status, changed: from_status != to_status },
         exit_code: u8::from(!stored.outcome.passed()),
         packet: stored,
         findings: packet.findings,
-        next_command,
+        other_tasks: vec![],
     })
 }
 
-fn store_log(
-    tx: &Transaction,
-    task: Id,
-    check: &PlannedCheck,
-    logged: Logged,
-    status: CheckStatus,
-) -> Result<CheckResult> {
-    let Logged { run, duration, log, is_truncated } = logged;
+fn log_path(id: Id) -> String {
+    format!(".project-loop/evidence/command-logs/{}-check.log", id.file_stem())
+}
+
+fn store_log(tx: &Transaction, task: Id, check: &CheckResult, log: &str) -> Result<Id> {
+    let CheckResult { name, command, status, exit_code, .. } = check;
     let id = tx.next_id(Kind::Evidence)?;
-    let path = format!(".project-loop/evidence/command-logs/{}-check.log", id.file_stem());
-    let (command, summary) = (&check.command, &format!("{}: {}", run.name, spelled(status)));
     let row = NewEvidence {
         id,
         evidence_type: EvidenceType::CheckLog,
-        path: &path,
+        path: &log_path(id),
         command: Some(command),
-        summary,
+        summary: &format!("{name}: {}", spelled(status)),
     };
-    let payload =
-        json!({"task_id": task, "name": run.name, "status": status, "exit_code": run.exit_code});
-    tx.record_artifact(&row, &log, EventType::CheckLogRecorded, payload)?;
-    tx.link_evidence(id, task, Role::CheckLog)?;
-    Ok(CheckResult {
-        name: run.name,
-        command: command.clone(),
-        status,
-        exit_code: run.exit_code,
-        duration_ms: duration.as_millis() as u64,
-        evidence_id: id.to_string(),
-        log_path: path,
-        output_truncated: is_truncated,
-        output_tail: (status != CheckStatus::Passed).then(|| tail(&log).into()),
-    })
+    let payload = json!({"task_id": task, "name": name, "status": status, "exit_code": exit_code});
+    tx.record_artifact(&row, log, EventType::CheckLogRecorded, payload)?;
+    Ok(id)
 }
 
 fn store_packet(tx: &Transaction, task: Id, packet: &Packet) -> Result<PacketRef> {
@@ -124,20 +138,17 @@ fn store_packet(tx: &Transaction, task: Id, packet: &Packet) -> Result<PacketRef
         command: Some(&prove_command(task)),
         summary: &format!("{task}: {}", spelled(packet.outcome).replace('_', " ")),
     };
-    let tree_sha256 = &packet.findings.repository.tree_sha256;
-    let payload = json!({"task_id": task, "outcome": packet.outcome, "tree_sha256": tree_sha256});
-    tx.record_artifact(
-        &row,
-        &json::document(packet)?,
-        EventType::CompletionProofRecorded,
-        payload,
-    )?;
+    let payload = ProofRecorded {
+        task_id: task,
+        outcome: match packet.outcome {
+            proof::Outcome::CompletedVerified => ProofOutcome::CompletedVerified,
+            proof::Outcome::CompletedWithRisk => ProofOutcome::CompletedWithRisk,
+            proof::Outcome::IncompleteValidation => ProofOutcome::IncompleteValidation,
+        },
+        tree_sha256: packet.findings.repository.tree_sha256.clone(),
+    };
+    let event = EventType::CompletionProofRecorded;
+    tx.record_artifact(&row, &json::document(packet)?, event, json!(payload))?;
     tx.link_evidence(id, task, Role::Proof)?;
     Ok(PacketRef { evidence_id: id, path, outcome: Outcome(packet.outcome) })
-}
-
-fn tail(log: &str) -> &str {
-    let log = log.trim_end();
-    let by_lines = log.rmatch_indices('\n').nth(TAIL_LINES - 1).map_or(0, |(end, _)| end + 1);
-    &log[log.ceil_char_boundary(by_lines.max(log.len().saturating_sub(TAIL_BYTES)))..]
 }

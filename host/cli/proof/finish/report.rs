@@ -1,7 +1,8 @@
-//! What `finish --emit-packet` prints.
+//! What `finish` prints when it runs the checks, or would.
 
 use pcl_base::json::spelled;
-use pcl_component::wit::proof::{self, ConcernCode};
+use pcl_component::wit::comparison::TestCounts;
+use pcl_component::wit::proof::{self, Concern, ConcernCode};
 use pcl_store::Id;
 use pcl_store::records::{Task, TaskStatus};
 use schemars::JsonSchema;
@@ -12,6 +13,8 @@ use crate::proof::packet::{ChangedFile, Findings, Repository};
 
 /// The rest are in the JSON and the packet.
 const SHOWN_CHANGES: usize = 20;
+const SHOWN_CONCERNS: usize = 15;
+const SHOWN_TESTS: usize = 10;
 const SHOWN_UNTOUCHED: usize = 5;
 
 /// What was asked for.
@@ -47,6 +50,9 @@ pub struct Preview {
     pub timeout_seconds: u64,
     pub repository: Repository,
     pub changes: Vec<ChangedFile>,
+    /// The tasks whose proof the same run would renew.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub other_tasks: Vec<Id>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -59,6 +65,17 @@ pub struct Attempted {
     pub target_transition: Transition,
     pub exit_code: u8,
     pub next_command: String,
+    /// The tasks whose proof the same run renewed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub other_tasks: Vec<OtherTask>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct OtherTask {
+    pub id: Id,
+    pub packet: PacketRef,
+    pub obstacles: Vec<Concern>,
+    pub risks: Vec<Concern>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -103,10 +120,10 @@ impl Serialize for Outcome {
 impl Preview {
     pub(super) fn render(&self, page: &mut Page) {
         let Request { target, check_plan, .. } = &self.request;
-        page.heading(format_args!(
-            "Checks for {}, each within {} s",
-            target.id, self.timeout_seconds
-        ));
+        let tasks: Vec<String> =
+            [&target.id].into_iter().chain(&self.other_tasks).map(Id::to_string).collect();
+        let (tasks, seconds) = (tasks.join(", "), self.timeout_seconds);
+        page.heading(format_args!("Checks for {tasks}, each within {seconds} s"));
         page.fields(check_plan.iter().map(|it| (it.config_key.as_str(), it.command.clone())));
         if !self.changes.is_empty() {
             page.heading(format_args!("Changed files: {}", self.changes.len()));
@@ -124,37 +141,88 @@ impl Attempted {
         let Findings { checks, obstacles, risks, untouched_likely_impacted, .. } = &self.findings;
         let rows = checks.iter().map(|check| {
             let seconds = format!("{:.1} s", check.duration_ms as f64 / 1e3);
-            [check.name.clone(), spelled(check.status), seconds, check.command.clone()]
+            let tests = check.tests.map_or("-".into(), counted);
+            [check.name.clone(), spelled(check.status), tests, seconds, check.command.clone()]
         });
-        page.table(["CHECK", "RESULT", "TIME", "COMMAND"], rows);
-        for check in checks {
+        page.table(["CHECK", "RESULT", "TESTS", "TIME", "COMMAND"], rows);
+        // Where the task closes, a check can only have failed as it did at the base.
+        for check in checks.iter().filter(|_| self.exit_code != 0) {
             if let Some(tail) = check.output_tail.as_ref().filter(|tail| !tail.is_empty()) {
                 page.heading(format_args!("End of {} ({})", check.name, check.log_path));
                 page.block(tail);
             }
         }
-        if self.packet.outcome.passed() && !untouched_likely_impacted.is_empty() {
-            page.heading("Likely impacted, and not touched");
-            let shown = untouched_likely_impacted.iter().take(SHOWN_UNTOUCHED);
-            page.fields(shown.map(|it| (it.path.as_str(), it.reason.clone())));
+        if self.packet.outcome.passed() && self.findings.renews.is_none() {
+            self.render_evidence(page);
+            if !untouched_likely_impacted.is_empty() {
+                page.heading("Likely impacted, and not touched");
+                let shown = untouched_likely_impacted.iter().take(SHOWN_UNTOUCHED);
+                page.fields(shown.map(|it| (it.path.as_str(), it.reason.clone())));
+            }
         }
-        page.heading(self.headline());
-        for obstacle in obstacles {
-            page.line(format_args!("- {}{}", obstacle.message, advice(obstacle.code)));
+
+        page.heading(headline(self.request.target.id, self.request.target.status, &self.packet));
+        render_concerns(page, obstacles, risks);
+        for check in checks {
+            if let Some(doubt) = check.comparison.as_ref().and_then(|it| it.doubt.as_ref()) {
+                page.line(format_args!("- unknown for {}: {doubt}", check.name));
+            }
         }
-        for risk in risks {
-            page.line(format_args!("- note: {}{}", risk.message, advice(risk.code)));
+        for other in &self.other_tasks {
+            page.line(headline(other.id, TaskStatus::Done, &other.packet));
+            render_concerns(page, &other.obstacles, &other.risks);
         }
         page.line(format_args!("Next: {}", self.next_command));
     }
 
-    fn headline(&self) -> String {
-        let (Target { id, status, .. }, packet) = (&self.request.target, self.packet.evidence_id);
-        match (self.packet.outcome.passed(), status) {
-            (true, TaskStatus::Done) => format!("{id} is done, with proof in {packet}"),
-            (true, _) => format!("The checks in {packet} passed, but {id} is now {status}"),
-            (false, _) => format!("{id} is not proved, and stays {status} ({packet})"),
+    fn render_evidence(&self, page: &mut Page) {
+        let comparisons = || self.findings.checks.iter().filter_map(|it| it.comparison.as_ref());
+        let green: Vec<_> = comparisons().flat_map(|it| &it.turned_green).collect();
+        let building: Vec<_> = comparisons().flat_map(|it| &it.green_by_building).collect();
+        for (heading, tests) in [
+            ("Turned green: failed on the base's code, and passed now", green),
+            ("Turned green: did not build or load with the base's code, and passed now", building),
+        ] {
+            if !tests.is_empty() {
+                page.heading(heading);
+                render_some(page, tests.into_iter().cloned().collect(), SHOWN_TESTS);
+            }
         }
+    }
+}
+
+fn headline(id: Id, status: TaskStatus, packet: &PacketRef) -> String {
+    let state = match status {
+        _ if !packet.outcome.passed() => format!("is not proved, and stays {status}"),
+        TaskStatus::Done => "is done".into(),
+        _ => format!("passed, but is now {status}"),
+    };
+    format!("{id} {state}: {} ({})", spelled(&packet.outcome), packet.evidence_id)
+}
+
+fn counted(counts: TestCounts) -> String {
+    let mut text = format!("{} passed", counts.passed);
+    for (count, what) in [(counts.failed, "failed"), (counts.skipped, "skipped")] {
+        if count > 0 {
+            text += &format!(", {count} {what}");
+        }
+    }
+    text
+}
+
+fn render_concerns(page: &mut Page, obstacles: &[Concern], risks: &[Concern]) {
+    for (label, concerns) in [("", obstacles), ("risk: ", risks)] {
+        let line = |it: &Concern| format!("- {label}{}{}", it.message, advice(it.code));
+        render_some(page, concerns.iter().map(line).collect(), SHOWN_CONCERNS);
+    }
+}
+
+fn render_some(page: &mut Page, lines: Vec<String>, most: usize) {
+    for line in lines.iter().take(most) {
+        page.line(line);
+    }
+    if lines.len() > most {
+        page.line(format_args!("and {} more", lines.len() - most));
     }
 }
 

@@ -6,14 +6,55 @@ use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Duration;
 use std::{mem, thread};
 
-/// A daemon that a check started may hold the pipe open for ever.
+use pcl_base::files;
+
+/// A daemon that escaped us may hold the pipe open for ever.
 const LAST_OUTPUT_WAIT: Duration = Duration::from_millis(500);
 
+/// With nothing dropped, all of the output is in `head`.
 #[derive(Default)]
 pub struct Captured {
     pub head: Vec<u8>,
     pub dropped_bytes: u64,
     pub tail: VecDeque<u8>,
+}
+
+impl Captured {
+    /// The same output within a smaller limit.
+    pub fn shortened(mut self, limit: usize) -> Self {
+        let mut short = Self { dropped_bytes: self.dropped_bytes, ..Self::default() };
+        short.push(&self.head, limit);
+        short.push(self.tail.make_contiguous(), limit);
+        short.joined()
+    }
+
+    /// Colour codes would split a secret or a test's name, and clutter the log.
+    pub fn without_colour(mut self) -> Self {
+        let plain = |bytes: &[u8]| anstream::adapter::strip_str(&files::decode(bytes)).to_string();
+        Self {
+            head: plain(&self.head).into_bytes(),
+            dropped_bytes: self.dropped_bytes,
+            tail: plain(self.tail.make_contiguous()).into_bytes().into(),
+        }
+    }
+
+    fn push(&mut self, bytes: &[u8], limit: usize) {
+        // Test runners print their failures last, so the end gets most of the room.
+        let head_limit = limit / 4;
+        let (first, rest) = bytes.split_at(bytes.len().min(head_limit - self.head.len()));
+        self.head.extend(first);
+        self.tail.extend(rest);
+        let excess = self.tail.len().saturating_sub(limit - head_limit);
+        self.tail.drain(..excess);
+        self.dropped_bytes += excess as u64;
+    }
+
+    fn joined(mut self) -> Self {
+        if self.dropped_bytes == 0 {
+            self.head.extend(self.tail.drain(..));
+        }
+        self
+    }
 }
 
 pub struct Capture {
@@ -33,15 +74,10 @@ pub fn start(mut stream: PipeReader, limit: usize) -> Capture {
 }
 
 impl Capture {
-    /// With nothing dropped, all of the output is in `head`.
     pub fn finish(self) -> Captured {
         let _ = self.ended.recv_timeout(LAST_OUTPUT_WAIT);
-        let mut whole =
-            mem::take(&mut *self.captured.lock().unwrap_or_else(PoisonError::into_inner));
-        if whole.dropped_bytes == 0 {
-            whole.head.extend(whole.tail.drain(..));
-        }
-        whole
+        let mut captured = self.captured.lock().unwrap_or_else(PoisonError::into_inner);
+        mem::take(&mut *captured).joined()
     }
 }
 
@@ -52,15 +88,7 @@ struct Sink {
 
 impl Write for Sink {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        // Test runners print their failures last, so the end gets most of the room.
-        let head_limit = self.limit / 4;
-        let mut kept = self.captured.lock().unwrap_or_else(PoisonError::into_inner);
-        let (first, rest) = bytes.split_at(bytes.len().min(head_limit - kept.head.len()));
-        kept.head.extend(first);
-        kept.tail.extend(rest);
-        let excess = kept.tail.len().saturating_sub(self.limit - head_limit);
-        kept.tail.drain(..excess);
-        kept.dropped_bytes += excess as u64;
+        self.captured.lock().unwrap_or_else(PoisonError::into_inner).push(bytes, self.limit);
         Ok(bytes.len())
     }
 

@@ -1,16 +1,46 @@
 //! A check as a process group, under a shell that outlives everything it starts.
 
 use std::collections::BTreeSet;
+use std::io::{self, BufRead, BufReader, PipeWriter};
 use std::os::unix::process::CommandExt;
-use std::process::{Child, Command};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::Duration;
+use std::{env, thread};
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
-/// The outer shell only waits. On Linux it also adopts orphans, so that one which left the group
-/// can still be found.
-pub fn shell(command: &str) -> Command {
+use super::Ending;
+
+const SUPERVISOR: &str = include_str!("supervise.sh");
+/// Does nothing after a success. After a failure it is a failed command, which `set -e` obeys.
+const STOP_IF_FAILED: &str = "(exit $?)";
+
+/// A shell in which a failure on any line, or in any part of a pipe, fails the check. Should `pcl`
+/// be killed, the first two folders of `litter` are removed.
+pub fn shell(command: &str, litter: &[&Path]) -> io::Result<Command> {
     let mut shell = Command::new("/bin/sh");
-    shell.args(["-c", r#"/bin/sh -c "$1"; exit $?"#, "sh", command]).process_group(0);
+    shell.args(["-c", SUPERVISOR, "sh"]).process_group(0);
+    shell.args([0, 1].map(|position| litter.get(position).copied().unwrap_or(Path::new(""))));
+    match find_bash() {
+        // With -p, bash takes no start-up file and no functions from the environment.
+        Some(bash) => {
+            let script = stopping_at_failures(command, &bash);
+            shell.arg(bash).args(["-p", "-e", "-o", "pipefail", "-c", &script, "check"]);
+        }
+        None if command.contains("&>") => return Err(io::Error::other("`&>` needs bash")),
+        // A shell that has no `pipefail` refuses to start, which is the safe way to be wrong.
+        None => {
+            let script = stopping_at_failures(command, Path::new("/bin/sh"));
+            shell.args(["/bin/sh", "-e"]);
+            if command.replace("||", "").contains('|') {
+                shell.args(["-o", "pipefail"]);
+            }
+            shell.args(["-c", &script, "check"]);
+        }
+    }
+    // The supervisor adopts orphans, so that one which left the group can still be found.
     #[cfg(target_os = "linux")]
     // SAFETY: two system calls, which neither allocate nor take a lock.
     unsafe {
@@ -19,58 +49,144 @@ pub fn shell(command: &str) -> Command {
             Ok(())
         });
     }
-    shell
+    Ok(shell)
 }
 
-/// Ends what is left in the check's group. If it is being cut short, that includes descendants
-/// which made groups of their own; otherwise those are daemons, and meant to stay.
-pub fn end(child: &mut Child, is_cut_short: bool) {
-    let leader = Pid::from_child(child);
-    if is_cut_short {
+/// The system's comes first, so that `PATH` alone cannot replace the shell.
+fn find_bash() -> Option<PathBuf> {
+    let path = env::var_os("PATH").unwrap_or_default();
+    let folders = [PathBuf::from("/bin")].into_iter().chain(env::split_paths(&path));
+    folders.map(|folder| folder.join("bash")).find(|bash| bash.is_file())
+}
+
+/// `set -e` ignores `a && b` where `a` fails, and anything after `!`. So each complete command is
+/// followed by one that repeats its status. The shell itself says where a command is complete.
+fn stopping_at_failures(command: &str, shell: &Path) -> String {
+    let mut script = String::new();
+    let mut copied = 0;
+    let mut guarded = 0;
+    for (position, separator) in command.match_indices(['\n', ';']) {
+        let (before, after) = command.split_at(position + 1);
+        let unguarded = &before[guarded..];
+        let is_ignored_by_set_e = unguarded.contains("&&") || unguarded.contains("! ");
+        let is_plain_separator = !before.ends_with("\\;") && !after.starts_with([';', '&']);
+        if is_ignored_by_set_e && is_plain_separator && is_complete(before, shell) {
+            script += &before[copied..];
+            script += &format!("{STOP_IF_FAILED};");
+            copied = before.len();
+            // A `;` may be inside a comment, where the guard has no effect.
+            if separator == "\n" {
+                guarded = copied;
+            }
+        }
+    }
+    script + &command[copied..]
+}
+
+/// An open quote, block or here-document would swallow the closing brace.
+fn is_complete(commands: &str, shell: &Path) -> bool {
+    let mut parse = Command::new(shell);
+    parse.args(["-n", "-c", &format!("{{ {commands}\n}}")]).env_clear();
+    parse.output().is_ok_and(|parsed| parsed.status.success())
+}
+
+pub struct Running {
+    /// Its stdin stays open for as long as we live.
+    supervisor: Child,
+    status_line: Receiver<String>,
+}
+
+impl Running {
+    pub fn start(mut shell: Command, output: PipeWriter) -> io::Result<Self> {
+        let mut supervisor =
+            shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(output).spawn()?;
+        let mut status = BufReader::new(supervisor.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?);
+        let (sender, status_line) = mpsc::channel();
+        thread::spawn(move || {
+            let mut line = String::new();
+            let _ = status.read_line(&mut line);
+            let _ = sender.send(line);
+        });
+        Ok(Self { supervisor, status_line })
+    }
+
+    pub(super) fn wait(&mut self, longest: Duration) -> io::Result<Option<Ending>> {
+        Ok(match self.status_line.recv_timeout(longest) {
+            Ok(line) => Some(Ending { exit_code: line.trim().parse().ok() }),
+            Err(RecvTimeoutError::Disconnected) => Some(Ending { exit_code: None }),
+            Err(RecvTimeoutError::Timeout) => None,
+        })
+    }
+
+    /// Ends the check's group, and the descendants that made groups of their own.
+    pub fn end_all(mut self) -> io::Result<()> {
+        let leader = Pid::from_child(&self.supervisor);
         // Each is stopped when found, so that none can start another between the look and the kill.
         let _ = kill_process_group(leader, Signal::STOP);
         let mut family = BTreeSet::from([leader.as_raw_pid()]);
-        let mut known = 0;
-        while family.len() > std::mem::replace(&mut known, family.len()) {
-            for (process, parent) in parents() {
-                if family.contains(&parent) && family.insert(process) {
-                    signal(process, Signal::STOP);
-                }
+        loop {
+            let found: Vec<i32> = children(&family).difference(&family).copied().collect();
+            if found.is_empty() {
+                break;
+            }
+            for process in found {
+                signal(process, Signal::STOP);
+                family.insert(process);
             }
         }
-        family.into_iter().for_each(|process| signal(process, Signal::KILL));
+        for process in family {
+            signal(process, Signal::KILL);
+        }
+        let _ = kill_process_group(leader, Signal::KILL);
+        self.supervisor.wait().map(drop)
     }
-    let _ = kill_process_group(leader, Signal::KILL);
 }
 
 fn signal(process: i32, signal: Signal) {
-    let _ = Pid::from_raw(process).map(|process| kill_process(process, signal));
+    if let Some(process) = Pid::from_raw(process) {
+        let _ = kill_process(process, signal);
+    }
 }
 
-/// Every process with its parent.
-#[cfg(target_os = "linux")]
-fn parents() -> Vec<(i32, i32)> {
-    use bstr::ByteSlice;
-
-    let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
-    let pairs = entries.filter_map(|entry| {
-        let process = entry.file_name().to_str()?.parse().ok()?;
-        // `pid (name) state parent …`, where the name may hold anything.
-        let stat = std::fs::read(entry.path().join("stat")).ok()?;
-        let parent = stat.rsplit_once_str(") ")?.1.split_str(" ").nth(1)?;
-        Some((process, parent.to_str().ok()?.parse().ok()?))
-    });
-    pairs.collect()
+fn children(parents: &BTreeSet<i32>) -> BTreeSet<i32> {
+    if !Path::new("/proc/thread-self/children").exists() {
+        return children_by_ps(parents);
+    }
+    let mut children = BTreeSet::new();
+    for parent in parents {
+        for thread in
+            std::fs::read_dir(format!("/proc/{parent}/task")).into_iter().flatten().flatten()
+        {
+            let listed =
+                std::fs::read_to_string(thread.path().join("children")).unwrap_or_default();
+            children.extend(listed.split_whitespace().filter_map(|id| id.parse::<i32>().ok()));
+        }
+    }
+    children
 }
 
-#[cfg(not(target_os = "linux"))]
-fn parents() -> Vec<(i32, i32)> {
+fn children_by_ps(parents: &BTreeSet<i32>) -> BTreeSet<i32> {
     let listed = Command::new("ps").args(["-A", "-o", "pid=", "-o", "ppid="]).output();
-    let listed =
-        listed.map(|it| String::from_utf8_lossy(&it.stdout).into_owned()).unwrap_or_default();
-    let pairs = listed.lines().filter_map(|line| {
-        let mut numbers = line.split_whitespace().map(str::parse);
-        Some((numbers.next()?.ok()?, numbers.next()?.ok()?))
-    });
-    pairs.collect()
+    let listed = listed.map(|ps| ps.stdout).unwrap_or_default();
+    let mut children = BTreeSet::new();
+    for line in String::from_utf8_lossy(&listed).lines() {
+        let numbers: Vec<i32> = line.split_whitespace().filter_map(|id| id.parse().ok()).collect();
+        if let [process, parent] = numbers[..]
+            && parents.contains(&parent)
+        {
+            children.insert(process);
+        }
+    }
+    children
+}
+
+/// Returns whether it was made.
+pub fn make_named_pipe(path: &Path) -> bool {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{CWD, Mode, mkfifoat};
+        mkfifoat(CWD, path, Mode::RUSR | Mode::WUSR).is_ok()
+    }
+    #[cfg(not(target_os = "linux"))]
+    Command::new("mkfifo").arg(path).status().is_ok_and(|status| status.success())
 }

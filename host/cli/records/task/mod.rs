@@ -3,13 +3,14 @@
 use clap::Args;
 use pcl_base::clock::Now;
 use pcl_base::error::Result;
-use pcl_store::records::{Task, TaskStatus};
+use pcl_store::records::{Task, TaskStatus, Work};
 use pcl_store::{Kind, Store, Vocabulary};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::common::{Many, Read, View, id_filter, listed};
+use super::common::{Many, Read, View, cell, id_filter};
 use crate::command::{Invocation, Run, commands};
+use crate::output::Page;
 
 mod create;
 mod order;
@@ -41,7 +42,39 @@ commands! {
     }
 }
 
-listed!(Task, "task", "tasks": id, status, priority, owner, title);
+/// A task as a list shows it.
+#[derive(Serialize, JsonSchema)]
+pub struct TaskRow {
+    #[serde(flatten)]
+    pub task: Task,
+    /// Present if it is done on somebody's word alone.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub closed_without_proof: bool,
+}
+
+impl View for TaskRow {
+    type Record = Task;
+    const KEYS: (&str, &str) = ("task", "tasks");
+
+    fn of(task: Task, store: &Store, _: Now) -> Result<Self> {
+        Ok(Self { closed_without_proof: task.is_closed_without_proof(store)?, task })
+    }
+
+    fn of_all(tasks: Vec<Task>, store: &Store, _: Now) -> Result<Vec<Self>> {
+        let unproved = Task::closed_without_proof(store, &tasks)?;
+        let row = |task: Task| Self { closed_without_proof: unproved.contains(&task.id), task };
+        Ok(tasks.into_iter().map(row).collect())
+    }
+
+    fn table(rows: &[Self], page: &mut Page) {
+        let cells = |Self { task, closed_without_proof }: &Self| {
+            let how = if *closed_without_proof { ", without proof" } else { "" };
+            let status = format!("{}{how}", task.status);
+            [cell(task.id), status, cell(task.priority), cell(&task.owner), task.title.clone()]
+        };
+        page.table(["ID", "STATUS", "PRIORITY", "OWNER", "TITLE"], rows.iter().map(cells));
+    }
+}
 
 #[derive(Args, Default)]
 #[command(after_help = "Example:\n  pcl task list --status in_progress")]
@@ -58,9 +91,9 @@ pub struct List {
 }
 
 impl Run for List {
-    type Report = Many<Task>;
+    type Report = Many<TaskRow>;
 
-    fn run(self, invocation: &Invocation) -> Result<Many<Task>> {
+    fn run(self, invocation: &Invocation) -> Result<Many<TaskRow>> {
         let status = TaskStatus::parse_optional("status", self.status)?;
         let goal = id_filter(Kind::Goal, self.goal)?;
         Many::load(invocation, |store| Task::matching(store, status, goal, self.owner.as_deref()))
@@ -71,13 +104,19 @@ impl Run for List {
 pub struct TaskView {
     #[serde(flatten)]
     pub task: Task,
+    /// Present if it is done on somebody's word alone.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub closed_without_proof: bool,
+    /// The commands that must pass for it, beside the project's checks.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub checks: Vec<String>,
     pub dependencies: Vec<Task>,
     pub dependents: Vec<Task>,
 }
 
 impl View for TaskView {
     type Record = Task;
-    const KEYS: (&str, &str) = Task::KEYS;
+    const KEYS: (&str, &str) = TaskRow::KEYS;
 
     fn of(task: Task, store: &Store, _: Now) -> Result<Self> {
         Self::load(store, task)
@@ -86,7 +125,10 @@ impl View for TaskView {
 
 impl TaskView {
     pub fn load(store: &Store, task: Task) -> Result<Self> {
+        let own_checks = Work::of(store, task.id)?.unwrap_or_default().own_checks;
         Ok(Self {
+            closed_without_proof: task.is_closed_without_proof(store)?,
+            checks: own_checks.into_iter().map(|check| check.command).collect(),
             dependencies: task.dependencies(store)?,
             dependents: task.dependents(store)?,
             task,

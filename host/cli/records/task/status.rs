@@ -4,11 +4,12 @@ use clap::Args;
 use pcl_base::error::{Error, Exit, Result};
 use pcl_store::event::{Note, TaskStatusChanged};
 use pcl_store::records::{Queue, Task, TaskStatus};
-use pcl_store::{Created, Kind, Moved, Record, Store, Transaction, Vocabulary};
+use pcl_store::{Created, Kind, Moved, Record, Store, Vocabulary};
 
 use crate::command::{Invocation, Run};
 use crate::evidence;
-use crate::records::common::{Edit, filled};
+use crate::proof::work::{Beginning, OwnChecks};
+use crate::records::common::filled;
 
 #[derive(Args)]
 #[command(
@@ -39,6 +40,11 @@ impl Run for SetStatus {
                 tx.note(task.id, &Note::Reason(self.reason.trim().into()))?;
                 return task.set_status(tx, status, &self.reason);
             }
+            if status == TaskStatus::InProgress {
+                let beginning =
+                    Beginning::here(&invocation.guest, tx.project(), &OwnChecks::default())?;
+                beginning.record(tx, &task)?;
+            }
             task.set_status(tx, status, &filled("reason", &self.reason)?)
         })
     }
@@ -55,21 +61,28 @@ pub struct Claim {
     /// Only a task of this goal
     #[arg(long)]
     pub goal: Option<String>,
+    #[command(flatten)]
+    pub own_checks: OwnChecks,
 }
 
-impl Edit for Claim {
+impl Run for Claim {
     type Report = Created<Task>;
 
-    fn apply(self, tx: &Transaction) -> Result<Self::Report> {
+    fn run(self, invocation: &Invocation) -> Result<Self::Report> {
+        let store = Store::open(&invocation.project()?)?;
         let owner = filled("owner", &self.owner)?;
-        // An unset variable in `--goal "$GOAL"` must not claim a task of any goal.
-        let goal = self.goal.map(|text| tx.require(Kind::Goal, &text)).transpose()?;
-        let queue = Queue { goal, owner: Some(&owner) };
-        let mut task = queue.ready(tx)?.ok_or_else(|| {
-            Error::new(Exit::Failed, "no_ready_task", format!("no task is ready for {owner}"))
-                .hint("run `pcl next`")
-        })?;
-        task.claim(tx, &owner)?;
-        Ok(task.into())
+        let beginning = Beginning::here(&invocation.guest, store.project(), &self.own_checks)?;
+        store.write(invocation.now, |tx| {
+            // An unset variable in `--goal "$GOAL"` must not claim a task of any goal.
+            let goal = self.goal.map(|text| tx.require(Kind::Goal, &text)).transpose()?;
+            let queue = Queue { goal, owner: Some(&owner) };
+            let mut task = queue.ready(tx)?.ok_or_else(|| {
+                Error::new(Exit::Failed, "no_ready_task", format!("no task is ready for {owner}"))
+                    .hint("run `pcl next`")
+            })?;
+            beginning.record(tx, &task)?;
+            task.claim(tx, &owner)?;
+            Ok(task.into())
+        })
     }
 }

@@ -1,0 +1,72 @@
+//! Tells the worktrees of a repository apart, from the files that gitrepository-layout(5) describes.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use pcl_base::project::Project;
+
+/// The name of the main checkout. A linked worktree has the name that git gave it, which stays the
+/// same when either is moved.
+pub const MAIN: &str = ".";
+
+pub fn name(project: &Project) -> String {
+    let private = private_folder(top(project));
+    let name = private.as_deref().and_then(Path::file_name);
+    name.map_or(MAIN.into(), |name| name.to_string_lossy().into())
+}
+
+/// The top of the checkout, or the project's own folder outside git.
+pub fn top(project: &Project) -> &Path {
+    let mut folders = project.tree.ancestors();
+    folders.find(|folder| folder.join(".git").exists()).unwrap_or(&project.tree)
+}
+
+/// The project's folder, from the top of the checkout.
+pub fn prefix(project: &Project) -> &Path {
+    project.tree.strip_prefix(top(project)).unwrap_or(Path::new(""))
+}
+
+/// The project's folder in the named worktree, unless that has been removed.
+pub fn folder(project: &Project, wanted: &str) -> Option<PathBuf> {
+    if wanted == name(project) {
+        return Some(project.tree.clone());
+    }
+    let top = top(project);
+    let common = match private_folder(top) {
+        Some(private) => private.parent()?.parent()?.to_owned(),
+        None => top.join(".git"),
+    };
+    let other_top = if wanted == MAIN {
+        common.parent().filter(|_| common.ends_with(".git"))?.to_owned()
+    } else {
+        let private = common.join("worktrees").join(wanted);
+        let dot_git = private.join(fs::read_to_string(private.join("gitdir")).ok()?.trim());
+        dot_git.parent()?.to_owned()
+    };
+    dunce::canonicalize(other_top.join(prefix(project))).ok()
+}
+
+/// The branch that is checked out, as a full name.
+pub fn branch(folder: &Path) -> Option<String> {
+    let top = folder.ancestors().find(|folder| folder.join(".git").exists())?;
+    let private = linked_folder(top).unwrap_or_else(|| top.join(".git"));
+    let head = fs::read_to_string(private.join("HEAD")).ok()?;
+    // With reftables, this file names a placeholder.
+    let branch = head.strip_prefix("ref: ")?.trim();
+    (branch != "refs/heads/.invalid").then(|| branch.into())
+}
+
+pub fn is_linked(top: &Path) -> bool {
+    private_folder(top).is_some()
+}
+
+/// Where git keeps the `HEAD` and index of a linked worktree.
+fn private_folder(top: &Path) -> Option<PathBuf> {
+    linked_folder(top).filter(|private| private.join("commondir").is_file())
+}
+
+/// What a `.git` file points to, in a linked worktree or a submodule.
+fn linked_folder(top: &Path) -> Option<PathBuf> {
+    let link = fs::read_to_string(top.join(".git")).ok()?;
+    dunce::canonicalize(top.join(link.strip_prefix("gitdir:")?.trim())).ok()
+}
