@@ -1,4 +1,7 @@
+use std::collections::BTreeSet;
 use std::fs;
+
+use pcl_component::Recording;
 
 use super::*;
 use crate::support::Repo;
@@ -51,4 +54,20 @@ fn every_drift_finding_and_reconciliation_failure_has_a_fixture() {
             );
         }
     }
+}
+
+#[test]
+fn every_exported_function_has_a_fixture_that_expects_an_answer() {
+    let mut covered = BTreeSet::new();
+    for path in files_in(&checkout("fixtures")) {
+        let fixture: Recording = serde_json::from_slice(&fs::read(path).unwrap()).unwrap();
+        for call in fixture.calls {
+            if call.output.is_some() {
+                covered.insert(call.function);
+            }
+        }
+    }
+    let mut missing: Vec<&str> = pcl_component::functions().map(|it| it.name).collect();
+    missing.retain(|name| !covered.contains(*name));
+    assert!(missing.is_empty(), "add a fixture for each of {missing:?}; see docs/embedding.md");
 }
