@@ -126,6 +126,7 @@ def reset(folder: Path) -> Path:
     """Undoes an earlier run's edits and state."""
     run(folder, "git", "checkout", "-q", ".")
     run(folder, "git", "clean", "-qfdx")
+    shutil.rmtree(folder / ".git/pcl", ignore_errors=True)
     return folder
 
 
