@@ -40,7 +40,7 @@ fn request_for(title: &str, description: &str, max_tokens: u32) -> pack::PackReq
         id: "T-0001".into(),
         status: "todo".into(),
         title: title.into(),
-        notes: vec![pack::Note { label: "owner".into(), text: title.into() }],
+        notes: vec![pack::Note { label: pack::NoteLabel::Owner, text: title.into() }],
     };
     let entries = || pack::Entries { shown: vec![entry()], more: false };
     let subject = pack::Subject::Task(pack::TaskFacts {

@@ -145,12 +145,11 @@ pub fn shape(value: &str) -> Shape {
     let has_digit = has(u8::is_ascii_digit);
     let has_both_cases = has(u8::is_ascii_lowercase) && has(u8::is_ascii_uppercase);
     let has_symbol = has(|byte| b"!@#$%^&*+?~=".contains(byte));
+    let kinds_of_character = u8::from(has_digit) + u8::from(has_both_cases) + u8::from(has_symbol);
 
     if bytes.len() >= 16 && (inner_digits >= 2 || inner_capitals * 5 > bytes.len()) {
         Shape::Generated
-    } else if inner_digits > 0 || (has_digit && has_both_cases) {
-        Shape::Mixed
-    } else if has_symbol && (has_digit || has_both_cases) {
+    } else if inner_digits > 0 || kinds_of_character >= 2 {
         Shape::Mixed
     } else if has_digit {
         Shape::Numbered
