@@ -22,6 +22,7 @@ fn help_leads_with_the_short_path_and_gives_every_command_a_group() {
 fn the_short_path_works_as_printed() {
     let repo = Repo::calc();
     repo.write("pcl.yaml", "commands:\n  test: \"true\"\n");
+    repo.write("src/tax.py", "RATE = 19\n");
     let help = repo.text(&["--help"]);
     let lines = help.lines().filter_map(|line| line.strip_prefix("  pcl ")?.split("  ").next());
     let run = |line| {

@@ -18,7 +18,7 @@ pub fn is_needed(request: &CompareRequest) -> bool {
             any_change(|file| role(&file.path) != Role::Prose)
         }
         Some(_) => any_change(can_change_the_list_of_tests),
-        None if !passed || OTHER_CHECKS.contains(&request.check.as_str()) => false,
+        None if !passed || OTHER_CHECKS.iter().any(|name| request.check.starts_with(name)) => false,
         None => any_change(can_silence_the_runner),
     }
 }

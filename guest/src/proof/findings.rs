@@ -60,7 +60,7 @@ pub fn lost_evidence(checks: &[CheckRun], turned_green: &[String]) -> Option<Fin
     })
 }
 
-/// Only a runner that we know can say that it ran nothing. A project may have no tests yet, so
+/// Only of a runner that we know can we tell that it ran nothing. A project may have no tests yet, so
 /// this blocks only where the base had some.
 fn no_test_ran(checks: &[CheckRun]) -> Option<Finding> {
     let passing = || checks.iter().filter(|check| check.exit_code == Some(0));
@@ -70,11 +70,14 @@ fn no_test_ran(checks: &[CheckRun]) -> Option<Finding> {
         let found = check.differences.as_ref();
         found.is_some_and(|found| !found.gone.is_empty() || !found.skipped.is_empty())
     };
+    let is_silent = |check: &CheckRun| check.expects_report == Some(true) && check.report.is_none();
     let silenced = passing().find(|check| ran(check).unwrap_or(0) == 0 && base_had_tests(check));
     let (check, severity) = match silenced {
         Some(check) => (check, Severity::Block),
         None if checks.iter().any(|check| ran(check).unwrap_or(0) > 0) => return None,
-        None => (passing().find(|check| ran(check) == Some(0))?, Severity::Note),
+        None => {
+            (passing().find(|check| is_silent(check) || ran(check) == Some(0))?, Severity::Note)
+        }
     };
     Some(Finding {
         code: FindingCode::NoTestRan,

@@ -1,6 +1,7 @@
 //! What part a file plays in a run of the tests, judged by its path.
 
 use crate::impact::paths;
+use crate::review::paths::Path;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {
@@ -37,14 +38,13 @@ const SETUP_NAMES: &[&str] = &[
     "setup.py",
 ];
 const PROSE_EXTENSIONS: &[&str] = &["adoc", "md", "rst"];
-const TEST_FOLDERS: &[&str] = &["__fixtures__", "__mocks__", "__snapshots__", "snapshots"];
 
 pub fn role(path: &str) -> Role {
-    let (folder, name) = paths::split(path);
-    let extension = extension(name);
-    if paths::is_test(path) || folder.split('/').any(|step| TEST_FOLDERS.contains(&step)) {
+    let name = paths::split(path).1;
+    let (extension, reviewed) = (extension(name), Path::new(path));
+    if reviewed.belongs_to_tests() {
         Role::Test
-    } else if is_own_file(path) || PROSE_EXTENSIONS.contains(&extension) {
+    } else if reviewed.is_own_setup() || PROSE_EXTENSIONS.contains(&extension) {
         Role::Prose
     } else if is_setup(name) {
         Role::Setup
@@ -69,9 +69,4 @@ fn is_setup(name: &str) -> bool {
 
 fn extension(name: &str) -> &str {
     name.rsplit_once('.').map_or("", |(_, extension)| extension)
-}
-
-fn is_own_file(path: &str) -> bool {
-    matches!(path, "pcl.yaml" | ".gitignore" | ".mcp.json")
-        || [".agents/", ".claude/", ".codex/", ".cursor/"].iter().any(|it| path.starts_with(it))
 }

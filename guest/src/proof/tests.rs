@@ -17,6 +17,7 @@ fn passing_check() -> CheckRun {
         report: None,
         differences: None,
         has_later_steps: None,
+        expects_report: None,
     }
 }
 
@@ -99,6 +100,8 @@ fn a_risk_is_named_and_lets_the_task_close() {
     let cases: &[(Alter, Code)] = &[
         (|it| ran(it, 1, 1).already_failing.push("a".into()), Code::TestsAlreadyFailing),
         (|it| ran(it, 0, 0).doubt = None, Code::Finding),
+        (|it| it.checks[0].expects_report = Some(true), Code::Finding),
+        (|it| it.runner_options = options("PYTEST_PLUGINS", "lenient"), Code::TestsFiltered),
         (|it| ran(it, 1, 0).gone.push("a".into()), Code::Finding),
         (|it| ran(it, 1, 0).skipped.push("a".into()), Code::Finding),
         (|it| ran(it, 1, 0).edited.push("a".into()), Code::Finding),

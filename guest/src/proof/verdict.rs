@@ -23,6 +23,8 @@ const FILTERS: &[(&str, &[&str])] = &[
         "NODE_OPTIONS",
         &["--test-only", "--test-name-pattern", "--test-skip-pattern", "--test-shard"],
     ),
+    // Any plugin can.
+    ("PYTEST_PLUGINS", &[""]),
 ];
 /// Pytest has too many ways to choose tests to list, so here it is the others that are listed.
 const HARMLESS_PYTEST_OPTIONS: &[&str] = &[

@@ -22,7 +22,7 @@ mod marks;
 mod outline;
 mod page;
 mod pairing;
-mod paths;
+pub(crate) mod paths;
 mod report;
 mod settings;
 mod strength;

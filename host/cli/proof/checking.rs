@@ -9,7 +9,7 @@ use pcl_base::error::Result;
 use pcl_base::files;
 use pcl_base::project::Project;
 use pcl_base::threads::beside;
-use pcl_code::check_command::has_steps_after_the_tests;
+use pcl_code::check_command::{calls_known_runner, has_steps_after_the_tests};
 use pcl_code::index::Cache;
 use pcl_component::Guest;
 use pcl_component::wit::comparison::Differences;
@@ -213,6 +213,7 @@ fn facts(check: &Check, ran: &Ran) -> CheckRun {
         report: ran.tests.report.clone(),
         differences: None,
         has_later_steps: Some(has_steps_after_the_tests(&check.command)),
+        expects_report: Some(calls_known_runner(&check.command)),
     }
 }
 

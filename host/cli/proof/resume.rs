@@ -100,13 +100,14 @@ impl Run for Resume {
     type Report = Resumed;
 
     fn run(self, invocation: &Invocation) -> Result<Resumed> {
-        let handoff_packet = match invocation.project() {
+        let mut handoff_packet = match invocation.project() {
             // Agents are told to run this first, also in a fresh clone.
             Err(error) if error.exit == Exit::NotInitialized && self.target.is_none() => {
                 Standing::before_any_work(invocation)
             }
             project => Standing::of(invocation, &Store::open(&project?)?, self.target.as_deref())?,
         };
+        invocation.guest.mask_all(handoff_packet.texts())?;
         let format = if self.json { Format::Json } else { self.format };
         let resumed = Resumed { handoff_packet, format };
         if let Some(path) = self.output {
@@ -134,6 +135,14 @@ impl Standing {
                 text: "Open a task for the work.".into(),
             },
         }
+    }
+
+    /// All that quotes what people typed.
+    fn texts(&mut self) -> Vec<&mut String> {
+        let mut texts = vec![&mut self.summary, &mut self.next_safe_action.text];
+        texts.extend(&mut self.blockers);
+        texts.extend(self.tasks.iter_mut().map(|task| &mut task.title));
+        texts
     }
 
     fn of(invocation: &Invocation, store: &Store, named: Option<&str>) -> Result<Self> {
@@ -171,7 +180,7 @@ impl Standing {
             target: id.map(|id| Target { r#type: id.kind.entity(), id }),
             current_state: state.to_uppercase(),
             summary,
-            blockers: Vec::from_iter(step.blocking.then(|| step.reason.clone())),
+            blockers: if step.blocking { vec![step.reason.clone()] } else { vec![] },
             next_safe_action: match to_prove_again {
                 Some(task) => Action { command: prove_command(task.id), text: task.sentence() },
                 None => Action { command: step.command, text: step.reason },

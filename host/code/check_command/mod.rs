@@ -85,6 +85,24 @@ pub fn has_steps_after_the_tests(command: &str) -> bool {
     steps.iter().skip(first).filter(|step| !step.is_piped).count() > 1
 }
 
+/// Whether the check calls a runner that always reports, and leaves its output to us.
+pub fn calls_known_runner(command: &str) -> bool {
+    steps(command).iter().any(|step| {
+        let words: Vec<&str> = step.words.iter().map(|(word, _)| *word).collect();
+        let is_runner =
+            |word: &str| matches!(word.rsplit('/').next(), Some("pytest" | "jest" | "vitest"));
+        let calls_one = match words[..] {
+            ["cargo" | "go", "test", ..] | ["cargo", "nextest", "run", ..] => true,
+            ["npx", runner, ..] | [_, "-m", runner, ..] | ["uv" | "poetry", "run", runner, ..] => {
+                is_runner(runner)
+            }
+            _ => is_runner(words[0]),
+        };
+        let hides_output = step.has(|word| word.contains('>') || word.contains("-format"));
+        calls_one && !step.is_piped && !hides_output
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -103,6 +121,20 @@ mod tests {
             (vec!["make"], false),
         ];
         assert_eq!(found, expected);
+    }
+
+    #[test]
+    fn a_runner_is_expected_to_report_only_where_it_is_the_program() {
+        for command in
+            ["cd api && cargo test", "python3 -m pytest -q", ".venv/bin/pytest", "npx jest"]
+        {
+            assert!(calls_known_runner(command), "{command}");
+        }
+        for command in
+            ["pip install pytest", "make test", "go test ./... > log", "cargo test | tail"]
+        {
+            assert!(!calls_known_runner(command), "{command}");
+        }
     }
 
     #[test]

@@ -83,6 +83,16 @@ fn a_renewal_that_fails_can_be_repeated_and_work_that_is_reverted_has_not_landed
 }
 
 #[test]
+fn work_that_comes_back_as_a_squash_is_renewed_in_its_own_worktree() {
+    let repo = shared_file();
+    prove(&repo, 1);
+    repo.git(&["merge", "-q", "--squash", "w1"]);
+    repo.commit("Squash");
+    repo.git(&["-C", "../w1", "reset", "-q", "--hard", "main"]);
+    assert!(finish(&repo, &["--root", "../w1"], 0)["renews"].is_string());
+}
+
+#[test]
 fn renewing_proof_does_not_clear_its_risks() {
     let repo = Repo::calc();
     repo.json(&["start", "Add a part"]);

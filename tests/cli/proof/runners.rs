@@ -195,6 +195,8 @@ impl Project {
             .env("PATH", path)
             .env("MAVEN_OPTS", format!("-Duser.home={}", self.repo.home().display()));
         command.env("GRADLE_USER_HOME", self.repo.home()).env("PYTHONDONTWRITEBYTECODE", "1");
+        // Go would otherwise build its standard library again for every project.
+        command.env("GOCACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("go"));
         Ran::from(command.envs(variables.iter().copied()).output().unwrap()).json()["finish"].take()
     }
 
@@ -284,6 +286,14 @@ fn cargo_verifies_no_change_to_a_protected_path() {
     project.write(MENDED, &[ONE]);
     assert_eq!(project.finish_with(&[])["findings"][0]["code"], "protected_path");
     project.expect_unverified_and_undo();
+}
+
+#[test]
+fn cargo_that_is_told_to_run_nothing_verifies_nothing() {
+    let project = Project::begun(CARGO, &[ONE, THREE]);
+    project.write(4, &[ONE, THREE]);
+    project.repo.write("../.cargo/config.toml", "[target.'cfg(all())']\nrunner = 'true'\n");
+    assert_eq!(project.finish_with(&[])["findings"][0]["code"], "no_test_ran");
 }
 
 #[test]

@@ -19,9 +19,11 @@ fn follow(records: &Records) -> Vec<String> {
     }
 }
 
+/// With a change too, so that `finish` has something to prove.
 fn with_a_check() -> Records {
     let records = Records::new();
     records.0.write("pcl.yaml", "commands:\n  test: git --version\n");
+    records.0.write("work.py", "done = True\n");
     records
 }
 

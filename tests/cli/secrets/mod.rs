@@ -131,3 +131,70 @@ fn a_review_and_its_recording_quote_no_changed_secret() {
     let all = page + &recording(&repo);
     assert!(!all.contains("7heron") && !all.contains("7parade"), "{all}");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_check_that_prints_secret_variables_leaves_them_in_no_log_packet_or_recording() {
+    let repo = with_check(
+        "export MAIL_PASS=mossyanchor; echo $DB_PASS $MY_API_KEY $MAIL_PASS postgres_utils; exit 1",
+    );
+    let variables = [
+        ("DB_PASS", "walrusparade"),
+        ("MY_API_KEY", "/Zk3vR8pw"),
+        ("POSTGRES_PASSWORD", "postgres"),
+        ("UNRELATED", "bystander"),
+    ];
+    let args = ["finish", "--task", "T-0001", "--emit-packet", "--record-calls", "../calls.json"];
+    let text = printed(&repo, &args, &variables);
+    let evidence = stored(&repo, "evidence");
+    assert!(evidence.contains(&format!("{MASK} {MASK} {MASK} postgres_utils")), "{evidence}");
+
+    let all = [text, evidence, stored(&repo, "events.jsonl"), recording(&repo)].concat();
+    for hidden in ["walrusparade", "Zk3vR8pw", "mossyanchor", "UNRELATED", "bystander"] {
+        assert!(!all.contains(hidden), "{hidden}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_password_in_a_task_or_a_check_reaches_nothing_that_is_generated() {
+    let repo = with_check("DATABASE_URL=postgres://app:mossyanchor@db/x pytest");
+    let description =
+        "Fails with postgres://app:walrusparade@db/x and\n{\"password\": \"plumcartwheel\"}";
+    repo.json(&["goal", "create", "--title", "Rotate API_KEY=copperthistle"]);
+    repo.json(&[
+        "task",
+        "create",
+        "--title",
+        "Login: DB_PASS=gingerlantern",
+        "--description",
+        description,
+    ]);
+
+    let mut all = String::new();
+    for args in [
+        &["handoff", "T-0002"][..],
+        &["impact", "--diff"],
+        &["finish", "--task", "T-0001", "--emit-packet", "--dry-run"],
+        &["finish", "--task", "T-0001", "--emit-packet"],
+        &["resume", "--target", "T-0002"],
+        &["resume", "--target", "T-0001"],
+        &["report", "goal", "G-0001"],
+        &["render"],
+        &["export", "csv"],
+    ] {
+        all += &printed(&repo, args, &[]);
+        all += &printed(&repo, &[args, &["--json"]].concat(), &[]);
+    }
+    for folder in ["dashboard", "exports", "reports", "evidence"] {
+        all += &stored(&repo, folder);
+    }
+    for secret in ["mossyanchor", "walrusparade", "plumcartwheel", "copperthistle", "gingerlantern"]
+    {
+        let leak = all.lines().find(|line| line.contains(secret));
+        assert_eq!(leak, None, "{secret}");
+    }
+    assert!(stored(&repo, "dashboard").contains(&format!("postgres://app:{MASK}@db/x")));
+    // The record itself is kept as it was typed.
+    assert_eq!(repo.json(&["task", "read", "T-0002"])["task"]["description"], description);
+}

@@ -82,7 +82,7 @@ impl Attempt {
     pub fn preview(mut self, invocation: &Invocation, store: &Store) -> Result<Preview> {
         let (guest, project, no_byproducts) = (&invocation.guest, store.project(), BTreeMap::new());
         let tree = Tree::read(guest, project)?;
-        let first = self.candidates.remove(0);
+        let mut first = self.candidates.remove(0);
         let changes = match &first.purpose {
             Purpose::Judge(bases) => {
                 changes::since(guest, project, &tree, bases.listed.as_deref(), &no_byproducts)?
@@ -94,6 +94,7 @@ impl Attempt {
             check_plan
                 .push(PlannedCheck { config_key: name.clone(), command: guest.mask(command)? });
         }
+        first.task.title = guest.mask(&first.task.title)?;
         Ok(Preview {
             changes,
             repository: self.repository(project, &first, tree.sha256(&no_byproducts)),
@@ -132,7 +133,10 @@ impl Attempt {
         if !is_renewal {
             judged[0].findings.untouched_likely_impacted = untouched;
         }
-        store.write(invocation.now, |tx| record::record(tx, &checked, judged))
+        let mut attempted =
+            store.write(invocation.now, |tx| record::record(tx, &checked, judged))?;
+        guest.mask_all(vec![&mut attempted.request.target.intent])?;
+        Ok(attempted)
     }
 
     fn judge(

@@ -64,9 +64,15 @@ impl Candidate {
 
         if task.status == TaskStatus::Done && finish.base.is_none() {
             let is_at_home = work.worktree.as_ref().is_none_or(|it| *it == worktree::name(project));
-            let base = own_base.as_ref().ok().and_then(Option::as_deref);
-            // In its own worktree, whatever was done since it closed is still its change.
-            let has_own_change = is_at_home && survey::has_change(guest, project, base)?;
+            // In its own worktree, whatever was done since it closed is still its change. Only work
+            // that came back from another branch, as after a squash, can leave it with none.
+            let has_own_change = match &own_base {
+                Ok(base) if is_at_home => {
+                    *base == work.base_revision
+                        || survey::has_change(guest, project, base.as_deref())?
+                }
+                _ => false,
+            };
             if !has_own_change && let Some(earlier) = earlier_proof(invocation, store, task.id)? {
                 return Ok((Self::renewing(guest, project, task, work, earlier)?, head));
             }

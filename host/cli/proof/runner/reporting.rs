@@ -20,8 +20,8 @@ use super::report_files::ReportFiles;
 use super::{MOST_OUTPUT_BYTES, Setting, platform};
 
 const NODE_HOOK: &str = include_str!("report.cjs");
-const OPTION_VARIABLES: [&str; 5] =
-    ["GOFLAGS", "MAVEN_ARGS", "MAVEN_OPTS", "NODE_OPTIONS", "PYTEST_ADDOPTS"];
+const OPTION_VARIABLES: [&str; 6] =
+    ["GOFLAGS", "MAVEN_ARGS", "MAVEN_OPTS", "NODE_OPTIONS", "PYTEST_ADDOPTS", "PYTEST_PLUGINS"];
 
 /// The options that the user's environment gives to test runners.
 pub fn runner_options() -> Vec<(String, String)> {
