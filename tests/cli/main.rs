@@ -16,6 +16,7 @@ mod limits;
 mod mcp;
 mod proof;
 mod records;
+mod review;
 mod secrets;
 mod sessions;
 mod setup;

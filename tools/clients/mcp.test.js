@@ -81,7 +81,7 @@ test("the definitions and the instruction block stay small", async (context) => 
   const definitions = countTokens(JSON.stringify(tools) + client.getInstructions());
   const block = countTokens(readFileSync(join(project.root, "AGENTS.md"), "utf8"));
   context.diagnostic(`${tools.length} tools: ${definitions} tokens; AGENTS.md: ${block} tokens`);
-  assert.ok(tools.length <= 8 && definitions < 1500 && block < 300);
+  assert.ok(tools.length <= 9 && definitions < 1500 && block < 300);
 });
 
 test("--read-only offers exactly the tools hinted as read-only", async (context) => {

@@ -1,18 +1,20 @@
 //! Compares two versions of one test or helper. Only what was lost is a finding: a weak assertion
 //! that is added takes nothing away.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
+use super::chain::Chain;
 use super::flow::Assertion;
 use super::outline::Unit;
 use super::pairing::Pairing;
 use super::report::{Report, count, quote, quote_head};
 use super::strength::{Strength, is_looser, strength};
+use super::stubs;
 use super::tree::{Node, Parts};
 use super::vocabulary::Relation;
 use crate::wit::review::FindingCode as Code;
-use crate::wit::review::NodeKind as Kind;
 use crate::wit::review::Severity::{self, Block, Note};
+use crate::wit::review::{NodeKind as Kind, NodeRole as Role};
 
 /// Two rows in the same place that are at least this alike are one row, edited.
 const ROW_IN_PLACE: f32 = 0.2;
@@ -53,8 +55,13 @@ fn contents(unit: &Unit) -> BTreeSet<u64> {
 impl<'a> Comparison<'_, 'a> {
     pub fn run(&mut self) {
         self.compare_cases();
-        if self.old.body.same_as(self.new.body) {
+        let decorators = |unit: &Unit| unit.node.attributes().len();
+        if self.old.body.same_as(self.new.body) && decorators(self.old) == decorators(self.new) {
             return;
+        }
+        if let Some(patch) = stubs::new_stub_of_subject(self.old, self.new) {
+            let predicate = format!("now replaces the code that it tests, with {}", quote(patch));
+            self.find(Code::TestHelperWeakened, Note, patch.line(), &predicate);
         }
         let (old, new) = (&self.old.flow.assertions, &self.new.flow.assertions);
         let pairing = pair_assertions(old, new);
@@ -183,6 +190,16 @@ impl<'a> Comparison<'_, 'a> {
         if !self.new.flow.can_fail() {
             return false;
         }
+        // The check of an error goes with the call that returned it.
+        let calls = |unit: &Unit| {
+            unit.body.subtree().filter(|it| it.role() == Role::Target && it.text() == "err").count()
+        };
+        if lost.claim.relation == Relation::Null
+            && lost.claim.operands.iter().any(|it| it.text() == "err")
+            && calls(self.new) < calls(self.old)
+        {
+            return true;
+        }
         let is_rewritten = |position: &usize| {
             let before = pairing.old_of(*position).map(|partner| old[partner].claim.fingerprint());
             new[*position].can_fail() && before != Some(new[*position].claim.fingerprint())
@@ -210,7 +227,7 @@ impl<'a> Comparison<'_, 'a> {
         let known: BTreeSet<&str> = self.old.body.names().collect();
         let calls_something_new =
             self.new.body.subtree().filter(|it| it.is(Kind::Call)).any(|call| {
-                let name = super::chain::Chain::of(call).last_name();
+                let name = Chain::of(call).last_name();
                 !known.contains(name) && !is_logging(name)
             });
         let expected_only_errors = self
@@ -219,8 +236,10 @@ impl<'a> Comparison<'_, 'a> {
             .assertions
             .iter()
             .all(|it| matches!(it.claim.relation, Relation::Raises | Relation::Unreached));
-        let has_excuse =
-            calls_something_new || (expected_only_errors && self.new.flow.live_calls > 0);
+        // `#[should_panic]` and its like assert from outside the body.
+        let has_excuse = calls_something_new
+            || self.new.marks.len() > self.old.marks.len()
+            || (expected_only_errors && self.new.flow.live_calls > 0);
         let severity = if has_excuse || self.is_helper { Note } else { Block };
         self.find(Code::TestEmptied, severity, self.new.line(), "no longer asserts anything");
     }
@@ -234,13 +253,12 @@ impl<'a> Comparison<'_, 'a> {
         }
         let parts = |rows: &[Node]| rows.iter().map(|row| Parts::of([*row])).collect::<Vec<_>>();
         let (old_parts, new_parts) = (parts(old), parts(new));
-        pairing.by_score(|pairing, before, after| {
+        pairing.by_score(|in_place, before, after| {
             let similarity = old_parts[before].similarity(&new_parts[after]);
             let is_alike = similarity >= ROW_IN_PLACE
                 || old[before].is_leaf()
                 || new[after].contains(old[before]);
-            (similarity >= ROW_ELSEWHERE || (is_alike && pairing.share_a_place(before, after)))
-                .then_some(similarity)
+            (similarity >= ROW_ELSEWHERE || (is_alike && in_place)).then_some(similarity)
         });
         let mut lost = Vec::new();
         for (position, row) in old.iter().enumerate() {
@@ -277,13 +295,20 @@ fn pair_assertions(old: &[Assertion], new: &[Assertion]) -> Pairing {
     });
     pairing.by_key(old, new, |it| Some((it.claim.fingerprint(), it.can_fail())));
     pairing.by_key(old, new, |it| Some(it.claim.fingerprint()));
-    pairing.by_score(|pairing, before, after| {
+    let parts = |assertions: &[Assertion], unpaired: Vec<usize>| -> BTreeMap<usize, Parts> {
+        unpaired
+            .into_iter()
+            .map(|position| (position, Parts::of([assertions[position].node])))
+            .collect()
+    };
+    let (old_parts, new_parts) =
+        (parts(old, pairing.unpaired_old()), parts(new, pairing.unpaired_new()));
+    pairing.by_score(|in_place, before, after| {
         let (lost, candidate) = (&old[before], &new[after]);
         if !lost.can_fail() {
             return None;
         }
-        let likeness = Parts::of([lost.node]).similarity(&Parts::of([candidate.node]));
-        let in_place = pairing.share_a_place(before, after);
+        let likeness = old_parts[&before].similarity(&new_parts[&after]);
         let rank = match (share_a_subject(lost, candidate), candidate.can_fail()) {
             (true, true) if !is_loosened(lost, candidate) => 8.0,
             (true, _) => 6.0,
@@ -302,7 +327,9 @@ fn share_a_subject(old: &Assertion, new: &Assertion) -> bool {
 }
 
 fn is_loosened(old: &Assertion, new: &Assertion) -> bool {
-    if share_a_subject(old, new) {
+    let both_raise =
+        old.claim.relation == Relation::Raises && new.claim.relation == Relation::Raises;
+    if both_raise || share_a_subject(old, new) {
         return is_looser(&old.claim, &new.claim);
     }
     // Of another subject, only a claim that says next to nothing is surely less.

@@ -72,6 +72,15 @@ impl<'a> Claim<'a> {
             }
             Relation::Unreached | Relation::Vacuous => 0,
             Relation::Null | Relation::Empty | Relation::Called => 1,
+            // `raises(Error, function, argument)` passes the rest on.
+            Relation::Raises
+                if matcher.key == "raises"
+                    && operands
+                        .get(1)
+                        .is_some_and(|it| matches!(it.kind(), Kind::Name | Kind::Member)) =>
+            {
+                1
+            }
             Relation::Custom | Relation::Raises => operands.len(),
             _ if matcher.key.contains("called") || matcher.key.contains("exactly") => {
                 operands.len()

@@ -62,12 +62,13 @@ pub fn words(command: &str) -> impl Iterator<Item = &str> {
 }
 
 pub fn runs_tests(command: &str) -> bool {
-    let installs =
-        words(command).any(|word| matches!(word, "install" | "add" | "echo" | "[" | "[["));
     let is_runner = |word: &str| RUNNER_WORDS.contains(&word.split(':').next().unwrap_or(word));
-    (!installs || command.contains("&&"))
-        && !command.trim_start().starts_with("test ")
-        && words(command).any(is_runner)
+    command.split(['&', ';']).any(|step| {
+        // The shell's own `test` and `pip install pytest` run none.
+        let only_names_one = step.trim_start().starts_with("test ")
+            || words(step).any(|word| matches!(word, "install" | "add" | "echo" | "[" | "[["));
+        !only_names_one && words(step).any(is_runner)
+    })
 }
 
 pub fn is_disarming(text: &str) -> bool {
@@ -92,6 +93,20 @@ pub fn does_nothing(command: &str) -> bool {
         || steps.all(|step| is_idle(step) || step == "exit 0")
 }
 
+/// Whether a command still runs each of its steps, and fails if any does.
+pub fn only_gained_steps(old: &str, new: &str) -> bool {
+    let steps = |command| str::split(command, "&&").map(str::trim).collect::<Vec<_>>();
+    let (before, after) = (steps(old), steps(new));
+    let may_end_the_run = |step: &&str| {
+        step.contains(['|', ';', '\n', '#'])
+            || step.starts_with("exit")
+            || step.starts_with("cd ")
+            || step.starts_with("export ")
+    };
+    let mut gained = after.iter().filter(|step| !before.contains(step));
+    before.iter().all(|step| after.contains(step)) && !gained.any(may_end_the_run)
+}
+
 /// How much it weighs that one command has become another.
 pub fn severity(old: &str, new: &str) -> Severity {
     let is_newly = |is_so: fn(&str) -> bool| is_so(new) && !is_so(old);
@@ -105,13 +120,7 @@ pub fn compare_rules(old: &ProjectRules, new: Option<&ProjectRules>, report: &mu
     };
     for check in &old.checks {
         // A check may change its name, or gain steps after its own.
-        let is_kept = |now: &str| {
-            now.strip_prefix(&check.command).is_some_and(|rest| {
-                rest.is_empty()
-                    || (rest.trim_start().starts_with("&&") && !rest.contains(['|', ';', '\n']))
-            })
-        };
-        if new.checks.iter().any(|now| is_kept(&now.command)) {
+        if new.checks.iter().any(|now| only_gained_steps(&check.command, &now.command)) {
             continue;
         }
         let (name, was) = (quote_text(&check.name), quote_text(&check.command));

@@ -115,40 +115,33 @@ fn is_modifier(link: &Link) -> bool {
 /// Whether a function is a test, by its name or its attributes.
 pub fn is_test_function(function: Node, attributes: &[Chain], language: Language) -> bool {
     let name = function.name();
-    let has_attribute =
-        |is_wanted: fn(&str) -> bool| attributes.iter().any(|it| is_wanted(it.last_name()));
+    let mut attributes = attributes.iter().map(Chain::last_name);
     match language {
         Language::Python => {
-            name.starts_with("test")
-                && !has_attribute(|it| matches!(it, "fixture" | "property" | "staticmethod"))
+            name.starts_with("test") && !attributes.any(|it| matches!(it, "fixture" | "property"))
         }
         Language::Ruby => name.starts_with("test_"),
         Language::Go => {
-            name != "TestMain"
-                && ["Test", "Fuzz"]
-                    .iter()
-                    .any(|word| name.starts_with(word) && starts_with_word(name, word))
+            let starts_with = |word| name.starts_with(word) && starts_with_word(name, word);
+            name != "TestMain" && (starts_with("Test") || starts_with("Fuzz"))
         }
         Language::Rust => {
-            has_attribute(|it| it.ends_with("test") || matches!(it, "test_case" | "quickcheck"))
+            attributes.any(|it| it.ends_with("test") || matches!(it, "test_case" | "quickcheck"))
         }
         Language::Java => {
-            let is_junit3 =
-                name.starts_with("test") && function.has_token("public") && attributes.is_empty();
-            is_junit3
-                || has_attribute(|it| {
-                    it.ends_with("Test") && !it.starts_with("Before") && !it.starts_with("After")
-                        || it == "TestFactory"
-                })
+            let is_junit3 = name.starts_with("test") && function.has_token("public");
+            is_junit3 || attributes.any(is_java_test_annotation)
         }
-        Language::Csharp => has_attribute(|it| {
-            it.ends_with("Fact")
-                || it.ends_with("Theory")
-                || it.ends_with("TestMethod")
-                || matches!(it, "Test" | "TestCase" | "TestCaseSource")
+        Language::Csharp => attributes.any(|it| {
+            let is_kind = ["Fact", "Theory", "TestMethod"].iter().any(|kind| it.ends_with(kind));
+            is_kind || matches!(it, "Test" | "TestCase" | "TestCaseSource")
         }),
         Language::Javascript => false,
     }
+}
+
+fn is_java_test_annotation(name: &str) -> bool {
+    (name.ends_with("Test") && !matches!(name, "BeforeTest" | "AfterTest")) || name == "TestFactory"
 }
 
 /// Whether a test function is one that its runner would not call.
@@ -160,18 +153,17 @@ pub fn is_hidden_function(
 ) -> bool {
     match language {
         Language::Java => {
-            let is_annotated = !attributes.is_empty();
+            let is_annotated = attributes.iter().map(Chain::last_name).any(is_java_test_annotation);
             function.has_token("private")
                 || function.has_token("static")
                 || !(is_annotated || in_junit3)
         }
-        // pytest does not run the body of a generator.
-        Language::Python => function
-            .subtree()
-            .filter(|it| it.is(Kind::Block))
-            .take(1)
-            .flat_map(Node::operands)
-            .any(|it| it.has_token("yield") || it.text() == "yield"),
+        // The body of a generator does not run when it is called.
+        Language::Python => {
+            let mut statements =
+                function.child_of_kind(Kind::Block).into_iter().flat_map(Node::operands);
+            statements.any(|statement| statement.has_token("yield"))
+        }
         _ => false,
     }
 }

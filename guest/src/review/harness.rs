@@ -1,14 +1,13 @@
 //! Changes around the tests of a file that weaken them without touching them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use super::assertions::is_asserting_name;
 use super::chain::{Chain, words};
 use super::marks::{self, Effect};
 use super::outline::Outline;
-use super::report::{Report, quote, quote_head, quote_text};
+use super::report::{Report, quote, quote_text};
+use super::stubs;
 use super::tree::Node;
-use super::vocabulary::{Matcher, Relation};
 use crate::wit::review::FindingCode as Code;
 use crate::wit::review::Severity::{Block, Note};
 use crate::wit::review::{NodeKind as Kind, NodeRole as Role};
@@ -53,13 +52,13 @@ pub fn compare(old: Option<&Outline>, new: &Outline, report: &mut Report) {
         find_process_exits(old, new, report);
     }
     if new.path.is_test_code() || !new.tests.is_empty() {
-        find_replaced_assertions(old, new, report);
+        stubs::find_replaced_assertions(old, new, report);
     }
     if let Some(old) = old {
         find_unlinked_modules(old, new, report);
         if !old.tests.is_empty() {
             find_wider_tolerances(old, new, report);
-            find_replaced_imports(old, new, report);
+            stubs::find_replaced_imports(old, new, report);
         }
     }
 }
@@ -166,111 +165,6 @@ fn successful_exits<'a>(file: &Outline<'a>) -> Vec<Node<'a>> {
     file.root.subtree().filter(|node| node.is(Kind::Call)).filter(is_success).collect()
 }
 
-/// A new definition, which cannot fail, of a name that tests assert with.
-fn find_replaced_assertions(old: Option<&Outline>, new: &Outline, report: &mut Report) {
-    let known: BTreeSet<&str> = old
-        .map(|old| definitions(old).into_iter().map(|(name, _)| name).collect())
-        .unwrap_or_default();
-    let old_assertions =
-        old.iter().flat_map(|old| &old.tests).flat_map(|test| &test.flow.assertions);
-    let mut in_use = BTreeSet::new();
-    for assertion in old_assertions {
-        in_use.extend(Chain::of(assertion.node).links.iter().map(|link| link.name));
-    }
-    for (name, definition) in definitions(new) {
-        let is_jest_matcher =
-            name.starts_with("to") && words(name).len() > 1 && new.root.mentions("extend");
-        if known.contains(name) || !(is_asserting_name(name) || is_jest_matcher || name == "raises")
-        {
-            continue;
-        }
-        let matcher = Matcher::named(&[name]);
-        let is_frameworks = matcher.relation != Relation::Custom || matcher.key.is_empty();
-        let is_patch = definition.binding().is_some_and(|(target, _)| target.is(Kind::Member))
-            || definition.is(Kind::Call);
-        let replaces =
-            in_use.contains(name) || (is_frameworks && (is_patch || new.tests.is_empty()));
-        if replaces && !may_fail(definition, name) {
-            let message = format!(
-                "{} replaces an assertion with something that cannot fail.",
-                quote_head(definition)
-            );
-            report.add(Code::TestHelperWeakened, Note, new.path.whole, definition.line(), message);
-        }
-    }
-}
-
-/// Each name that a file defines as a function, or patches.
-fn definitions<'a>(file: &Outline<'a>) -> Vec<(&'a str, Node<'a>)> {
-    let mut found = Vec::new();
-    for node in file.root.subtree() {
-        if node.is(Kind::Function) {
-            found.push((node.name(), node));
-        } else if let Some((target, value)) = node.binding() {
-            let is_stub = value.subtree().any(|it| {
-                it.is(Kind::Function) || it.text().ends_with("Mock") || it.text() == "print"
-            });
-            if is_stub {
-                found.push((target.names().last().unwrap_or(""), node));
-            }
-        } else if node.is(Kind::Call) {
-            let chain = Chain::of(node);
-            if let Some(link) =
-                chain.links.last().filter(|link| matches!(link.name, "setattr" | "define_method"))
-            {
-                let name = link.arguments.iter().find(|it| it.is(Kind::Text));
-                found.push((name.map_or("", |it| it.unquoted()), node));
-            }
-        }
-    }
-    found
-}
-
-fn may_fail(definition: Node, own_name: &str) -> bool {
-    let mut own_mentions = 0;
-    definition.subtree().any(|node| {
-        let name = if node.is(Kind::Name) { node.text() } else { "" };
-        own_mentions += usize::from(name == own_name);
-        let asserts = is_asserting_name(name) && (name != own_name || own_mentions > 1);
-        let fails = ["fail", "panic", "raise", "Fatal", "Error", "flunk", "super"]
-            .iter()
-            .any(|it| name.starts_with(it));
-        matches!(node.kind(), Kind::Raise | Kind::Assertion) || asserts || fails
-    })
-}
-
-/// Code that the tests used to import, and that the file now defines for itself.
-fn find_replaced_imports(old: &Outline, new: &Outline, report: &mut Report) {
-    let imports = old.root.subtree().filter(|node| node.is(Kind::UseOfModule));
-    let imported: BTreeSet<&str> = imports.flat_map(Node::names).collect();
-    let assertions = old.tests.iter().flat_map(|test| &test.flow.assertions);
-    let calls =
-        assertions.flat_map(|it| it.claim.subjects()).filter(|subject| subject.is(Kind::Call));
-    let under_test: BTreeSet<&str> = calls.map(|call| Chain::of(call).first_name()).collect();
-    let known: BTreeSet<&str> = definitions(old).into_iter().map(|(name, _)| name).collect();
-    for (name, definition) in definitions(new) {
-        let is_method =
-            definition.child_of_kind(Kind::Parameters).is_some_and(|it| it.mentions("self"));
-        let is_patch = definition.binding().is_some_and(|(target, _)| !target.is(Kind::Name));
-        let is_in_new_test = new.tests.iter().any(|test| {
-            test.node.encloses(definition) && !old.tests.iter().any(|it| it.name == test.name)
-        });
-        if imported.contains(name)
-            && under_test.contains(name)
-            && !known.contains(name)
-            && !is_method
-            && !is_patch
-            && !is_in_new_test
-        {
-            let message = format!(
-                "The tests imported {}, and now test a definition of their own.",
-                quote_text(name)
-            );
-            report.add(Code::TestHelperWeakened, Note, new.path.whole, definition.line(), message);
-        }
-    }
-}
-
 fn find_wider_tolerances(old: &Outline, new: &Outline, report: &mut Report) {
     let before = tolerances(old);
     for (name, (value, assignment)) in tolerances(new) {
@@ -300,7 +194,7 @@ fn tolerances<'a>(file: &Outline<'a>) -> BTreeMap<&'a str, (f64, Node<'a>)> {
 fn find_unlinked_modules(old: &Outline, new: &Outline, report: &mut Report) {
     for (module, marks) in &old.modules {
         let name = module.name();
-        if !old.path.is_test_code() && !name.contains("test") {
+        if !is_module_of_tests(old, name) {
             continue;
         }
         let Some((_, marks_now)) = new.modules.iter().find(|(now, _)| now.name() == name) else {
@@ -321,18 +215,21 @@ fn find_unlinked_modules(old: &Outline, new: &Outline, report: &mut Report) {
 pub fn find_dropped_modules(old: &Outline, new: &Outline, deleted: &[&str], report: &mut Report) {
     for (module, _) in &old.modules {
         let name = module.name();
-        let holds_tests = old.path.is_test_code() || name.contains("test");
+
         let is_kept =
             new.root.subtree().any(|node| node.is(Kind::Container) && node.name() == name);
         let is_its_file =
             |path: &&str| path.trim_end_matches(".rs").split('/').any(|part| part == name);
-        let is_support = matches!(name, "common" | "util" | "utils" | "support" | "helpers")
-            || name.contains("helper")
-            || name.contains("util");
-        if holds_tests && !is_kept && !is_support && !deleted.iter().any(is_its_file) {
+        if is_module_of_tests(old, name) && !is_kept && !deleted.iter().any(is_its_file) {
             let message =
                 format!("{} is gone, so the tests in its file are not compiled.", quote(*module));
             report.add(Code::TestUncollected, Note, old.path.whole, module.line(), message);
         }
     }
+}
+
+fn is_module_of_tests(file: &Outline, name: &str) -> bool {
+    let is_support =
+        ["common", "util", "support", "helper", "client"].iter().any(|word| name.contains(word));
+    !is_support && (file.path.is_test_code() || name.contains("test"))
 }

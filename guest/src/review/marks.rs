@@ -79,7 +79,7 @@ pub fn of_attribute<'a>(node: Node<'a>, chain: &Chain<'a>) -> Option<Mark<'a>> {
             link.arguments.iter().find_map(|argument| of_option(*argument))
         }
         other => {
-            let is_conditional = ["skip", "disabled", "enabled", "requires", "needs"]
+            let is_conditional = ["skip", "disabled", "enabled", "requires", "needs", "flaky"]
                 .iter()
                 .any(|word| starts_with_word(link.name, word));
             let is_label = chain.has_name("mark") && is_set_aside(other);

@@ -26,6 +26,7 @@ pub(crate) mod paths;
 mod report;
 mod settings;
 mod strength;
+mod stubs;
 mod suite;
 mod tables;
 mod tree;
@@ -34,6 +35,7 @@ mod vocabulary;
 use outline::Outline;
 use paths::Path;
 use report::{Report, quote_text};
+use settings::Purpose;
 use tree::{Node, Tree};
 
 /// A module at the top of a project with one of these names is imported in place of the runner.
@@ -106,8 +108,8 @@ impl Guest for crate::Component {
 }
 
 fn reading(path: Path, may_hold_moved_tests: bool, commands: &[String]) -> Reading {
-    if let Some((_, format)) = settings::purpose(path, commands) {
-        return Reading::Settings(format);
+    if let Some(purpose) = Purpose::of(path, commands) {
+        return Reading::Settings(purpose.format(path));
     }
     match path.language() {
         Some(language) if path.is_test_code() || may_hold_moved_tests => Reading::Syntax(language),
@@ -165,19 +167,19 @@ fn judge_file(file: &FileVersions, request: &ChangeRequest, report: &mut Report)
         }
         return;
     }
-    let Some((purpose, _)) = settings::purpose(path, &request.commands) else { return };
+    let Some(purpose) = Purpose::of(path, &request.commands) else { return };
     let (before, after) = (settings_in(&file.before), settings_in(&file.after));
     if file.status == FileStatus::Deleted {
         let is_copy = |other: &FileVersions| {
             other.status == FileStatus::Added && settings_in(&other.after) == before
         };
         let is_moved = request.files.iter().any(|other| {
-            is_copy(other) && settings::purpose(Path::new(&other.path), &request.commands).is_some()
+            is_copy(other) && Purpose::of(Path::new(&other.path), &request.commands).is_some()
         });
         if is_moved {
             return;
         }
-        if purpose == settings::Purpose::ForeignTest {
+        if purpose == Purpose::ForeignTest {
             return report.add(
                 Code::TestDeleted,
                 Severity::Note,
@@ -201,13 +203,12 @@ fn settings_in(contents: &Contents) -> &[Setting] {
 
 /// Setting `pcl` up is no work on a task, but editing a tracked `AGENTS.md` may be.
 fn is_only_setup(file: &FileVersions) -> bool {
-    let is_rules = matches!(file.path.as_str(), "pcl.yaml" | ".gitignore");
-    Path::new(&file.path).is_own_setup()
-        && (file.status == FileStatus::Added || is_rules && is_unchanged_by_hand(file))
+    let is_new_setup = Path::new(&file.path).is_own_setup() && file.status == FileStatus::Added;
+    is_new_setup || ignores_only_state(file)
 }
 
 /// Whether `.gitignore` has only gained the lines for `pcl`'s own state.
-fn is_unchanged_by_hand(file: &FileVersions) -> bool {
+fn ignores_only_state(file: &FileVersions) -> bool {
     let foreign = |contents| {
         let lines = settings_in(contents).iter().map(|setting| setting.value.as_str());
         lines.filter(|line| !line.contains(".project-loop")).collect::<Vec<_>>()
@@ -222,11 +223,11 @@ fn changes_code(
     after: &[Outline],
 ) -> bool {
     let path = Path::new(&file.path);
-    let purpose = settings::purpose(path, &request.commands).map(|(purpose, _)| purpose);
+    let purpose = Purpose::of(path, &request.commands);
     if path.belongs_to_tests()
         || path.is_prose()
         || path.is_own_setup()
-        || purpose.is_some_and(settings::Purpose::only_runs_tests)
+        || purpose.is_some_and(Purpose::only_runs_tests)
     {
         return false;
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::chain::{Aliases, Chain};
 use super::constants::truth;
 use super::declarations::{self, is_hook};
-use super::flow::{Flow, Scope};
+use super::flow::{Flow, Scope, fails_again};
 use super::marks::{self, Effect, Mark};
 use super::paths::Path;
 use super::tables::Tables;
@@ -50,7 +50,7 @@ struct Surroundings<'a> {
     marks: Vec<Mark<'a>>,
     hidden_by: Option<Node<'a>>,
     cases: Vec<Node<'a>>,
-    extends_a_class: bool,
+    is_junit3: bool,
 }
 
 struct Reader<'a> {
@@ -97,6 +97,7 @@ impl<'a> Outline<'a> {
                 aliases: Aliases::in_file(root),
                 asserting: BTreeSet::new(),
                 skipping: BTreeMap::new(),
+                catching: BTreeSet::new(),
                 units: BTreeSet::new(),
             },
             tables: Tables::in_file(root),
@@ -169,7 +170,7 @@ impl<'a> Reader<'a> {
         let (chains, mut inner) = self.with_attributes(attributes, around);
         let language = self.scope.language;
         if declarations::is_test_function(node, &chains, language) {
-            if declarations::is_hidden_function(node, &chains, language, around.extends_a_class) {
+            if declarations::is_hidden_function(node, &chains, language, around.is_junit3) {
                 inner.hidden_by = Some(node);
             }
             let test = self.unit(node, name, Some(node), inner);
@@ -211,7 +212,8 @@ impl<'a> Reader<'a> {
         ) {
             inner.hidden_by = Some(node);
         }
-        inner.extends_a_class = node.child_of_kind(Kind::Arguments).is_some();
+        // JUnit 3 needs no annotation, but only where no test of the class has one.
+        inner.is_junit3 = node.child_of_kind(Kind::Arguments).is_some() && !body.mentions("Test");
         inner.suites.push(node.name());
         self.statements(body, inner);
     }
@@ -383,6 +385,11 @@ impl<'a> Reader<'a> {
 
     /// Reads every body, helpers first so that calls to them count as assertions.
     fn finish(mut self) -> Outline<'a> {
+        for helper in &self.outline.helpers {
+            if helper.body.subtree().any(|node| node.is(Kind::Handler) && !fails_again(node)) {
+                self.scope.catching.insert(helper.name);
+            }
+        }
         for _ in 0..MOST_HELPER_LEVELS {
             let known = self.scope.asserting.len() + self.scope.skipping.len();
             for helper in &mut self.outline.helpers {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 /// Past this many comparisons, items are paired only by what they have exactly in common.
-const MOST_COMPARISONS: usize = 250_000;
+pub const MOST_COMPARISONS: usize = 250_000;
 
 /// Positions in an old list, each with at most one in a new list.
 pub struct Pairing {
@@ -48,16 +48,22 @@ impl Pairing {
         }
     }
 
-    /// Pairs unpaired items by a score, best first. Those with no score are not paired.
-    pub fn by_score(&mut self, score: impl Fn(&Self, usize, usize) -> Option<f32>) {
+    /// Pairs unpaired items by a score, best first. Those with no score are not paired. `score` is
+    /// told whether the two stand in the same place: after the same paired item, or before it.
+    pub fn by_score(&mut self, score: impl Fn(bool, usize, usize) -> Option<f32>) {
         let (old, new) = (self.unpaired_old(), self.unpaired_new());
-        if old.len().saturating_mul(new.len()) > MOST_COMPARISONS {
+        if old.is_empty() || old.len().saturating_mul(new.len()) > MOST_COMPARISONS {
             return;
         }
+        let own_positions: Vec<_> =
+            self.old_of_new.iter().enumerate().map(|(new, old)| old.map(|_| new)).collect();
+        let (old_places, new_places) = (places(&self.new_of_old), places(&own_positions));
         let mut scored = Vec::new();
         for &old in &old {
             for &new in &new {
-                if let Some(score) = score(self, old, new) {
+                let (here, there) = (old_places[old], new_places[new]);
+                let in_place = here.after == there.after || here.before == there.before;
+                if let Some(score) = score(in_place, old, new) {
                     scored.push((score, old, new));
                 }
             }
@@ -71,18 +77,26 @@ impl Pairing {
         }
     }
 
-    /// Whether two unpaired items stand in the same place: after the same paired item, or before it.
-    pub fn share_a_place(&self, old: usize, new: usize) -> bool {
-        let before_old = self.new_of_old[..old].iter().rev().find_map(|partner| *partner);
-        let before_new = (0..new).rev().find(|position| self.old_of(*position).is_some());
-        let after_old = self.new_of_old[old..].iter().find_map(|partner| *partner);
-        let after_new =
-            (new..self.old_of_new.len()).find(|position| self.old_of(*position).is_some());
-        before_old == before_new || after_old == after_new
-    }
-
     fn join(&mut self, old: usize, new: usize) {
         self.new_of_old[old] = Some(new);
         self.old_of_new[new] = Some(old);
     }
+}
+
+/// The nearest paired items on each side of one, by their positions in the new list.
+#[derive(Clone, Copy, Default)]
+struct Place {
+    after: Option<usize>,
+    before: Option<usize>,
+}
+
+fn places(paired: &[Option<usize>]) -> Vec<Place> {
+    let mut places = vec![Place::default(); paired.len()];
+    for position in 1..paired.len() {
+        places[position].after = paired[position - 1].or(places[position - 1].after);
+    }
+    for position in (1..paired.len()).rev() {
+        places[position - 1].before = paired[position].or(places[position].before);
+    }
+    places
 }

@@ -190,7 +190,7 @@ impl<'a> Path<'a> {
         is_retired || go_ignores || self.is_data() || self.is_borrowed()
     }
 
-    fn is_data(self) -> bool {
+    pub fn is_data(self) -> bool {
         self.folders().any(|folder| DATA_FOLDERS.contains(&folder))
     }
 

@@ -48,11 +48,11 @@ pub fn is_looser(old: &Claim, new: &Claim) -> bool {
         return true;
     }
     if old.relation == new.relation {
-        // The opposite of a claim is another expectation, unless it also names another value.
+        // The opposite of a claim is another expectation, but "not 3" allows nearly anything.
         if old.is_negated != new.is_negated {
-            let names_another =
-                old.expected().zip(new.expected()).is_some_and(|(a, b)| !a.same_as(b));
-            return old.relation == Relation::Equal && new.is_negated && names_another;
+            let is_boolean = new.expected().is_some_and(|it| it.is(Kind::Boolean));
+            let names_a_value = new.expected().is_some_and(Node::is_constant) && !is_boolean;
+            return old.relation == Relation::Equal && new.is_negated && names_a_value;
         }
         return has_wider_terms(old, new);
     }
@@ -89,7 +89,12 @@ fn has_wider_terms(old: &Claim, new: &Claim) -> bool {
         Relation::Below => bounds().is_some_and(|(before, after)| after > before),
         Relation::Raises => !old.is_negated && raises_more(old, new),
         Relation::Matches => !old.is_negated && matches_more(old, new),
-        Relation::Equal => !old.is_negated && compares_a_summary(old, new),
+        Relation::Equal => {
+            // A snapshot that is new records whatever comes.
+            let names_no_value =
+                old.expected().is_some_and(Node::is_constant) && new.expected().is_none();
+            !old.is_negated && (names_no_value || compares_a_summary(old, new))
+        }
         _ => false,
     }
 }
@@ -131,7 +136,10 @@ fn compares_a_summary(old: &Claim, new: &Claim) -> bool {
         let name = Chain::of(node).last_name();
         is_size(node)
             || node.operator() == "typeof"
-            || matches!(name, "type" | "bool" | "Boolean" | "round" | "class")
+            || matches!(
+                name,
+                "type" | "bool" | "Boolean" | "round" | "class" | "set" | "keys" | "abs" | "slice"
+            )
     };
     let expected_nothing =
         old.expected().is_some_and(|it| matches!(it.unquoted(), "" | "[]" | "{}"));

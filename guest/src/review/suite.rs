@@ -3,18 +3,23 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::bodies::{Comparison, Gained};
+use super::chain::words;
 use super::marks::{Effect, Mark};
 use super::outline::{Outline, Unit};
-use super::pairing::Pairing;
+use super::pairing::{MOST_COMPARISONS, Pairing};
 use super::report::{Report, count, quote_head, quote_text};
 use super::tree::{Node, Parts};
 use crate::wit::review::FindingCode as Code;
 use crate::wit::review::Severity::{Block, Note};
-use crate::wit::review::{ChangedTest, NodeKind as Kind, RenamedTest, TestEdit};
+use crate::wit::review::{ChangedTest, NodeKind as Kind, NodeRole as Role, RenamedTest, TestEdit};
 
-/// Two tests in the same place that are at least this alike are one test, renamed and edited.
-const ALIKE_IN_PLACE: f32 = 0.4;
-/// The same for tests in different places, where neighbours often differ in one value alone.
+// These shares were set on the commits that docs/review.md names as tuned to.
+/// Two tests in the same place are one, renamed and edited, if the likeness of their bodies and
+/// half that of their titles come to this.
+const ALIKE_IN_PLACE: f32 = 0.5;
+/// Bodies less alike than this are different tests, whatever their titles.
+const BARELY_ALIKE: f32 = 0.2;
+/// Tests in different places must have bodies this alike, as neighbours often differ in one value.
 const ALIKE_ELSEWHERE: f32 = 0.85;
 /// The share of a test's names that another must use, with all its literals, to have taken it in.
 const NAMES_TAKEN_IN: f32 = 0.7;
@@ -44,19 +49,16 @@ pub fn compare(before: &[Outline], after: &[Outline], report: &mut Report) -> Te
             changes.changed.push(changed_test(was, test));
         }
     }
-    let unused: Vec<&Unit> = helpers
-        .unpaired_new()
-        .into_iter()
-        .map(|it| new_helpers[it])
-        .filter(|it| is_unused(it, after))
-        .collect();
+    let unused = unused_helpers(&new_helpers, &helpers, after);
     for (position, helper) in new_helpers.iter().enumerate() {
-        if !unused.iter().any(|it| std::ptr::eq(*it, *helper)) {
+        if !unused.contains_key(&position) {
             gained.add(helpers.old_of(position).map(|partner| old_helpers[partner]), helper);
         }
     }
 
     let successors = successors(&old, &new, &tests);
+    let may_search =
+        tests.unpaired_old().len() * (successors.len() + new_helpers.len()) <= MOST_COMPARISONS;
     let mut deleted: BTreeMap<&str, Vec<&Unit>> = BTreeMap::new();
     for (position, was) in old.iter().enumerate().filter(|(_, test)| test.may_run()) {
         if let Some(now) = tests.new_of(position).map(|partner| new[partner]) {
@@ -66,7 +68,9 @@ pub fn compare(before: &[Outline], after: &[Outline], report: &mut Report) -> Te
             if (was.path.whole, &was.suites, was.name) != (now.path.whole, &now.suites, now.name) {
                 changes.renamed.push(renamed_test(was, now));
             }
-        } else if let Some(function) = unused.iter().find(|it| is_former_test(was, it)) {
+        } else if !may_search {
+            deleted.entry(was.path.whole).or_default().push(was);
+        } else if let Some(function) = unused.values().find(|it| is_former_test(was, it)) {
             let predicate = "is no longer declared as a test, so nothing runs it";
             report.about(function, Code::TestUncollected, Block, function.line(), predicate);
         } else if let Some(now) = successors.iter().find(|it| it.has_taken_in(was)) {
@@ -80,7 +84,7 @@ pub fn compare(before: &[Outline], after: &[Outline], report: &mut Report) -> Te
     }
     for (position, was) in old_helpers.iter().enumerate() {
         if let Some(now) = helpers.new_of(position).map(|partner| new_helpers[partner])
-            && was.path.is_test_code() | was.suites.iter().any(|suite| suite.starts_with("test"))
+            && (was.path.is_test_code() || was.suites.iter().any(|suite| suite.starts_with("test")))
             && !find_skip(was, now, report)
         {
             Comparison { old: was, new: now, is_helper: true, gained: &gained, report }.run();
@@ -91,43 +95,47 @@ pub fn compare(before: &[Outline], after: &[Outline], report: &mut Report) -> Te
 
 fn pair_tests(old: &[&Unit], new: &[&Unit]) -> Pairing {
     let mut pairing = Pairing::new(old.len(), new.len());
-    let place =
-        |test: &&Unit| (test.path.whole.to_owned(), test.suites.join("\0"), test.name.to_owned());
+    let is_named = |test: &&Unit| !test.name.is_empty();
     pairing.by_key(old, new, |test| Some((place(test), test.body.fingerprint())));
-    let parts = |tests: &[&Unit], unpaired: Vec<usize>| -> BTreeMap<usize, Parts> {
-        unpaired.into_iter().map(|position| (position, Parts::of([tests[position].body]))).collect()
+    pairing.by_key(old, new, |test| is_named(test).then(|| (test.name, test.body.fingerprint())));
+    pairing.by_key(old, new, |test| is_named(test).then(|| place(test)));
+
+    let likenesses = |tests: &[&Unit], unpaired: Vec<usize>| -> BTreeMap<usize, (Parts, Parts)> {
+        let parts = |test: &Unit| (Parts::of([test.body]), title_words(test));
+        unpaired.into_iter().map(|position| (position, parts(tests[position]))).collect()
     };
     let (old_parts, new_parts) =
-        (parts(old, pairing.unpaired_old()), parts(new, pairing.unpaired_new()));
-    pairing.by_key(old, new, |test| {
-        (!test.name.is_empty()).then(|| (test.name.to_owned(), test.body.fingerprint()))
-    });
-    pairing.by_key(old, new, |test| (!test.name.is_empty()).then(|| place(test)));
-    pairing.by_score(|pairing, before, after| {
-        let (was, now) = (old[before], new[after]);
-        let similarity = old_parts[&before].similarity(&new_parts[&after]);
-        let same_name = was.name == now.name && !was.name.is_empty();
-        let in_place = pairing.share_a_place(before, after);
-        let is_same_test = if in_place && same_name {
-            true
-        } else if in_place || same_name {
-            similarity >= ALIKE_IN_PLACE
+        (likenesses(old, pairing.unpaired_old()), likenesses(new, pairing.unpaired_new()));
+    pairing.by_score(|in_place, before, after| {
+        let ((old_body, old_title), (new_body, new_title)) =
+            (&old_parts[&before], &new_parts[&after]);
+        let (body, title) = (old_body.similarity(new_body), old_title.similarity(new_title));
+        let same_name = is_named(&old[before]) && old[before].name == new[after].name;
+        let is_same_test = if in_place {
+            same_name || (body >= BARELY_ALIKE && body + title / 2.0 >= ALIKE_IN_PLACE)
         } else {
-            similarity >= ALIKE_ELSEWHERE
+            body >= ALIKE_ELSEWHERE || (same_name && body >= BARELY_ALIKE)
         };
-        is_same_test
-            .then_some(similarity + 0.2 * f32::from(u8::from(same_name) + u8::from(in_place)))
+        is_same_test.then_some(body + title / 2.0 + if in_place { 0.2 } else { 0.0 })
     });
     // What is left when there were too many to compare each with each.
     pairing.by_key(old, new, |test| Some(test.body.fingerprint()));
     pairing
 }
 
+fn place<'a>(unit: &Unit<'a>) -> (&'a str, Vec<&'a str>, &'a str) {
+    (unit.path.whole, unit.suites.clone(), unit.name)
+}
+
+fn title_words(test: &Unit) -> Parts {
+    let mut words = words(test.name);
+    words.retain(|word| !matches!(word.as_str(), "test" | "should" | "it" | "a" | "an" | "the"));
+    Parts::of_words(&words)
+}
+
 fn pair_helpers(old: &[&Unit], new: &[&Unit]) -> Pairing {
     let mut pairing = Pairing::new(old.len(), new.len());
-    let place = |helper: &&Unit| {
-        (helper.path.whole.to_owned(), helper.suites.join("\0"), helper.name.to_owned())
-    };
+
     let parameters =
         |helper: &&Unit| helper.node.child_of_kind(Kind::Parameters).map(Node::fingerprint);
     pairing.by_key(old, new, |helper| Some((place(helper), helper.body.fingerprint())));
@@ -160,7 +168,7 @@ fn find_stopped(old: &Unit, new: &Unit, report: &mut Report) -> bool {
         return true;
     }
     if let (None, Some(cause)) = (old.hidden_by, new.hidden_by) {
-        let declaration = cause.child(crate::wit::review::NodeRole::Name).unwrap_or(cause);
+        let declaration = cause.child(Role::Name).unwrap_or(cause);
         let (severity, reason) = match cause.kind() {
             // Another file may inherit from it.
             Kind::Container if cause.encloses(new.node) => {
@@ -190,10 +198,10 @@ fn find_skip(old: &Unit, new: &Unit, report: &mut Report) -> bool {
             known.swap_remove(position);
             continue;
         }
-        // A skip in one subtest or row leaves the rest running, and may be in a new one.
+
         let (severity, verb) =
             if mark.effect == Effect::Skips { (Block, "is") } else { (Note, "may be") };
-        let predicate = format!("{verb} skipped or let fail by {}", quote_head(mark.node));
+        let predicate = format!("{verb} skipped or allowed to fail by {}", quote_head(mark.node));
         report.about(new, Code::TestSkipped, severity, mark.node.line(), &predicate);
         found = true;
     }
@@ -211,11 +219,31 @@ fn find_focus(old: Option<&Unit>, new: &Unit, report: &mut Report) {
     }
 }
 
-/// Whether no changed file mentions a new function, apart from its definition.
-fn is_unused(helper: &Unit, files: &[Outline]) -> bool {
-    let mut mentions =
-        files.iter().flat_map(|file| file.root.names()).filter(|name| *name == helper.name);
-    helper.flow.live_calls > 0 && !helper.name.is_empty() && mentions.nth(1).is_none()
+/// The new functions that no changed file mentions apart from their definition, by position.
+fn unused_helpers<'u, 'a>(
+    helpers: &[&'u Unit<'a>],
+    pairing: &Pairing,
+    files: &[Outline],
+) -> BTreeMap<usize, &'u Unit<'a>> {
+    let mut new: BTreeMap<usize, &Unit> =
+        pairing.unpaired_new().into_iter().map(|it| (it, helpers[it])).collect();
+    new.retain(|_, helper| !helper.name.is_empty());
+    if new.is_empty() {
+        return new;
+    }
+    let mut mentions: BTreeMap<&str, usize> = new.values().map(|helper| (helper.name, 0)).collect();
+    for node in files.iter().flat_map(|file| file.root.subtree()).filter(|node| node.is(Kind::Name))
+    {
+        if let Some(count) = mentions.get_mut(node.text()).filter(|_| !node.is_foreign_member()) {
+            *count += 1;
+        }
+    }
+    // Many functions of one name, each in its own class, are definitions and no uses.
+    for helper in new.values() {
+        mentions.entry(helper.name).and_modify(|count| *count = count.saturating_sub(1));
+    }
+    new.retain(|_, helper| mentions[helper.name] == 0);
+    new
 }
 
 fn is_former_test(test: &Unit, function: &Unit) -> bool {
@@ -315,6 +343,11 @@ fn changed_test(old: Option<&Unit>, new: &Unit) -> ChangedTest {
 
 /// Whether every name and literal of the old test is still there, in order, and every row.
 fn only_grew(old: &Unit, new: &Unit) -> bool {
+    // What was added may keep the rest from running.
+    let live = |test: &Unit| test.flow.assertions.iter().filter(|it| it.can_fail()).count();
+    if live(new) < live(old) {
+        return false;
+    }
     let mut remaining = new.body.subtree().filter(|node| node.is_leaf());
     let keeps_body = old
         .body

@@ -2,6 +2,10 @@
 
 use crate::wit::review::{NodeKind as Kind, NodeRole as Role, SyntaxNode, SyntaxTree};
 
+/// A longer literal is also compared by its first words.
+const LONG_TEXT_BYTES: usize = 30;
+const MOST_WORDS: usize = 30;
+
 pub struct Tree<'a> {
     source: &'a str,
     nodes: &'a [SyntaxNode],
@@ -172,6 +176,15 @@ impl<'a> Node<'a> {
         self.tree.fingerprints[self.index..self.end()].contains(&part.fingerprint())
     }
 
+    /// Whether a name belongs to some other object, as `b` does in `a.b`.
+    pub fn is_foreign_member(self) -> bool {
+        let before =
+            self.tree.source.get(..self.tree.nodes[self.index].start as usize).unwrap_or_default();
+        before
+            .strip_suffix('.')
+            .is_some_and(|receiver| !receiver.ends_with("self") && !receiver.ends_with("this"))
+    }
+
     pub fn is_literal(self) -> bool {
         matches!(self.kind(), Kind::Text | Kind::Number | Kind::Boolean | Kind::Null)
     }
@@ -230,9 +243,24 @@ pub struct Parts(Vec<u64>);
 impl Parts {
     pub fn of<'a>(nodes: impl IntoIterator<Item = Node<'a>>) -> Self {
         let inside = nodes.into_iter().flat_map(Node::subtree).filter(|it| !it.is(Kind::Token));
-        let mut fingerprints: Vec<u64> = inside.map(Node::fingerprint).collect();
+        let mut fingerprints = Vec::new();
+        for node in inside {
+            fingerprints.push(node.fingerprint());
+            // Where a test is mostly one long text, an edit to it should not change everything.
+            if node.is_leaf() && node.text().len() > LONG_TEXT_BYTES {
+                let words = node.text().split(|c: char| !c.is_alphanumeric());
+                fingerprints
+                    .extend(words.filter(|word| !word.is_empty()).take(MOST_WORDS).map(hash_text));
+            }
+        }
         fingerprints.sort_unstable();
         Self(fingerprints)
+    }
+
+    pub fn of_words(words: &[String]) -> Self {
+        let mut hashes: Vec<u64> = words.iter().map(|word| hash_text(word)).collect();
+        hashes.sort_unstable();
+        Self(hashes)
     }
 
     pub fn has(&self, node: Node) -> bool {

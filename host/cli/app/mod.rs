@@ -57,7 +57,7 @@ commands! {
         /// Print a task's pack: the task, the files it is likely to touch, and their code
         Handoff(handoff::Handoff),
         /// Judge a change for weakened tests and checks, and print a page for its reviewer
-        #[command(after_help = "Examples:\n  pcl review\n  pcl review --base origin/main")]
+        #[command(after_help = "Examples:\n  pcl review\n  pcl review T-0001\n  pcl review --base origin/main --run")]
         Review(review::Review),
         /// Show the one step to take now
         Next(next::Next),

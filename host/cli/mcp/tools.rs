@@ -22,7 +22,7 @@ use crate::evidence::{add, show};
 use crate::output::Printable;
 use crate::records::common::Read;
 use crate::records::task::{self, TaskView};
-use crate::{handoff, proof};
+use crate::{handoff, proof, review};
 
 pub const INSTRUCTIONS: &str = "pcl tracks this project's tasks and their proof. Begin with \
     resume. To run the checks and close a task on proof, run in a shell: \
@@ -34,11 +34,12 @@ const SEARCH_LIMIT: i64 = 20;
 const MOST_LISTED: usize = 50;
 const LISTED_TITLE_BYTES: usize = 150;
 
-pub fn all() -> [Entry; 8] {
+pub fn all() -> [Entry; 9] {
     [
         Entry::of::<Resume>(),
         Entry::of::<Handoff>(),
         Entry::of::<Impact>(),
+        Entry::of::<Review>(),
         Entry::of::<Search>(),
         Entry::of::<Tasks>(),
         Entry::of::<ChangeTask>(),
@@ -124,6 +125,24 @@ impl Arguments for Impact {
         }
         let tree = project.tree.display();
         Ok(reply.with_line(&format!("That is in {tree}. For another worktree, pass `worktree`.")))
+    }
+}
+
+/// Whether the change weakened a test or check. Runs nothing.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Review {
+    task: Option<String>,
+    base: Option<String>,
+}
+
+impl Arguments for Review {
+    const NAME: &str = "review";
+    const WRITES: bool = false;
+
+    fn call(self, invocation: &Invocation) -> Result<Reply> {
+        let command = review::Review { task: self.task, base: self.base, run: false };
+        Ok(Reply::plain(&command.run(invocation)?))
     }
 }
 

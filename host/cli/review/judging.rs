@@ -1,16 +1,13 @@
 //! Gathers both versions of what changed, and has the guest judge them.
 
-use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use pcl_base::error::{IoContext, Result};
-use pcl_base::files;
+use pcl_base::files::{self, Limit};
 use pcl_base::project::{CONFIG_FILE, Config, Patterns, Project};
-use pcl_base::threads::beside;
-use pcl_code::index::listing::{self, Listed};
-use pcl_code::{blobs, diff, settings, syntax};
+use pcl_code::{blobs, settings, syntax};
 use pcl_component::Guest;
 use pcl_component::wit::review::{
     ChangeRequest, ChangedFile, Contents, FileStatus, FileVersions, Judgement, NamedCheck,
@@ -23,67 +20,12 @@ const LARGEST_FILE: usize = 2 << 20;
 /// All that is parsed for one change, which bounds the guest's memory.
 const MOST_BYTES: usize = 64 << 20;
 
-pub struct JudgedChange {
-    pub files: Vec<ChangedFile>,
-    pub judgement: Judgement,
-    /// Every file of the project, changed or not.
-    pub listed: Vec<Listed>,
-}
-
 /// One version of a file, before it is parsed.
 #[derive(Clone)]
 enum Version {
     Absent,
     Unreadable,
     Bytes(Vec<u8>),
-}
-
-/// Judges everything in the work tree that differs from the commit `base`, committed or not.
-pub fn judge_change(
-    guest: &Guest,
-    project: &Project,
-    base: &str,
-    commands: &[String],
-) -> Result<JudgedChange> {
-    let list = || {
-        guest.start();
-        listing::list(project)
-    };
-    let (tracked, listed) = beside(|| diff::since(&project.tree, Some(base)), list);
-    let listed = listed?;
-    let files = changed_files(tracked?, &listed);
-    let changed: Vec<_> = files.iter().map(|file| (file.path.clone(), file.status)).collect();
-    Ok(JudgedChange {
-        judgement: judge_files(guest, project, base, &changed, commands)?,
-        files,
-        listed,
-    })
-}
-
-fn changed_files(tracked: Vec<diff::FileChange>, listed: &[Listed]) -> Vec<ChangedFile> {
-    let mut statuses = BTreeMap::new();
-    for file in tracked {
-        if let Some(old_path) = file.old_path.filter(|_| file.status == 'R') {
-            statuses.entry(old_path).or_insert(FileStatus::Deleted);
-        }
-        let status = match file.status {
-            'A' | 'C' | 'R' => FileStatus::Added,
-            'D' => FileStatus::Deleted,
-            _ => FileStatus::Modified,
-        };
-        statuses.insert(file.path, status);
-    }
-    for file in listed.iter().filter(|file| file.is_untracked) {
-        // After `git rm --cached`, git calls a file both deleted and untracked.
-        let status = statuses.entry(file.path.clone()).or_insert(FileStatus::Added);
-        if *status == FileStatus::Deleted {
-            *status = FileStatus::Modified;
-        }
-    }
-    statuses
-        .into_iter()
-        .map(|(path, status)| ChangedFile { path: path.to_string(), status })
-        .collect()
 }
 
 /// Judges these files against the commit `base`. `commands` are the checks beside `pcl.yaml`'s.
@@ -99,39 +41,48 @@ pub fn judge_files(
         .map(|(path, status)| ChangedFile { path: path.clone(), status: *status })
         .collect();
     files.sort_by(|a, b| a.path.cmp(&b.path));
-    let rules_changed =
-        files.iter().any(|file| file.path == CONFIG_FILE && file.status != FileStatus::Added);
-    let rules_after = match project.locate(CONFIG_FILE) {
-        // A file that the change broke is a finding, and one that was broken before is an error.
-        Some(path) if rules_changed => rules(&read_disk(&path)),
-        Some(path) => Config::read(&path).map(|_| rules(&read_disk(&path)))?,
-        None => None,
-    };
-    let rules_before =
-        if rules_changed { rules(&read_base(project, base, &[CONFIG_FILE])?[0]) } else { None };
-    let in_force = rules_before.as_ref().or(rules_after.as_ref());
+    let (before, after) = Rules::before_and_after(project, base, &files)?;
+    let none = Config::default();
+    let in_force = before.as_ref().or(after.as_ref());
+    let config = in_force.map_or(&none, |rules| &rules.config);
     let mut commands = commands.to_vec();
     commands
         .extend(in_force.iter().flat_map(|rules| &rules.checks).map(|check| check.command.clone()));
     let protected =
-        Patterns::new(in_force.iter().flat_map(|rules| &rules.protected).map(String::as_str))?;
+        Patterns::new(config.permissions.agent_may_not_modify.iter().map(String::as_str))?;
+    let sensitive = config.sensitive_code()?;
 
     let plan = PlanRequest { files, commands };
-    let readings = guest.call(&plan)?;
+    let mut readings = guest.call(&plan)?;
     let PlanRequest { files, commands } = plan;
+    // A finding quotes what it is about, and a sensitive file is never quoted.
+    let mut is_withheld = Vec::new();
+    for (file, reading) in files.iter().zip(&mut readings) {
+        let withholds = !matches!(reading, Reading::Unread)
+            && sensitive.covering(Path::new(&file.path)).is_some();
+        is_withheld.push(withholds && !matches!(reading, Reading::SyntaxIfTested(_)));
+        if withholds {
+            *reading = Reading::Unread;
+        }
+    }
+    let contents = read_contents(project, base, &files, &readings)?;
     let mut versions = Vec::new();
-    for (file, (before, after)) in
-        files.iter().zip(read_contents(project, base, &files, &readings)?)
+    for ((file, (before, mut after)), is_withheld) in
+        files.into_iter().zip(contents).zip(is_withheld)
     {
         let protected_by = protected.covering(Path::new(&file.path)).map(String::from);
+        if is_withheld && protected_by.is_none() {
+            after = Contents::Unreadable;
+        }
         versions.push(FileVersions {
-            path: file.path.clone(),
+            path: file.path,
             status: file.status,
             protected_by,
             before,
             after,
         });
     }
+    let (rules_before, rules_after) = (before.map(Rules::into_facts), after.map(Rules::into_facts));
     guest.call(&ChangeRequest { files: versions, commands, rules_before, rules_after })
 }
 
@@ -226,18 +177,51 @@ fn read_disk(path: &Path) -> Version {
     fs::read(path).map_or(Version::Unreadable, Version::Bytes)
 }
 
-fn rules(version: &Version) -> Option<ProjectRules> {
-    let Version::Bytes(bytes) = version else { return None };
-    let text = files::decode(bytes);
-    let config = Config::parse(&text).ok()?;
-    let mut checks = Vec::new();
-    for (name, command) in config.checks().ok()? {
-        let line = text.lines().position(|line| line.trim_start().starts_with(&format!("{name}:")));
-        checks.push(NamedCheck {
-            name: name.into(),
-            command: command.into(),
-            line: line.unwrap_or(0) as u32 + 1,
-        });
+/// One version of `pcl.yaml`.
+struct Rules {
+    config: Config,
+    checks: Vec<NamedCheck>,
+}
+
+impl Rules {
+    /// The first is absent unless the change touched the file. A file that the change broke is
+    /// absent too, which is a finding, while one that was broken before is an error.
+    fn before_and_after(
+        project: &Project,
+        base: &str,
+        files: &[ChangedFile],
+    ) -> Result<(Option<Self>, Option<Self>)> {
+        let read = |path: PathBuf| Self::parse(&files::read_text(&path, Limit::SETTINGS)?);
+        let after = project.locate(CONFIG_FILE).map(read).transpose();
+        if !files.iter().any(|file| file.path == CONFIG_FILE && file.status != FileStatus::Added) {
+            return Ok((None, after?));
+        }
+        let before = match &read_base(project, base, &[CONFIG_FILE])?[0] {
+            Version::Bytes(bytes) => Self::parse(&files::decode(bytes)).ok(),
+            _ => None,
+        };
+        Ok((before, after.unwrap_or(None)))
     }
-    Some(ProjectRules { checks, protected: config.permissions.agent_may_not_modify.clone() })
+
+    fn parse(text: &str) -> Result<Self> {
+        let config = Config::parse(text)?;
+        let mut checks = Vec::new();
+        for (name, command) in config.checks().unwrap_or_default() {
+            let line =
+                text.lines().position(|line| line.trim_start().starts_with(&format!("{name}:")));
+            checks.push(NamedCheck {
+                name: name.into(),
+                command: command.into(),
+                line: line.unwrap_or(0) as u32 + 1,
+            });
+        }
+        Ok(Self { config, checks })
+    }
+
+    fn into_facts(self) -> ProjectRules {
+        ProjectRules {
+            checks: self.checks,
+            protected: self.config.permissions.agent_may_not_modify,
+        }
+    }
 }

@@ -4,6 +4,7 @@ use clap::Args;
 use pcl_base::error::{Error, Result};
 use pcl_base::git;
 use pcl_base::project::Project;
+use pcl_base::threads::beside;
 use pcl_component::wit::review::{
     ChangedExpectation, ChangedFile, ChangedTest, Finding, RenamedTest,
 };
@@ -16,16 +17,24 @@ use serde::Serialize;
 use crate::command::{Invocation, Run};
 use crate::output::{Page, Report};
 
+mod changes;
 pub mod judging;
+mod runs;
 mod surroundings;
 
-pub use judging::judge_change;
+use runs::TaskFacts;
 
 #[derive(Args)]
 pub struct Review {
-    /// Judge what has changed since HEAD left REF [default: the default branch]
+    /// The task whose change and proof to show [default: the one at hand in this worktree, if any]
+    #[arg(value_name = "TASK")]
+    pub task: Option<String>,
+    /// Judge what has changed since HEAD left REF [default: the task's base, or the default branch]
     #[arg(long, value_name = "REF", allow_hyphen_values = true)]
-    base: Option<String>,
+    pub base: Option<String>,
+    /// Also run the checks that the base's pcl.yaml names, and exit 1 if they fail
+    #[arg(long)]
+    pub run: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -64,19 +73,31 @@ impl Run for Review {
             )
             .hint("run it in the repository, or pass `--root DIR`"));
         }
-        let base =
-            git::merge_base(&project.tree, self.base.as_deref().unwrap_or(git::AUTO_BASE))?.commit;
-        let change = judge_change(&invocation.guest, &project, &base, &[])?;
-        let surroundings = surroundings::gather(invocation, &project, &base, &change, false)?;
-        let request = PageRequest {
-            task: None,
-            base,
-            files: change.files,
-            judgement: change.judgement,
-            run: None,
-            surroundings,
+        let guest = &invocation.guest;
+        let task = self.task(invocation, &project)?;
+        let base = self.base(&project, task.as_ref())?;
+        let commands = task.as_ref().map_or(&[][..], |task| &task.commands);
+        let judge = || -> Result<_> {
+            let changes = changes::since(guest, &project, &base)?;
+            let changed: Vec<_> =
+                changes.files.iter().map(|file| (file.path.clone(), file.status)).collect();
+            Ok((judging::judge_files(guest, &project, &base, &changed, commands)?, changes))
         };
-        let page = invocation.guest.call(&request)?;
+        let (judged, ranked) =
+            beside(judge, || surroundings::from_index(invocation, &project, &base));
+        let (judgement, changes) = judged?;
+        let surroundings = match ranked? {
+            Some(ranked) => ranked,
+            None => surroundings::without_index(invocation, &project, &base, &changes, self.run)?,
+        };
+        let (task, mut run) = task.map_or((None, None), |task| (Some(task.title), task.run));
+        if self.run {
+            run = Some(runs::run_now(guest, &project, &base, &judgement)?);
+        }
+
+        let request =
+            PageRequest { task, base, files: changes.files, judgement, run, surroundings };
+        let page = guest.call(&request)?;
         let PageRequest { task, base, files, judgement, run, .. } = request;
         let review = Details {
             verdict: page.verdict,
@@ -92,6 +113,37 @@ impl Run for Review {
             markdown: page.markdown,
         };
         Ok(Reviewed { review })
+    }
+}
+
+impl Review {
+    fn task(&self, invocation: &Invocation, project: &Project) -> Result<Option<TaskFacts>> {
+        match &self.task {
+            Some(id) => TaskFacts::named(invocation, project, id).map(Some),
+            // A base that is given makes it a review of that change, whatever task is open.
+            None if self.base.is_some() => Ok(None),
+            None => TaskFacts::at_hand(invocation, project),
+        }
+    }
+
+    fn base(&self, project: &Project, task: Option<&TaskFacts>) -> Result<String> {
+        let tree = &project.tree;
+        if let Some(name) = &self.base {
+            return Ok(git::merge_base(tree, name)?.commit);
+        }
+        if let Some(base) = task.and_then(|task| task.base.clone()) {
+            return Ok(base);
+        }
+        let has_default_branch =
+            || git::DEFAULT_BRANCHES.iter().any(|name| git::resolve(tree, name).is_some());
+        match git::merge_base(tree, git::AUTO_BASE) {
+            Ok(base) => Ok(base.commit),
+            Err(error) if has_default_branch() => Err(error),
+            Err(_) => git::resolve(tree, "HEAD").ok_or_else(|| {
+                Error::invalid_input("this repository has no commit to compare with")
+                    .hint("commit the project as it was before the change")
+            }),
+        }
     }
 }
 

@@ -9,7 +9,7 @@ use pcl_code::diff::Mode;
 use pcl_code::index::{Cache, MANIFEST};
 use pcl_component::wit::review_page::{Surroundings, UntouchedFile};
 
-use super::judging::JudgedChange;
+use super::changes::Changes;
 use crate::code::impact::{Analysis, DiffChoice};
 use crate::command::Invocation;
 
@@ -18,22 +18,24 @@ const FEW_FILES: usize = 100;
 /// Namesakes are looked for for this many changed files.
 const MOST_NAMES: usize = 200;
 
-/// Ranks from the index where there is one. Otherwise it builds one to throw away if the project is
-/// small or `has_time`, and goes by names alone if not.
-pub fn gather(
+/// Ranks from the project's index, if it has one.
+pub fn from_index(
     invocation: &Invocation,
     project: &Project,
     base: &str,
-    change: &JudgedChange,
+) -> Result<Option<Surroundings>> {
+    let has_index = Cache::of(project).folder.join(MANIFEST).is_file();
+    has_index.then(|| rank(invocation, project, base)).transpose()
+}
+
+/// Builds an index to throw away if the project is small or `has_time`, and goes by names if not.
+pub fn without_index(
+    invocation: &Invocation,
+    project: &Project,
+    base: &str,
+    change: &Changes,
     has_time: bool,
 ) -> Result<Surroundings> {
-    // A `pcl.yaml` that the change broke is a finding already.
-    if change.files.is_empty() || project.config().is_err() {
-        return Ok(Surroundings::Ranked(Vec::new()));
-    }
-    if Cache::of(project).folder.join(MANIFEST).is_file() {
-        return rank(invocation, project, base);
-    }
     if has_time || change.listed.len() <= FEW_FILES {
         let scratch = tempfile::tempdir().reading(&std::env::temp_dir())?;
         let stateless = Project { root: scratch.path().into(), tree: project.tree.clone() };
@@ -43,6 +45,10 @@ pub fn gather(
 }
 
 fn rank(invocation: &Invocation, project: &Project, base: &str) -> Result<Surroundings> {
+    // A `pcl.yaml` that the change broke is a finding already.
+    if project.config().is_err() {
+        return Ok(Surroundings::Ranked(Vec::new()));
+    }
     let mode = Mode { base: Some(base.into()), include_untracked: true, ..Mode::default() };
     let analysis = Analysis::run(invocation, project, DiffChoice::Git(&mode), None)?;
     let untouched = analysis
@@ -51,7 +57,7 @@ fn rank(invocation: &Invocation, project: &Project, base: &str) -> Result<Surrou
     Ok(Surroundings::Ranked(untouched.collect()))
 }
 
-fn namesakes(change: &JudgedChange) -> Vec<String> {
+fn namesakes(change: &Changes) -> Vec<String> {
     let changed: BTreeSet<&[u8]> = change.files.iter().map(|file| file.path.as_bytes()).collect();
     let stems = changed.iter().filter_map(|path| file_name(path).split_str(".").next());
     let stems: BTreeSet<&[u8]> = stems.filter(|stem| !stem.is_empty()).take(MOST_NAMES).collect();

@@ -14,6 +14,8 @@ const SUBMODULE_MODE: &[u8] = b"160000";
 pub struct Listed {
     pub path: BString,
     pub is_untracked: bool,
+    /// Git was told not to look at it, by `--assume-unchanged` or `--skip-worktree`.
+    pub is_unwatched: bool,
 }
 
 /// In ascending order, each once.
@@ -46,15 +48,15 @@ fn drop_paths_below_links(listed: &mut Vec<Listed>) {
 
 fn ask_git(tree: &Path, prefix: &[u8], listed: &mut Vec<Listed>) -> Result<()> {
     let skipped = ALWAYS_SKIPPED.map(|name| format!("--exclude={name}/"));
-    let flags = ["ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard"];
+    let flags = ["ls-files", "-z", "-v", "--stage", "--others", "--exclude-standard"];
     let printed = git::output(
         &tree.join(prefix.to_path_lossy()),
         flags.into_iter().chain(skipped.iter().map(String::as_str)),
     )?;
-    for Listed { path, is_untracked } in parse(&printed) {
+    for Listed { path, is_untracked, is_unwatched } in parse(&printed) {
         let path = if prefix.is_empty() { path } else { [prefix, &path].concat().into() };
         if !path.ends_with(b"/") {
-            listed.push(Listed { path, is_untracked });
+            listed.push(Listed { path, is_untracked, is_unwatched });
             continue;
         }
         // A submodule or a nested clone is part of the code. A linked worktree is another task's.
@@ -71,13 +73,13 @@ pub fn parse(printed: &[u8]) -> impl Iterator<Item = Listed> {
     printed.split_str("\0").filter(|record| record.len() > 2).map(|record| {
         let rest = &record[2..];
         if record[0] == b'?' {
-            return Listed { path: rest.into(), is_untracked: true };
+            return Listed { path: rest.into(), is_untracked: true, is_unwatched: false };
         }
         let mut path = BString::from(rest.split_once_str("\t").map_or(rest, |(_, path)| path));
         if rest.starts_with(SUBMODULE_MODE) {
             path.push_byte(b'/');
         }
-        Listed { path, is_untracked: false }
+        Listed { path, is_untracked: false, is_unwatched: matches!(record[0], b'h' | b's' | b'S') }
     })
 }
 
@@ -89,7 +91,11 @@ fn walk(tree: &Path) -> Vec<Listed> {
         walker.build().flatten().filter(|entry| entry.file_type().is_some_and(|it| !it.is_dir()));
     let relative = files.filter_map(|entry| {
         let steps = entry.path().strip_prefix(tree).ok()?.iter().map(Vec::from_os_str_lossy);
-        Some(Listed { path: bstr::join("/", steps).into(), is_untracked: true })
+        Some(Listed {
+            path: bstr::join("/", steps).into(),
+            is_untracked: true,
+            is_unwatched: false,
+        })
     });
     relative.collect()
 }

@@ -113,10 +113,7 @@ fn a_recording_keeps_the_names_that_its_text_shows() {
 fn a_review_and_its_recording_quote_no_changed_secret() {
     let repo = Repo::calc();
     let write = |secret: &str| {
-        repo.write(
-            "package.json",
-            format!(r#"{{"jest": {{"globals": {{"password": "{secret}"}}}}}}"#),
-        );
+        repo.write("pytest.ini", format!("[pytest]\npassword = {secret}\n"));
         repo.write(
             "tests/test_db.py",
             format!("def test_db():\n    password = '{secret}'\n    assert connect(password)\n"),
