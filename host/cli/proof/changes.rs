@@ -80,19 +80,24 @@ pub fn complete(
     drop_litter(guest, tree, &mut changes)?;
     let mut unwatched = Vec::new();
     for file in tree.files() {
-        match &file.tracking {
-            _ if file.is_byproduct(byproducts) => drop(changes.remove(&file.path)),
-            Tracking::InClone => {}
-            Tracking::Untracked if is_borrowed_config(project, &file.path) => {}
-            // After `git rm --cached`, git calls a file both deleted and untracked.
-            Tracking::Untracked if changes.contains_key(&file.path) => {
-                changes.insert(file.path.clone(), ChangeType::Modified);
-            }
-            Tracking::Untracked => drop(changes.insert(file.path.clone(), ChangeType::Untracked)),
-            _ if !has_base => drop(changes.insert(file.path.clone(), ChangeType::Added)),
-            Tracking::Unwatched(object) => unwatched.push((&file.path, object)),
-            Tracking::Tracked => {}
+        if file.is_byproduct(byproducts) {
+            changes.remove(&file.path);
+            continue;
         }
+        let change_type = match &file.tracking {
+            Tracking::InClone => continue,
+            Tracking::Untracked if is_borrowed_config(project, &file.path) => continue,
+            // After `git rm --cached`, git calls a file both deleted and untracked.
+            Tracking::Untracked if changes.contains_key(&file.path) => ChangeType::Modified,
+            Tracking::Untracked => ChangeType::Untracked,
+            _ if !has_base => ChangeType::Added,
+            Tracking::Unwatched(object) => {
+                unwatched.push((&file.path, object));
+                continue;
+            }
+            Tracking::Tracked => continue,
+        };
+        changes.insert(file.path.clone(), change_type);
     }
     for path in edited(project, &unwatched)? {
         changes.entry(path).or_insert(ChangeType::Modified);

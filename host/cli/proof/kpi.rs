@@ -113,7 +113,9 @@ fn context(invocation: &Invocation, store: &Store, begun: &[Id]) -> Result<Conte
     store.snapshot(|| {
         for task in begun {
             let receipt = store.bound_receipt(*task)?;
-            covered.extend(receipt.filter(|receipt| !damaged.contains(receipt)).map(|_| *task));
+            if receipt.is_some_and(|receipt| !damaged.contains(&receipt)) {
+                covered.push(*task);
+            }
         }
         Ok(())
     })?;

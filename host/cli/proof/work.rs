@@ -219,7 +219,12 @@ pub fn base_of(store: &Store, task: &Task) -> Result<Option<String>> {
 /// Where the work began, with what has come in from other branches. `None` if it began
 /// before the first commit.
 pub fn base(project: &Project, work: &Work, head: Option<&str>) -> Result<Option<String>> {
-    let (Some(began), Some(head)) = (&work.base_revision, head) else { return Ok(None) };
+    let Some(began) = &work.base_revision else { return Ok(None) };
+    // Going on without a base would leave the change unjudged.
+    let Some(head) = head else {
+        let message = format!("the task began on {began}, but no commit is checked out now");
+        return Err(Error::invalid_input(message).hint("check out the branch that has its work"));
+    };
     // What a removed worktree made looks from here like somebody else's.
     let is_gone = |home: &String| worktree::folder(project, home).is_none();
     let found = match work.worktree.as_ref().is_some_and(is_gone) {

@@ -108,6 +108,14 @@ fn taking_a_task_over_takes_its_commits_along() {
 }
 
 #[test]
+fn leaving_every_commit_behind_is_no_way_around_the_judgement() {
+    let repo = passing();
+    repo.json(&["start", "Round"]);
+    repo.git(&["checkout", "-q", "--orphan", "fresh"]);
+    repo.error(&FINISH, 2, "invalid_input");
+}
+
+#[test]
 fn a_typed_base_is_the_merge_base_and_verifies_nothing_by_itself() {
     let repo = passing();
     repo.git(&["checkout", "-qb", "feature"]);

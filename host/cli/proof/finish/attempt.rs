@@ -49,7 +49,11 @@ impl Attempt {
             (Candidate::several(invocation, store, tasks)?, git::resolve(&project.tree, "HEAD"))
         };
 
-        if let (Purpose::Renew(..), Some(head)) = (&candidates[0].purpose, &head) {
+        if let Purpose::Renew(..) = &candidates[0].purpose {
+            let head = head.as_deref().ok_or_else(|| {
+                Error::invalid_input("proof is renewed on a commit, and none is checked out")
+                    .hint("check out the branch that has the work")
+            })?;
             survey::require_nothing_weakened(&invocation.guest, project, head)?;
         }
 
