@@ -18,6 +18,7 @@ mod constants;
 mod declarations;
 mod flow;
 mod harness;
+mod identity;
 mod marks;
 mod outline;
 mod page;
@@ -162,7 +163,8 @@ fn judge_file(file: &FileVersions, request: &ChangeRequest, report: &mut Report)
     }
     if is_unreadable(file) {
         if file.status != FileStatus::Added || path.is_test_setup() {
-            let message = "It is too large or too tangled to read, or is no longer a file, so its change was not judged.";
+            let message =
+                "It is sensitive, too large or no longer readable, so its change was not judged.";
             report.add(Code::TestUnreadable, Severity::Note, path.whole, 1, message.into());
         }
         return;

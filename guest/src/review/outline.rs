@@ -189,6 +189,8 @@ impl<'a> Reader<'a> {
                 }
             }
         }
+        // A mark on a helper skips no test.
+        inner.marks.clear();
         let helper = self.unit(node, name, Some(node), inner);
         self.outline.helpers.push(helper);
     }
