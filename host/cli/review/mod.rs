@@ -77,26 +77,45 @@ impl Run for Review {
         let task = self.task(invocation, &project)?;
         let base = self.base(&project, task.as_ref())?;
         let commands = task.as_ref().map_or(&[][..], |task| &task.commands);
-        let judge = || -> Result<_> {
-            let changes = changes::since(guest, &project, &base)?;
+        let judge = |files: &[ChangedFile]| {
             let changed: Vec<_> =
-                changes.files.iter().map(|file| (file.path.clone(), file.status)).collect();
-            Ok((judging::judge_files(guest, &project, &base, &changed, commands)?, changes))
+                files.iter().map(|file| (file.path.clone(), file.status)).collect();
+            judging::judge_files(guest, &project, &base, &changed, commands)
         };
-        let (judged, ranked) =
-            beside(judge, || surroundings::from_index(invocation, &project, &base));
-        let (judgement, changes) = judged?;
-        let surroundings = match ranked? {
-            Some(ranked) => ranked,
-            None => surroundings::without_index(invocation, &project, &base, &changes, self.run)?,
+        // A task's base may have been rebased away, and the ranking's diff starts from a merge base.
+        let is_merge_base = || {
+            task.is_none()
+                || git::merge_base(&project.tree, &base).is_ok_and(|it| it.commit == base)
         };
+        let (files, judgement, surroundings);
+        if surroundings::has_index(&project) && is_merge_base() {
+            // The ranking asks git for the same diff and list, so they are asked for once.
+            let inputs = surroundings::read_inputs(invocation, &project, &base)?;
+            let tracked = inputs.diff.as_ref().map_or(&[][..], |diff| &diff.files);
+            files = changes::combine(
+                &project,
+                &base,
+                tracked,
+                &inputs.index.untracked,
+                &inputs.index.unwatched,
+            )?;
+            (surroundings, judgement) =
+                beside(|| surroundings::rank(invocation, inputs), || judge(&files));
+        } else {
+            let listed;
+            (files, listed) = changes::since(guest, &project, &base)?;
+            let gather = || {
+                surroundings::without_index(invocation, &project, &base, &files, &listed, self.run)
+            };
+            (surroundings, judgement) = beside(gather, || judge(&files));
+        }
+        let (judgement, surroundings) = (judgement?, surroundings?);
         let (task, mut run) = task.map_or((None, None), |task| (Some(task.title), task.run));
         if self.run {
             run = Some(runs::run_now(guest, &project, &base, &judgement)?);
         }
 
-        let request =
-            PageRequest { task, base, files: changes.files, judgement, run, surroundings };
+        let request = PageRequest { task, base, files, judgement, run, surroundings };
         let page = guest.call(&request)?;
         let PageRequest { task, base, files, judgement, run, .. } = request;
         let review = Details {

@@ -6,11 +6,12 @@ use bstr::ByteSlice;
 use pcl_base::error::{IoContext, Result};
 use pcl_base::project::Project;
 use pcl_code::diff::Mode;
+use pcl_code::index::listing::Listed;
 use pcl_code::index::{Cache, MANIFEST};
+use pcl_component::wit::review::ChangedFile;
 use pcl_component::wit::review_page::{Surroundings, UntouchedFile};
 
-use super::changes::Changes;
-use crate::code::impact::{Analysis, DiffChoice};
+use crate::code::impact::{Analysis, DiffChoice, Inputs};
 use crate::command::Invocation;
 
 /// Indexing this many files takes about as long as the rest of a review.
@@ -18,14 +19,23 @@ const FEW_FILES: usize = 100;
 /// Namesakes are looked for for this many changed files.
 const MOST_NAMES: usize = 200;
 
-/// Ranks from the project's index, if it has one.
-pub fn from_index(
-    invocation: &Invocation,
-    project: &Project,
-    base: &str,
-) -> Result<Option<Surroundings>> {
-    let has_index = Cache::of(project).folder.join(MANIFEST).is_file();
-    has_index.then(|| rank(invocation, project, base)).transpose()
+pub fn has_index(project: &Project) -> bool {
+    // A `pcl.yaml` that the change broke is a finding, and must not stop the review.
+    Cache::of(project).folder.join(MANIFEST).is_file() && project.config().is_ok()
+}
+
+/// Reads the index, and the diff from `base`, which `HEAD` must descend from.
+pub fn read_inputs(invocation: &Invocation, project: &Project, base: &str) -> Result<Inputs> {
+    let mode = Mode { base: Some(base.into()), include_untracked: true, ..Mode::default() };
+    Inputs::read(invocation, project, DiffChoice::Git(&mode))
+}
+
+pub fn rank(invocation: &Invocation, inputs: Inputs) -> Result<Surroundings> {
+    let analysis = Analysis::of(invocation, inputs, None)?;
+    let untouched = analysis
+        .likely_impacted()
+        .map(|(path, reason)| UntouchedFile { path: path.into(), reason: reason.into() });
+    Ok(Surroundings::Ranked(untouched.collect()))
 }
 
 /// Builds an index to throw away if the project is small or `has_time`, and goes by names if not.
@@ -33,37 +43,25 @@ pub fn without_index(
     invocation: &Invocation,
     project: &Project,
     base: &str,
-    change: &Changes,
+    files: &[ChangedFile],
+    listed: &[Listed],
     has_time: bool,
 ) -> Result<Surroundings> {
-    if has_time || change.listed.len() <= FEW_FILES {
+    if (has_time || listed.len() <= FEW_FILES) && project.config().is_ok() {
         let scratch = tempfile::tempdir().reading(&std::env::temp_dir())?;
         let stateless = Project { root: scratch.path().into(), tree: project.tree.clone() };
-        return rank(invocation, &stateless, base);
+        return rank(invocation, read_inputs(invocation, &stateless, base)?);
     }
-    Ok(Surroundings::Namesakes(namesakes(change)))
+    Ok(Surroundings::Namesakes(namesakes(files, listed)))
 }
 
-fn rank(invocation: &Invocation, project: &Project, base: &str) -> Result<Surroundings> {
-    // A `pcl.yaml` that the change broke is a finding already.
-    if project.config().is_err() {
-        return Ok(Surroundings::Ranked(Vec::new()));
-    }
-    let mode = Mode { base: Some(base.into()), include_untracked: true, ..Mode::default() };
-    let analysis = Analysis::run(invocation, project, DiffChoice::Git(&mode), None)?;
-    let untouched = analysis
-        .likely_impacted()
-        .map(|(path, reason)| UntouchedFile { path: path.into(), reason: reason.into() });
-    Ok(Surroundings::Ranked(untouched.collect()))
-}
-
-fn namesakes(change: &Changes) -> Vec<String> {
-    let changed: BTreeSet<&[u8]> = change.files.iter().map(|file| file.path.as_bytes()).collect();
+fn namesakes(files: &[ChangedFile], listed: &[Listed]) -> Vec<String> {
+    let changed: BTreeSet<&[u8]> = files.iter().map(|file| file.path.as_bytes()).collect();
     let stems = changed.iter().filter_map(|path| file_name(path).split_str(".").next());
     let stems: BTreeSet<&[u8]> = stems.filter(|stem| !stem.is_empty()).take(MOST_NAMES).collect();
     let finders: Vec<_> = stems.into_iter().map(bstr::Finder::new).collect();
     let mut found = Vec::new();
-    for file in &change.listed {
+    for file in listed {
         let name = file_name(&file.path);
         if finders.iter().any(|stem| stem.find(name).is_some()) && !changed.contains(&file.path[..])
         {

@@ -37,6 +37,8 @@ pub struct Index {
     live: Vec<Vec<Option<u32>>>,
     /// The paths that git does not track yet. Outside git there are none.
     pub untracked: Vec<BString>,
+    /// The paths that git was told not to look at.
+    pub unwatched: Vec<BString>,
     /// The paths that git tracks and the tree lacks: deleted, or outside a sparse checkout.
     pub missing: Vec<BString>,
 }
@@ -54,6 +56,7 @@ impl Index {
         let mut survey = Survey::take(project, scope, &cache)?;
         let untracked =
             if project.has_git() { std::mem::take(&mut survey.untracked) } else { vec![] };
+        let unwatched = std::mem::take(&mut survey.unwatched);
         let missing = std::mem::take(&mut survey.missing);
         let (manifest, segments) = update::apply(survey, &project.tree, &cache, now);
         cache.remove_abandoned(project);
@@ -67,7 +70,15 @@ impl Index {
                 slots[slot] = Some(file);
             }
         }
-        Ok(Self { tree: project.tree.clone(), manifest, segments, live, untracked, missing })
+        Ok(Self {
+            tree: project.tree.clone(),
+            manifest,
+            segments,
+            live,
+            untracked,
+            unwatched,
+            missing,
+        })
     }
 
     /// Every listed file, in ascending order of path. A file is known by its position here.

@@ -21,6 +21,7 @@ pub struct Survey {
     /// Paths that have gone, or are new and out of scope.
     pub settled_changes: Vec<BString>,
     pub untracked: Vec<BString>,
+    pub unwatched: Vec<BString>,
     /// Listed by git, and not on disk.
     pub missing: Vec<BString>,
 }
@@ -50,6 +51,8 @@ impl Survey {
         let segments: Vec<_> = manifest.segments.iter().map(|file| open(cache, file)).collect();
         let untracked =
             listed.iter().filter(|it| it.is_untracked).map(|it| it.path.clone()).collect();
+        let unwatched =
+            listed.iter().filter(|it| it.is_unwatched).map(|it| it.path.clone()).collect();
 
         let mut settled_changes = Vec::new();
         let mut known = std::mem::take(&mut manifest.entries).into_iter().zip(stamps).peekable();
@@ -87,7 +90,7 @@ impl Survey {
                 }
             }
         }
-        Ok(Self { manifest, segments, pending, settled_changes, untracked, missing })
+        Ok(Self { manifest, segments, pending, settled_changes, untracked, unwatched, missing })
     }
 }
 

@@ -119,6 +119,20 @@ fn a_file_that_git_was_told_not_to_watch_is_judged() {
 }
 
 #[test]
+fn an_index_changes_no_finding() {
+    let repo = Repo::project();
+    repo.json(&["index", "build"]);
+    repo.git(&["update-index", "--assume-unchanged", TEST_FILE]);
+    replace(&repo, TEST_FILE, "def test_rounding", SKIP);
+    repo.write("conftest.py", "collect_ignore = ['tests']\n");
+    let expected =
+        ["block test_skipped tests/test_calc.py:4", "note runner_config_altered conftest.py:1"];
+    assert_finds(&repo, &expected);
+    fs::remove_dir_all(repo.path(".project-loop/cache")).unwrap();
+    assert_finds(&repo, &expected);
+}
+
+#[test]
 fn how_a_file_is_saved_changes_nothing() {
     let repo = Repo::calc();
     let honest = repo.read(TEST_FILE);

@@ -42,13 +42,16 @@ pub struct Analysis {
     pub(super) explained: Explained,
 }
 
-impl Analysis {
-    pub fn run(
-        invocation: &Invocation,
-        project: &Project,
-        choice: DiffChoice,
-        task: Option<&TaskText>,
-    ) -> Result<Self> {
+/// All that an analysis reads from git and the tree.
+pub struct Inputs {
+    pub index: Index,
+    pub diff: Option<Diff>,
+    scope: Scope,
+    history: History,
+}
+
+impl Inputs {
+    pub fn read(invocation: &Invocation, project: &Project, choice: DiffChoice) -> Result<Self> {
         let scope = Scope::new(project.config()?);
         let read_diff = || match choice {
             DiffChoice::None => Ok(None),
@@ -67,8 +70,22 @@ impl Analysis {
             let index = Index::refresh(project, &scope, invocation.now);
             (index, wait_for(history), wait_for(diff))
         });
-        let (index, mut diff) = (index?, diff?);
+        Ok(Self { index: index?, diff: diff?, scope, history })
+    }
+}
 
+impl Analysis {
+    pub fn run(
+        invocation: &Invocation,
+        project: &Project,
+        choice: DiffChoice,
+        task: Option<&TaskText>,
+    ) -> Result<Self> {
+        Self::of(invocation, Inputs::read(invocation, project, choice)?, task)
+    }
+
+    pub fn of(invocation: &Invocation, inputs: Inputs, task: Option<&TaskText>) -> Result<Self> {
+        let Inputs { index, mut diff, scope, history } = inputs;
         let mut excluded = Vec::new();
         let mut changed = &mut [][..];
         if let Some(diff) = &mut diff {

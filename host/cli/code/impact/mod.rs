@@ -26,7 +26,7 @@ mod result;
 mod terms;
 mod unread;
 
-pub use analysis::{Analysis, DiffChoice};
+pub use analysis::{Analysis, DiffChoice, Inputs};
 pub use diff_args::DiffArgs;
 pub use facts::TaskText;
 pub use receipt::Binding;
