@@ -38,7 +38,7 @@ libfuzzer_sys::fuzz_target!(init: seed(), |bytes: &[u8]| {
     });
 
     let candidate = json!({
-        "path": format!("a.{}", SEEDS[usize::from(kind) % SEEDS.len()].0), "role": "", "reason": "",
+        "path": format!("a.{}", SEEDS[usize::from(kind) % SEEDS.len()].0), "role": "changed_file", "reason": "",
         "ranges": [{"start": line, "end": line}],
     });
     let candidate: Candidate = serde_json::from_value(candidate).unwrap();

@@ -33,6 +33,7 @@ fn judge(alter: impl FnOnce(&mut VerdictRequest)) -> Verdict {
         runner_options: None,
         lost_checks: None,
         chosen_base: None,
+        has_no_base: None,
         renews: None,
     };
     alter(&mut request);
@@ -108,6 +109,7 @@ fn a_risk_is_named_and_lets_the_task_close() {
         (|it| it.checks[0].origin = Some(CheckOrigin::Late), Code::ChecksChosenLate),
         (|it| it.lost_checks = Some(vec!["lint".into()]), Code::CheckReplaced),
         (|it| it.chosen_base = Some("main".into()), Code::BaseChosen),
+        (|it| it.has_no_base = Some(true), Code::ChangeNotJudged),
         (|it| it.runner_options = options("PYTEST_ADDOPTS", "-q -k 'not a'"), Code::TestsFiltered),
         (|it| it.runner_options = options("GOFLAGS", "-skip=TestA"), Code::TestsFiltered),
         (|it| it.evidence.push(evidence(FindingCode::SourceDrifted, true)), Code::EvidenceDrifted),

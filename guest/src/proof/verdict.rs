@@ -140,9 +140,10 @@ impl Concerns {
             self.obstacle(Code::CheckFailed, format!("{name} has new failures: {tests}"));
         } else if let Some(tests) = only_old_failures(check, earlier) {
             let stopped_early = check.report.as_ref().is_some_and(|report| report.stopped_early);
-            let rest = match stopped_early || check.has_later_steps == Some(true) {
-                true => ", and whatever it runs after them did not run",
-                false => "",
+            let rest = if stopped_early || check.has_later_steps == Some(true) {
+                ", and whatever it runs after them did not run"
+            } else {
+                ""
             };
             let message =
                 format!("{name} has failures that the base has too{rest}: {}", listed(&tests));
@@ -199,6 +200,10 @@ impl Concerns {
             let message =
                 format!("nothing changed since the task began; this is the change since {base}");
             self.risk(Code::BaseChosen, message);
+        }
+        if request.has_no_base == Some(true) {
+            let message = "there is no commit to compare with, so the change was not judged".into();
+            self.risk(Code::ChangeNotJudged, message);
         }
         for risk in request.renews.iter().flat_map(|earlier| &earlier.risks) {
             if is_about_the_change(risk.code) {
@@ -263,6 +268,7 @@ fn is_about_the_change(code: Code) -> bool {
             | Code::ChecksChosenLate
             | Code::TestsFiltered
             | Code::BaseChosen
+            | Code::ChangeNotJudged
     )
 }
 
@@ -271,9 +277,12 @@ fn filtering_option<'a>(variable: &str, value: &'a str) -> Option<&'a str> {
     let starts_with_any = |word: &str, all: &[&str]| all.iter().any(|it| word.starts_with(it));
     let mut words = value.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
     let found = if variable == "PYTEST_ADDOPTS" {
-        words.find(|word| match word.starts_with('-') {
-            true => !starts_with_any(word, HARMLESS_PYTEST_OPTIONS),
-            false => word.contains("test"),
+        words.find(|word| {
+            if word.starts_with('-') {
+                !starts_with_any(word, HARMLESS_PYTEST_OPTIONS)
+            } else {
+                word.contains("test")
+            }
         })
     } else {
         let (_, filters) = FILTERS.iter().find(|(name, _)| *name == variable)?;

@@ -230,6 +230,7 @@ impl Checked {
             runner_options: Some(runner::runner_options()),
             lost_checks: None,
             chosen_base: None,
+            has_no_base: None,
             renews: None,
         }
     }

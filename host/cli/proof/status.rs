@@ -153,9 +153,10 @@ fn claims(
         })
         .unzip();
     let landed = landing::on_default_branch(guest, project, &packets)?;
-    let uncommitted = match landed.contains(&true) {
-        true => changes::tracked(project, "HEAD").unwrap_or_default(),
-        false => changes::TrackedChanges::new(),
+    let uncommitted = if landed.contains(&true) {
+        changes::tracked(project, "HEAD").unwrap_or_default()
+    } else {
+        changes::TrackedChanges::new()
     };
     for ((claim, packet), has_landed) in moved_on.into_iter().zip(packets).zip(landed) {
         claim.has_landed = Some(has_landed);

@@ -227,9 +227,10 @@ pub fn base(project: &Project, work: &Work, head: Option<&str>) -> Result<Option
     };
     // What a removed worktree made looks from here like somebody else's.
     let is_gone = |home: &String| worktree::folder(project, home).is_none();
-    let found = match work.worktree.as_ref().is_some_and(is_gone) {
-        true => git::merge_base(&project.tree, began).ok().map(|base| base.commit),
-        false => own_base::find(&project.tree, began, head, &work.inherited_commits),
+    let found = if work.worktree.as_ref().is_some_and(is_gone) {
+        git::merge_base(&project.tree, began).ok().map(|base| base.commit)
+    } else {
+        own_base::find(&project.tree, began, head, &work.inherited_commits)
     };
     found.map(Some).ok_or_else(|| {
         Error::invalid_input(format!(

@@ -5,7 +5,7 @@ use super::*;
 /// The first and last line of each definition in a file ranked at `place`.
 fn outline(path: &str, text: &str, place: usize, line: u32) -> Vec<(u32, u32)> {
     let ranges = [json!({"start": line, "end": line})];
-    let candidate = json!({"path": path, "role": "", "reason": "", "ranges": ranges});
+    let candidate = json!({"path": path, "role": "changed_file", "reason": "", "ranges": ranges});
     let found = definitions(&serde_json::from_value(candidate).unwrap(), place, text);
     found.iter().map(|definition| (definition.start, definition.end)).collect()
 }

@@ -130,7 +130,9 @@ fn it_works_without_commits_and_without_git() {
     for repo in [Repo::empty(), Repo::folder()] {
         set_check(&repo, "exit 0");
         repo.json(&["start", "Begin"]);
-        assert_eq!(each(&finish(&repo, &[], 0)["changes"], "path"), ["pcl.yaml"]);
+        let finished = finish(&repo, &[], 0);
+        assert_eq!(each(&finished["changes"], "path"), ["pcl.yaml"]);
+        assert_eq!(each(&finished["risks"], "code"), ["change_not_judged"]);
         repo.write("new.txt", "");
         assert_eq!(resumed(&repo)["changed_since_proof"][0], "new.txt");
     }

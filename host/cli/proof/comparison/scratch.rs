@@ -207,9 +207,10 @@ impl Scratch {
 
     pub fn setting(&self, subject: &Subject, focus: Vec<String>, time_limit: Duration) -> Setting {
         // Dependencies are built once, and never in the user's own folder.
-        let builds = match subject.may_cache {
-            true => Cache::of(subject.project).folder.join("base-target"),
-            false => self.folder.path().join("target"),
+        let builds = if subject.may_cache {
+            Cache::of(subject.project).folder.join("base-target")
+        } else {
+            self.folder.path().join("target")
         };
         let mut variables = vec![
             ("CARGO_TARGET_DIR", builds.into()),

@@ -167,7 +167,10 @@ impl Attempt {
             ..checked.request(&logged)
         };
         match &purpose {
-            Purpose::Judge(bases) => request.chosen_base = bases.chosen.clone(),
+            Purpose::Judge(bases) => {
+                request.chosen_base = bases.chosen.clone();
+                request.has_no_base = Some(bases.judged.is_none());
+            }
             Purpose::Renew(_, packet) => request.renews = Some(earlier_proof(packet)),
         }
         let verdict = checking::judge(guest, &request)?;

@@ -87,9 +87,10 @@ impl Run for Finish {
             return Ok(Finished { finish: Stage::Plan(Plan::nothing_left()) });
         }
         let attempt = attempt::Attempt::prepare(&self, invocation, &store, tasks)?;
-        let finish = match self.dry_run {
-            true => Stage::Preview(attempt.preview(invocation, &store)?),
-            false => Stage::Attempted(attempt.carry_out(invocation, &store)?),
+        let finish = if self.dry_run {
+            Stage::Preview(attempt.preview(invocation, &store)?)
+        } else {
+            Stage::Attempted(attempt.carry_out(invocation, &store)?)
         };
         Ok(Finished { finish })
     }
