@@ -88,6 +88,6 @@ test("--read-only offers exactly the tools hinted as read-only", async (context)
   const listed = async (/** @type {string[]} */ args) =>
     (await (await connect(context, args)).client.listTools()).tools;
   const readers = (await listed(["mcp"])).filter((tool) => tool.annotations?.readOnlyHint);
-  assert.equal(readers.length, 4);
+  assert.equal(readers.length, 5);
   assert.deepEqual(await listed(["mcp", "--read-only"]), readers);
 });
