@@ -66,8 +66,9 @@ def beside_floors(source: Source) -> None:
     time("Edit, then `impact`", impact(tree, source.edited), status, 3)
     handoff = pcl(tree, "handoff", "T-0001", before=partial(edit, tree, source.edited))
     time("Edit, then `handoff`", handoff, status, 5)
-    finish = pcl(tree, "finish", "T-0001")
-    time("`finish --emit-packet`", finish, status, None, runs=5)
+    time("`review`", pcl(tree, "review"), status, 3)
+    time("`finish`", pcl(tree, "finish", "T-0001"), status, 4, runs=5)
+    time("`review` with proof", pcl(tree, "review", "T-0001"), status, 3)
     time("`resume` with proof", pcl(tree, "resume"), status, None, runs=5)
 
 
