@@ -2,15 +2,31 @@
 
 use std::{env, fs, io};
 
+use clap::CommandFactory;
+use pcl::Cli;
+
 use crate::support::{Ran, Repo};
 
 #[test]
-fn help_leads_with_the_short_path_and_gives_every_command_a_group() {
+fn help_all_gives_every_command_a_group() {
+    let repo = Repo::folder();
+    let all = repo.text(&["help", "--all"]);
+    assert!(!all.contains("\nMore:"), "name the new command in help::GROUPS\n{all}");
+    for command in Cli::command().get_subcommands().filter(|it| !it.is_hide_set()) {
+        assert!(all.contains(&format!("\n  {} ", command.get_name())), "{all}");
+    }
+    assert!(all.contains("--record-calls"), "{all}");
+    assert_eq!(repo.text(&["--help", "--all"]), all);
+    assert_eq!(repo.text(&["help", "checkpoint"]), repo.text(&["checkpoint", "--help"]));
+}
+
+#[test]
+fn help_fits_one_screen_and_leads_with_the_short_path() {
     let repo = Repo::folder();
     let help = repo.text(&["--help"]);
-    let headings: Vec<_> = help.lines().filter(|line| line.ends_with(':')).collect();
-    assert_eq!(headings[..3], ["The short path:", "Hand off:", "Prove:"]);
-    assert!(!headings.contains(&"More:"), "name the new command in help::GROUPS\n{help}");
+    assert!(help.lines().count() <= 40 && help.lines().all(|line| line.len() <= 80), "{help}");
+    assert_eq!(help.lines().find(|line| line.ends_with(':')), Some("The short path:"));
+    assert!(help.contains("pcl help --all") && !help.contains("checkpoint"), "{help}");
     assert!(help.contains("--json"), "{help}");
     assert_eq!(repo.text(&["help"]), help);
     let bare = Ran::from(repo.command(&[]).env_remove("PCL_NOW").output().unwrap());

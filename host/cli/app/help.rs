@@ -1,4 +1,4 @@
-//! The first page of help: the short path, then every other command under its subject.
+//! The two pages of help: the daily commands, and with `--all` every command under its subject.
 
 use std::fmt::Write;
 
@@ -8,7 +8,10 @@ use clap::Command;
 const HEADING: Style = Style::new().bold().underline();
 const LITERAL: Style = Style::new().bold();
 
-const SHORT_PATH: [(&str, &str); 5] = [
+/// Something to type, and what it does.
+type Row = (&'static str, &'static str);
+
+const SHORT_PATH: &[Row] = &[
     ("pcl init", "Set up this repository"),
     ("pcl start \"what to do\"", "Open a task"),
     ("pcl handoff T-0001", "Print it with the code that matters"),
@@ -16,32 +19,84 @@ const SHORT_PATH: [(&str, &str); 5] = [
     ("pcl resume", "See where work stands"),
 ];
 
+/// With the short path, these must fit a screen of 40 lines by 80 columns.
+const DAILY: &[(&str, &[Row])] = &[
+    (
+        "Plan",
+        &[
+            ("task", "Create, list, edit, note, search, import and claim tasks"),
+            ("next", "Show the one step to take now"),
+            ("sync", "Share tasks and their proof with other clones, through git"),
+        ],
+    ),
+    (
+        "Work",
+        &[
+            ("run", "Have an agent work through tasks until each is proved"),
+            ("code", "Search the code, or show a definition"),
+            ("impact", "Rank the files that a change is likely to touch"),
+        ],
+    ),
+    (
+        "Review",
+        &[
+            ("review", "Judge a change, and print a page for its reviewer"),
+            ("render", "Write the dashboard; --open shows it"),
+            ("sessions", "See how agents worked here, and what to change"),
+        ],
+    ),
+    (
+        "Set up",
+        &[
+            ("setup", "Connect Claude Code, Codex or another agent"),
+            ("doctor", "Say what is wrong with the project, and how to mend it"),
+        ],
+    ),
+];
+
+const DAILY_OPTIONS: &[Row] = &[
+    ("--json", "Print one line of JSON"),
+    ("--root DIR", "Run as if started in DIR"),
+    ("--version", "Print the version"),
+];
+
 const GROUPS: [(&str, &str); 7] = [
     ("Hand off", "start handoff impact context receipt code index"),
     ("Prove", "finish review resume evidence validate"),
     ("Review", "render sessions report export"),
-    ("Plan", "next task goal decision escalation feature story test defect checkpoint"),
-    ("Run several agents", "loop jobs agent prompt ingest-agent-run verification"),
+    ("Plan", "next task sync goal decision escalation feature story test defect checkpoint"),
+    ("Run several agents", "run loop jobs agent prompt ingest-agent-run verification"),
     ("Set up and mend", "init setup mcp completions manual doctor audit migrate"),
     ("Build on pcl", "schema component replay eval"),
 ];
 
-/// Gives `pcl` its grouped help in place of one long list.
-pub fn with_overview(pcl: Command) -> Command {
-    let mut text = format!("\n{HEADING}The short path:{HEADING:#}\n");
-    for (line, effect) in SHORT_PATH {
-        row(&mut text, line, 38, effect);
+/// Makes the help of `pcl` the short path and the daily commands.
+pub fn with_daily_commands(pcl: Command) -> Command {
+    let mut text = String::new();
+    section(&mut text, "The short path", 22, SHORT_PATH.iter().copied());
+    for (heading, rows) in DAILY {
+        let commands = rows.iter().filter(|(name, _)| pcl.find_subcommand(name).is_some());
+        section(&mut text, heading, 10, commands.copied());
     }
+    section(&mut text, "Options", 10, DAILY_OPTIONS.iter().copied());
+    pcl.help_template(format!(
+        "{{about}}\n\n{{usage-heading}} {{usage}}\n{text}\n\
+         Run `pcl COMMAND --help` for options and examples.\n\
+         Run `pcl help --all` for the other commands."
+    ))
+}
+
+/// Makes the help of `pcl` every command and option.
+pub fn with_all_commands(pcl: Command) -> Command {
+    let mut text = String::new();
     for (heading, commands) in grouped(&pcl) {
-        let _ = writeln!(text, "\n{HEADING}{heading}:{HEADING:#}");
-        for command in commands {
-            row(&mut text, command.get_name(), 16, &about(command));
-        }
+        let rows = commands.iter().map(|command| (command.get_name(), about(command)));
+        section(&mut text, heading, 16, rows);
     }
     pcl.help_template(format!(
         "{{about}}\n\n{{usage-heading}} {{usage}}\n{text}\n\
          {HEADING}Options:{HEADING:#}\n{{options}}\n\n\
-         Run `pcl COMMAND --help` for a command's options and examples."
+         Run `pcl COMMAND --help` for options and examples."
     ))
 }
 
@@ -71,6 +126,14 @@ pub fn about(command: &Command) -> String {
     command.get_about().map(ToString::to_string).unwrap_or_default()
 }
 
-fn row(text: &mut String, name: &str, width: usize, about: &str) {
-    let _ = writeln!(text, "  {LITERAL}{name:width$}{LITERAL:#}  {about}");
+fn section<'a>(
+    text: &mut String,
+    heading: &str,
+    width: usize,
+    rows: impl Iterator<Item = (&'a str, impl std::fmt::Display)>,
+) {
+    let _ = writeln!(text, "\n{HEADING}{heading}:{HEADING:#}");
+    for (name, about) in rows {
+        let _ = writeln!(text, "  {LITERAL}{name:width$}{LITERAL:#}  {about}");
+    }
 }

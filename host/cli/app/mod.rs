@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use clap::error::ErrorKind;
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, FromArgMatches, Parser};
 use pcl_base::clock::Now;
 use pcl_base::error::{Error, Result};
@@ -92,7 +92,7 @@ commands! {
 
 pub fn main() -> ExitCode {
     let args: Vec<OsString> = std::env::args_os().collect();
-    let (cli, input) = Cli::read(&args).unwrap_or_else(|refusal| explain(refusal).exit());
+    let (cli, input) = Cli::read(&args).unwrap_or_else(|refusal| explain(refusal, &args).exit());
     let format = if cli.json { Format::Json } else { Format::Text };
     // The process is about to end, which frees the component sooner than unmapping it does.
     let guest = ManuallyDrop::new(Arc::default());
@@ -126,12 +126,22 @@ impl Cli {
     }
 }
 
-/// Lays out the grouped help only once some help has been asked for, by parsing again with it.
-fn explain(refusal: clap::Error) -> clap::Error {
-    match refusal.kind() {
-        ErrorKind::DisplayHelp | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
-            help::with_overview(Cli::command()).try_get_matches().err().unwrap_or(refusal)
+/// Lays out our own help only once some help has been asked for, by parsing again with it.
+fn explain(refusal: clap::Error, args: &[OsString]) -> clap::Error {
+    // clap's `help` has no options, so it takes `--all` for the name of a command.
+    let all = ContextValue::String("--all".into());
+    let is_help_all = refusal.get(ContextKind::InvalidSubcommand) == Some(&all);
+    let parsed = match refusal.kind() {
+        _ if is_help_all => {
+            help::with_all_commands(Cli::command()).try_get_matches_from(["pcl", "--help"])
         }
-        _ => refusal,
-    }
+        ErrorKind::DisplayHelp if args.iter().any(|arg| arg == "--all") => {
+            help::with_all_commands(Cli::command()).try_get_matches_from(args)
+        }
+        ErrorKind::DisplayHelp | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
+            help::with_daily_commands(Cli::command()).try_get_matches_from(args)
+        }
+        _ => return refusal,
+    };
+    parsed.err().unwrap_or(refusal)
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use pcl_base::error::Result;
 use pcl_base::json::spelled;
-use pcl_base::project::{CONFIG_FILE, Project, SKILL_FILE, STATE_FOLDER};
+use pcl_base::project::{CONFIG_FILE, Project, STATE_FOLDER};
 use pcl_base::{files, terminal};
 use pcl_store::event::Subject;
 use pcl_store::{EventType, Store};
@@ -14,8 +14,8 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::checks::{Check, Proposal, missing_programs, propose_checks};
-use super::instructions;
 use super::plan::{self, Action, Plan, Step};
+use super::{instructions, skill};
 use crate::command::{Invocation, Run};
 use crate::output::{Page, Report};
 use crate::records::BUILT_IN_WORKFLOWS;
@@ -133,8 +133,11 @@ impl Init {
         plan.file(tree, CONFIG_FILE, "check commands and settings", |old| {
             Ok(old.is_none().then(|| settings(tree, checks).into()))
         })?;
-        let skill = template(include_str!("templates/SKILL.md"));
-        plan.file(tree, SKILL_FILE, "the skill for agents", skill)?;
+        plan.file(tree, skill::SHARED, "the skill for agents", template(skill::TEXT))?;
+        if self.force && tree.join(skill::CLAUDE).exists() {
+            plan.file(tree, skill::CLAUDE, "the skill for Claude Code", template(skill::TEXT))?;
+        }
+        skill::remove_second_skills(&mut plan, tree);
         instructions::plan_agents(&mut plan, tree, self.force)?;
         if !self.no_claude {
             instructions::plan_claude(&mut plan, tree, self.force)?;

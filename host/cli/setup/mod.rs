@@ -6,6 +6,7 @@ mod init;
 mod instructions;
 mod migrate;
 mod plan;
+mod skill;
 
 pub use checks::{how_to_add_checks, missing_programs, propose_checks};
 pub use migrate::SchemaStatus;

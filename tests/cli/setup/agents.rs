@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 use crate::support::{Repo, utf16};
 
 const AGENTS: [(&str, &str, &str); 3] = [
-    ("claude", ".mcp.json", ".claude/skills/pcl/SKILL.md"),
-    ("codex", ".codex/config.toml", ".agents/skills/pcl/SKILL.md"),
-    ("cursor", ".cursor/mcp.json", ".cursor/skills/pcl/SKILL.md"),
+    ("claude", ".mcp.json", ".claude/skills/project-control-loop/SKILL.md"),
+    ("codex", ".codex/config.toml", ".agents/skills/project-control-loop/SKILL.md"),
+    ("cursor", ".cursor/mcp.json", ".agents/skills/project-control-loop/SKILL.md"),
 ];
 
 fn actions(repo: &Repo, args: &[&str]) -> Value {
@@ -24,7 +24,7 @@ fn set_up_is_repeatable_and_removal_leaves_no_trace() {
         assert_eq!(actions(&repo, &[agent, "--dry-run"]), json!(["create", "create"]));
         assert_eq!(entries(), before);
         assert_eq!(actions(&repo, &[agent, "--root", "src"]), json!(["create", "create"]));
-        assert!(repo.read(skill).starts_with("---\nname: pcl\n"));
+        assert!(repo.read(skill).starts_with("---\nname: project-control-loop\n"));
         assert_eq!(actions(&repo, &[agent]), json!(["skip", "skip"]));
         assert_eq!(actions(&repo, &[agent, "--remove", "--dry-run"]), json!(["remove", "remove"]));
         assert!(repo.path(config).exists());

@@ -5,3 +5,4 @@ mod discovery;
 mod init;
 mod released;
 pub mod schemas;
+mod skill;

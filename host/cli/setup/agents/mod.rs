@@ -10,6 +10,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::plan::{Action, Plan, Step};
+use super::skill;
 use crate::command::{Invocation, Run};
 use crate::output::{Page, Report};
 
@@ -19,7 +20,6 @@ mod toml;
 /// The name of the server in a config, and of the program, which is looked up on `PATH` so that
 /// the file can be committed.
 const NAME: &str = "pcl";
-const SKILL: &str = include_str!("SKILL.md");
 
 #[derive(clap::Args)]
 pub struct Setup {
@@ -69,7 +69,7 @@ impl Agent {
         match self {
             Self::Claude => Layout {
                 config: ".mcp.json",
-                skill: ".claude/skills/pcl/SKILL.md",
+                skill: skill::CLAUDE,
                 args: &["mcp"],
                 add: json::add,
                 remove: json::remove,
@@ -77,7 +77,7 @@ impl Agent {
             },
             Self::Codex => Layout {
                 config: ".codex/config.toml",
-                skill: ".agents/skills/pcl/SKILL.md",
+                skill: skill::SHARED,
                 args: &["mcp"],
                 add: toml::add,
                 remove: toml::remove,
@@ -85,7 +85,7 @@ impl Agent {
             },
             Self::Cursor => Layout {
                 config: ".cursor/mcp.json",
-                skill: ".cursor/skills/pcl/SKILL.md",
+                skill: skill::SHARED,
                 // Cursor makes no promise about the folder that it starts a server in.
                 args: &["mcp", "--root", "${workspaceFolder}"],
                 add: json::add,
@@ -105,7 +105,7 @@ impl Run for Setup {
         refuse_personal_config(&tree, &layout)?;
         let mut plan = Plan::default();
         self.plan_config(&mut plan, &tree, &layout)?;
-        self.plan_skill(&mut plan, &tree, layout.skill)?;
+        skill::plan(&mut plan, &tree, layout.skill, self.remove)?;
         if !self.dry_run {
             plan.apply()?;
         }
@@ -134,20 +134,6 @@ impl Setup {
             new => Some(new),
         };
         plan.file(tree, name, reason, |_| Ok(contents.map(String::into_bytes)))
-    }
-
-    fn plan_skill(&self, plan: &mut Plan, tree: &Path, name: &str) -> Result<()> {
-        let old = read(tree, name)?;
-        let is_edited = old.as_ref().is_some_and(|text| !text.lines().eq(SKILL.lines()));
-        if is_edited {
-            plan.file(tree, name, "the skill, which was edited", |_| Ok(None))
-        } else if self.remove && old.is_some() {
-            plan.remove(tree, name, "the skill");
-            Ok(())
-        } else {
-            let is_wanted = !self.remove && old.is_none();
-            plan.file(tree, name, "the skill", |_| Ok(is_wanted.then(|| SKILL.into())))
-        }
     }
 }
 
