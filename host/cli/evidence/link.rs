@@ -115,6 +115,7 @@ fn parse_role(role: &str, kind: Kind) -> Result<Role> {
         Ok(Role::Proof | Role::CheckLog | Role::CompletionPacket) => {
             return reserved("pcl finish --emit-packet");
         }
+        Ok(Role::AgentLog) => return reserved("pcl run"),
         Ok(Role::Supersedes) => return reserved("pcl evidence supersede"),
         Ok(Role::Acceptance | Role::SessionBundle) | Err(_) => {}
     }

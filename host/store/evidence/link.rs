@@ -21,6 +21,8 @@ vocabulary! {
         /// A task's completion packet.
         Proof,
         CheckLog,
+        /// What an agent printed under `pcl run`.
+        AgentLog,
         /// The Python tool's packet.
         CompletionPacket,
         SessionBundle,

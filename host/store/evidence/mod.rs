@@ -19,6 +19,7 @@ vocabulary! {
     pub enum EvidenceType {
         AdhocArtifact,
         AdhocBundle,
+        AgentLog,
         AgentOutput,
         CheckLog,
         CheckpointReview,

@@ -3,6 +3,7 @@
 //! A record may know the one that it belongs to, and never the other way round.
 
 mod agent;
+mod attempt;
 mod checkpoint;
 mod decision;
 mod defect;
@@ -23,6 +24,7 @@ mod verification;
 mod work;
 
 pub use agent::{Adapter, Agent, AgentStatus};
+pub use attempt::{Attempt, AttemptOutcome, Tokens, Workspace};
 pub use checkpoint::{ReviewType, SinceCheckpoint};
 pub use decision::{Decision, DecisionStatus};
 pub use defect::{Defect, DefectStatus};
