@@ -31,17 +31,25 @@ fn assess(evidence: &Evidence) -> Assessment {
     } else if let Some(code) = artifact_fault(evidence) {
         findings.push(finding(&evidence.id, code, &evidence.path, None));
     }
+    let is_damaged = findings.iter().any(is_damage);
+    let lacks_file = findings.iter().any(is_uncopied_loss);
     Assessment {
         health: findings.iter().map(|finding| finding.severity).max().unwrap_or(Health::Ok),
-        intact: !findings.iter().any(is_loss),
+        intact: !is_damaged && !lacks_file,
+        uncopied: (lacks_file && !is_damaged).then_some(true),
         findings,
     }
 }
 
 /// Whether something that was stored is gone or altered.
-fn is_loss(finding: &Finding) -> bool {
+fn is_damage(finding: &Finding) -> bool {
     finding.severity == Health::Error
         || matches!(finding.code, Code::CopyMissing | Code::CopyHashMismatch)
+}
+
+/// Whether a file that was only named, and so was the only proof, is gone or altered.
+fn is_uncopied_loss(finding: &Finding) -> bool {
+    matches!(finding.code, Code::MemberMissing | Code::MemberHashMismatch)
 }
 
 /// What is wrong with evidence whose artifact was not read as a manifest.

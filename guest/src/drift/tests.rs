@@ -46,7 +46,10 @@ fn codes(assessment: &Assessment) -> Vec<Code> {
 
 #[test]
 fn untouched_evidence_is_ok() {
-    assert_eq!(judge(|_, _| ()), Assessment { health: Health::Ok, intact: true, findings: vec![] });
+    assert_eq!(
+        judge(|_, _| ()),
+        Assessment { health: Health::Ok, intact: true, findings: vec![], uncopied: None }
+    );
 }
 
 #[test]
@@ -80,6 +83,7 @@ fn a_reference_is_held_against_its_source() {
             member.source = source;
         });
         assert_eq!(codes(&found), [code]);
+        assert_eq!((found.intact, found.uncopied), (false, Some(true)));
     }
 }
 

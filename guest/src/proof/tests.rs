@@ -47,7 +47,7 @@ fn file(path: &str, tracked: bool, existed: bool) -> DisturbedFile {
 fn evidence(code: FindingCode, intact: bool) -> Assessment {
     let (path, message) = Default::default();
     let finding = Finding { code, severity: Health::Warning, path, detail: None, message };
-    Assessment { health: Health::Warning, intact, findings: vec![finding] }
+    Assessment { health: Health::Warning, intact, findings: vec![finding], uncopied: None }
 }
 
 /// Gives the check a report of these tests, and returns how they differ from the base's.

@@ -215,7 +215,7 @@ impl Concerns {
     fn weigh_records(&mut self, request: &VerdictRequest) {
         for assessment in &request.evidence {
             for finding in &assessment.findings {
-                if assessment.intact {
+                if assessment.intact || assessment.uncopied == Some(true) {
                     self.risk(Code::EvidenceDrifted, finding.message.clone());
                 } else if finding.code != DriftCode::SourceDrifted {
                     self.obstacle(Code::EvidenceDamaged, finding.message.clone());

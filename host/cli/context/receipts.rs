@@ -17,9 +17,8 @@ use crate::command::Invocation;
 /// Receipts verified in one call, which bounds memory.
 const BATCH: usize = 256;
 
-/// The fault of every receipt that has one, oldest first.
-pub fn verify_receipts(invocation: &Invocation, store: &Store) -> Result<Vec<Fault>> {
-    let ids = store.receipt_ids()?;
+/// The fault of each of these receipts that has one, in order.
+pub fn verify_receipts(invocation: &Invocation, store: &Store, ids: &[Id]) -> Result<Vec<Fault>> {
     let mut faults = Vec::new();
     for batch in ids.chunks(BATCH) {
         let mut stored: Vec<_> =

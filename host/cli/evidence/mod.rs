@@ -9,10 +9,16 @@ use crate::command::{Invocation, commands};
 pub mod add;
 mod link;
 pub mod manifest;
+mod memory;
 mod observe;
+mod overview;
 pub mod show;
 mod source;
+mod stamps;
 mod supersede;
+
+pub use memory::Memory;
+pub use overview::{Assessed, assess_all, receipt_faults};
 
 /// Keeps memory flat however much evidence there is.
 const BATCH: usize = 512;
@@ -60,11 +66,16 @@ pub fn health_of(invocation: &Invocation, store: &Store, ids: &[Id]) -> Result<V
     assess(invocation, store, &all?)
 }
 
+/// Whether something that `pcl` itself stored is gone or altered.
+pub fn is_damaged(assessment: &Assessment) -> bool {
+    !assessment.intact && assessment.uncopied != Some(true)
+}
+
 /// Refuses to go on if something stored in support of `target` has been lost or altered.
 pub fn require_intact(invocation: &Invocation, store: &Store, target: Id) -> Result<()> {
     let supporting = Evidence::supporting(store, target)?;
     let assessments = assess(invocation, store, &supporting)?;
-    let Some((evidence, found)) = supporting.iter().zip(assessments).find(|(_, it)| !it.intact)
+    let Some((evidence, found)) = supporting.iter().zip(assessments).find(|(_, it)| is_damaged(it))
     else {
         return Ok(());
     };

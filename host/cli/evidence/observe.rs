@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use pcl_base::files;
-use pcl_base::project::Project;
+use pcl_base::project::{Project, STATE_FOLDER};
 use pcl_component::wit::drift::{self, Artifact, Observed, ObservedMember};
 use pcl_store::Evidence;
 use serde_json::Value;
@@ -41,6 +41,26 @@ pub fn all(project: &Project, batch: &[Evidence]) -> Vec<drift::Evidence> {
         |same| look_at(project, same),
     );
     observed
+}
+
+/// Every file that was looked for to observe `evidence`.
+pub fn files_of(project: &Project, evidence: &drift::Evidence) -> Vec<PathBuf> {
+    if !is_local(&evidence.path) {
+        return vec![];
+    }
+    let mut files = vec![project.root.join(&evidence.path)];
+    if project.tree != project.root && !evidence.path.starts_with(STATE_FOLDER) {
+        files.push(project.tree.join(&evidence.path));
+    }
+    if let Artifact::Manifest(manifest) = &evidence.artifact {
+        for ObservedMember { recorded, .. } in manifest.members.iter().flatten() {
+            files.push(project.tree.join(&recorded.path));
+            if let Some(copy) = &recorded.stored_path {
+                files.push(project.root.join(copy));
+            }
+        }
+    }
+    files
 }
 
 fn artifact(project: &Project, evidence: &Evidence) -> Artifact {

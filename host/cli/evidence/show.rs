@@ -8,7 +8,7 @@ use pcl_store::{Evidence, Id, Kind, Role, Store};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{assess, manifest};
+use super::{Assessed, assess, assess_all, manifest};
 use crate::command::{Invocation, Run};
 use crate::output::{Page, Report};
 
@@ -93,6 +93,10 @@ impl Run for List {
 
     fn run(self, invocation: &Invocation) -> Result<Listed> {
         let store = Store::open(&invocation.project()?)?;
+        if self.task.is_none() && self.evidence_type.is_none() {
+            let all = assess_all(invocation, &store)?;
+            return Ok(Listed { evidence: all.into_iter().map(Checked::from).collect() });
+        }
         let mut rows = match &self.task {
             Some(task) => Evidence::linked(&store, store.require(Kind::Task, task)?, None)?,
             None => Evidence::all(&store)?,
@@ -118,6 +122,21 @@ pub fn check(invocation: &Invocation, store: &Store, rows: Vec<Evidence>) -> Res
         assessment,
     };
     Ok(rows.into_iter().zip(assessments).map(join).collect())
+}
+
+impl From<Assessed> for Checked {
+    fn from(Assessed { row, superseded_by, assessment }: Assessed) -> Self {
+        Self {
+            id: row.id,
+            evidence_type: row.r#type,
+            summary: row.summary,
+            recorded_path: row.path,
+            claimed_command: row.command,
+            created_at: row.created_at,
+            superseded_by,
+            assessment,
+        }
+    }
 }
 
 impl Checked {

@@ -2,20 +2,37 @@
 
 use pcl_base::error::Result;
 use pcl_base::project::Backup;
-use pcl_store::Store;
+use pcl_base::threads::beside;
+use pcl_store::{Store, log};
 
 use super::finding::regrade;
+use super::rules::{self, Pages};
 use super::upkeep::Upkeep;
-use super::validate::{plain, thorough};
-use super::{Finding, Severity, Validation};
+use super::validate::{all_found, plain, thorough};
+use super::{Finding, Severity, Validation, log_tail};
 use crate::command::{Invocation, Run};
 use crate::setup::{how_to_add_checks, missing_programs};
 
+/// Checking all of a database of this size, and its files, takes about a quarter of a second.
+const LARGE_DATABASE_BYTES: u64 = 16 << 20;
+const LEFT_TO_STRICT: &str = "This project is large, so unchanged files were not read again, and \
+    indexes, links and leftover files were not checked. `pcl doctor --strict` does all of that.";
+
 #[derive(Default, clap::Args)]
 pub struct Doctor {
-    /// Fail on what `validate --strict` fails on, and on advice
+    /// Check everything however large the project is, and fail on advice too
     #[arg(long)]
     pub strict: bool,
+}
+
+/// What the checks beyond those of a plain `validate` found.
+struct Examined {
+    /// In the database itself.
+    damage: Result<Vec<Finding>>,
+    /// In the log, the records and the stored files.
+    deeper: Vec<Finding>,
+    events_behind: u64,
+    orphans: usize,
 }
 
 impl Run for Doctor {
@@ -24,18 +41,20 @@ impl Run for Doctor {
     fn run(self, invocation: &Invocation) -> Result<Validation> {
         let (mut findings, store) = plain(invocation)?;
         let Some(store) = store else { return Ok(findings.into()) };
-        let ((mut deeper, behind), Upkeep { damage, orphans }) =
-            Upkeep::during(store.project(), || thorough(invocation, &store))?;
+        let size = store.project().database().metadata().map_or(0, |file| file.len());
+        let is_quick = !self.strict && size > LARGE_DATABASE_BYTES;
+        let Examined { damage, mut deeper, events_behind, orphans } =
+            if is_quick { quickly(invocation, &store)? } else { fully(invocation, &store)? };
         findings.extend(damage.unwrap_or_else(|error| vec![error.into()]));
+
         // Advice is on what is not wrong with the state, but will get in the way. A probe that
         // cannot run is silent, since the checks proper report its cause.
-        let leftovers = orphans.ok().and_then(|found| leftovers(found.len()));
         let advice = [
             no_checks(&store),
             read_only(&store),
             no_backup(&store),
-            log_behind(behind),
-            leftovers,
+            log_behind(events_behind),
+            leftovers(orphans),
         ];
         findings.extend(advice.into_iter().flatten());
         findings.extend(checks_lacking_programs(&store));
@@ -45,8 +64,32 @@ impl Run for Doctor {
             regrade(&mut deeper, Severity::Warning);
         }
         findings.extend(deeper);
-        Ok(findings.into())
+        Ok(Validation { not_checked: is_quick.then_some(LEFT_TO_STRICT), ..findings.into() })
     }
+}
+
+fn fully(invocation: &Invocation, store: &Store) -> Result<Examined> {
+    let ((deeper, events_behind), Upkeep { damage, orphans }) =
+        Upkeep::during(store.project(), || thorough(invocation, store))?;
+    let orphans = orphans.map_or(0, |found| found.len());
+    Ok(Examined { damage, deeper, events_behind, orphans })
+}
+
+fn quickly(invocation: &Invocation, store: &Store) -> Result<Examined> {
+    let project = store.project();
+    let check_database = || -> Result<_> {
+        let own = Store::open(project)?;
+        Ok((rules::database(&own, Pages::Alone), log_tail::compare(&own)))
+    };
+    let check_records = || {
+        let evidence = rules::changed_evidence(invocation, store);
+        (store.snapshot(|| rules::strict_records(store)), evidence)
+    };
+    let ((records, evidence), database) = beside(check_records, check_database);
+    let (damage, log) = database?;
+    let events_behind = log.as_ref().map_or(0, log::Comparison::behind);
+    let log = log.map(|log| Vec::from_iter(rules::log_damage(&log)));
+    Ok(Examined { damage, deeper: all_found([log, records, evidence]), events_behind, orphans: 0 })
 }
 
 fn no_checks(store: &Store) -> Option<Finding> {

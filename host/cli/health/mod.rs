@@ -6,6 +6,7 @@ use crate::{proof, records};
 pub mod audit;
 pub mod doctor;
 mod finding;
+mod log_tail;
 mod orphans;
 pub mod report;
 mod rules;

@@ -1,17 +1,17 @@
 //! The checks behind `validate`, `doctor` and `audit`. Each reads, and returns what it found.
 
-use std::collections::BTreeSet;
-
 use pcl_base::clock::Now;
 use pcl_base::error::Result;
 use pcl_base::json::spelled;
 use pcl_base::project::{CONFIG_FILE, Project, SKILL_FILE};
-use pcl_component::wit::drift::{FindingCode, Health};
+use pcl_component::wit::drift::{self, FindingCode, Health};
+use pcl_component::wit::receipts::Fault;
+pub use pcl_store::validation::Pages;
 use pcl_store::{Evidence, EvidenceType, Id, Store, log, schema, validation};
 
 use super::{Finding, Severity};
 use crate::command::Invocation;
-use crate::evidence::{self};
+use crate::evidence::{self, Memory};
 use crate::records::verification::rubric;
 use crate::setup::SchemaStatus;
 use crate::{context, sessions};
@@ -95,59 +95,82 @@ pub fn references(store: &Store) -> Result<Vec<Finding>> {
     Ok(found.into_iter().map(|finding| finding.hint(RESTORE)).collect())
 }
 
-pub fn database(store: &Store) -> Result<Vec<Finding>> {
-    let found = errors("database_damaged", validation::damaged_pages(store)?);
+pub fn database(store: &Store, pages: Pages) -> Result<Vec<Finding>> {
+    let found = errors("database_damaged", validation::damaged_pages(store, pages)?);
     Ok(found.into_iter().map(|finding| finding.hint(RESTORE)).collect())
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Wanted {
     Everything,
-    /// Only what is found of evidence that is no longer intact.
+    /// Only what is found of evidence that is damaged.
     Losses,
 }
 
-/// Every stored file against its record. Superseded evidence is history, and is not checked.
+/// Every byte of every stored file against its record. Superseded evidence is history, and is not
+/// checked.
 pub fn evidence(invocation: &Invocation, store: &Store, wanted: Wanted) -> Result<Vec<Finding>> {
+    let faults = context::verify_receipts(invocation, store, &store.receipt_ids()?)?;
+    let mut found = receipts_and_bundles(invocation, store, faults)?;
+    let mut has_damage = !found.is_empty();
     let mut current = Evidence::all(store)?;
-    let retired: BTreeSet<Id> =
-        current.iter().filter(|row| row.superseded_by.is_some()).map(|row| row.id).collect();
-    let mut found = receipts(invocation, store)?;
-    found.extend(session_bundles(invocation, store)?);
-    found.retain(|finding| finding.evidence_id.is_none_or(|id| !retired.contains(&id)));
-    current.retain(|row| !retired.contains(&row.id) && !row.is(EvidenceType::ContextReceipt));
-    let assessments = evidence::assess(invocation, store, &current)?;
-    let assessed = current.iter().zip(assessments);
-    for (row, assessment) in assessed.filter(|(_, it)| wanted == Wanted::Everything || !it.intact) {
-        found.extend(assessment.findings.into_iter().map(|it| {
-            let hint = match it.code {
-                FindingCode::SourceDrifted => {
-                    "nothing is lost: the stored copy is the evidence".into()
-                }
-                FindingCode::MemberOutsideProjectRoot => "other checkouts may not have it".into(),
-                _ => evidence::how_to_replace(row.id),
-            };
-            let is_error = it.severity == Health::Error;
-            let severity = if is_error { Severity::Error } else { Severity::Warning };
-            let finding = Finding::new(severity, spelled(it.code), it.message).path(it.path);
-            Finding {
-                evidence_id: Some(row.id),
-                detail: it.detail.map(spelled),
-                ..finding.hint(hint)
-            }
-        }));
+    current.retain(|row| row.superseded_by.is_none() && !row.is(EvidenceType::ContextReceipt));
+    for (row, assessment) in current.iter().zip(evidence::assess(invocation, store, &current)?) {
+        let is_damaged = evidence::is_damaged(&assessment);
+        has_damage |= is_damaged;
+        if is_damaged || wanted == Wanted::Everything {
+            found.extend(assessment.findings.into_iter().map(|it| of_evidence(row.id, it)));
+        }
+    }
+    if has_damage {
+        Memory::forget(store.project());
     }
     Ok(found)
 }
 
-fn receipts(invocation: &Invocation, store: &Store) -> Result<Vec<Finding>> {
-    let faults = context::verify_receipts(invocation, store)?.into_iter().map(|fault| {
-        let evidence_id = fault.receipt_ref.evidence_id.as_deref().and_then(Id::parse);
-        let (path, hint) =
-            (fault.receipt_ref.receipt_path, evidence_id.map(evidence::how_to_replace));
-        Finding { evidence_id, path, hint, ..Finding::error(&spelled(fault.code), fault.message) }
-    });
-    Ok(faults.collect())
+/// As [`evidence`], but a file that has not changed since it was last read is not read again.
+pub fn changed_evidence(invocation: &Invocation, store: &Store) -> Result<Vec<Finding>> {
+    let all = evidence::assess_all(invocation, store)?;
+    let faults = evidence::receipt_faults(invocation, store)?.into_values().collect();
+    let mut found = receipts_and_bundles(invocation, store, faults)?;
+    for evidence::Assessed { row, superseded_by, assessment } in all {
+        if superseded_by.is_none() && !row.is(EvidenceType::ContextReceipt) {
+            found.extend(assessment.findings.into_iter().map(|it| of_evidence(row.id, it)));
+        }
+    }
+    Ok(found)
+}
+
+fn of_evidence(id: Id, found: drift::Finding) -> Finding {
+    let hint = match found.code {
+        FindingCode::SourceDrifted => "nothing is lost: the stored copy is the evidence".into(),
+        FindingCode::MemberOutsideProjectRoot => "other checkouts may not have it".into(),
+        _ => evidence::how_to_replace(id),
+    };
+    let severity = match found.severity {
+        Health::Error => Severity::Error,
+        _ => Severity::Warning,
+    };
+    let finding = Finding::new(severity, spelled(found.code), found.message).path(found.path);
+    Finding { evidence_id: Some(id), detail: found.detail.map(spelled), ..finding.hint(hint) }
+}
+
+/// These two have checks of their own, of what they say.
+fn receipts_and_bundles(
+    invocation: &Invocation,
+    store: &Store,
+    receipt_faults: Vec<Fault>,
+) -> Result<Vec<Finding>> {
+    let mut found = Vec::new();
+    for Fault { receipt_ref, code, message, .. } in receipt_faults {
+        let evidence_id = receipt_ref.evidence_id.as_deref().and_then(Id::parse);
+        let (path, hint) = (receipt_ref.receipt_path, evidence_id.map(evidence::how_to_replace));
+        found.push(Finding { evidence_id, path, hint, ..Finding::error(&spelled(code), message) });
+    }
+    found.extend(session_bundles(invocation, store)?);
+    let superseded = Evidence::replacements(store)?;
+    found.retain(|finding| finding.evidence_id.is_none_or(|id| !superseded.contains_key(&id)));
+    Ok(found)
 }
 
 fn session_bundles(invocation: &Invocation, store: &Store) -> Result<Vec<Finding>> {

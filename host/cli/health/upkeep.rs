@@ -18,7 +18,10 @@ pub struct Upkeep {
 impl Upkeep {
     /// Checks on a connection of its own while `main` runs.
     pub fn during<T>(project: &Project, main: impl FnOnce() -> T) -> Result<(T, Self)> {
-        let check = |own| Self { damage: rules::database(&own), orphans: orphans::find(&own) };
+        let check = |own| Self {
+            damage: rules::database(&own, rules::Pages::WithIndexes),
+            orphans: orphans::find(&own),
+        };
         let (done, upkeep) = beside(main, || Store::open(project).map(check));
         Ok((done, upkeep?))
     }

@@ -23,6 +23,9 @@ pub struct Validation {
     pub warnings: Vec<String>,
     /// The same, as data.
     pub findings: Vec<Finding>,
+    /// What `doctor` left out to save time, if anything.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub not_checked: Option<&'static str>,
 }
 
 impl Run for Validate {
@@ -74,6 +77,11 @@ pub(super) fn thorough(invocation: &Invocation, store: &Store) -> (Vec<Finding>,
         store.snapshot(|| rules::strict_records(store)),
         rules::evidence(invocation, store, rules::Wanted::Everything),
     ];
+    (all_found(results), behind)
+}
+
+/// What several checks found. One that could not run is a finding itself.
+pub(super) fn all_found(results: impl IntoIterator<Item = Result<Vec<Finding>>>) -> Vec<Finding> {
     let mut findings = Vec::new();
     for result in results {
         match result {
@@ -81,7 +89,7 @@ pub(super) fn thorough(invocation: &Invocation, store: &Store) -> (Vec<Finding>,
             Err(error) => findings.push(could_not_check(error)),
         }
     }
-    (findings, behind)
+    findings
 }
 
 /// Other commands send people here, so this is where that advice must end.
@@ -97,7 +105,8 @@ impl From<Vec<Finding>> for Validation {
             let matching = findings.iter().filter(|finding| finding.severity == severity);
             matching.map(|finding| finding.message.clone()).collect()
         };
-        Self { errors: messages(Severity::Error), warnings: messages(Severity::Warning), findings }
+        let (errors, warnings) = (messages(Severity::Error), messages(Severity::Warning));
+        Self { errors, warnings, findings, not_checked: None }
     }
 }
 
@@ -105,6 +114,9 @@ impl Report for Validation {
     fn render(&self, page: &mut Page) {
         for finding in &self.findings {
             finding.render(page);
+        }
+        if let Some(note) = self.not_checked {
+            page.line(note);
         }
         match (self.errors.len(), self.warnings.len()) {
             (0, 0) => page.line("OK"),

@@ -17,7 +17,7 @@ use pcl_component::wit::proof::{
     CheckOrigin, CheckRun, CheckStatus, DisturbedFile, LogRequest, SettleRequest, Verdict,
     VerdictRequest,
 };
-use pcl_component::wit::review::Finding;
+use pcl_component::wit::review::{ChangedExpectation, ChangedTest, Finding};
 
 use super::comparison::{Comparer, Subject};
 use super::packet::{ChangedFile, CheckResult};
@@ -54,6 +54,8 @@ pub struct Plan {
 #[derive(Default)]
 pub struct Survey {
     pub findings: Vec<Finding>,
+    pub tests: Vec<ChangedTest>,
+    pub expectations: Vec<ChangedExpectation>,
     /// The old and new name of each test that was only renamed.
     pub renamed: Vec<(String, String)>,
 }
@@ -65,7 +67,7 @@ pub struct Checked {
     pub changes: Vec<ChangedFile>,
     /// The checks' own output, with its digests.
     pub byproducts: BTreeMap<String, String>,
-    findings: Vec<Finding>,
+    pub survey: Survey,
     disturbed: Vec<DisturbedFile>,
 }
 
@@ -144,7 +146,7 @@ impl Plan {
         for ((check, ran), differences) in self.checks.iter().zip(runs).zip(differences) {
             checks.push(self.log(guest, check, ran, differences)?);
         }
-        Ok(Checked { tree, checks, changes, byproducts, findings: surveyed.findings, disturbed })
+        Ok(Checked { tree, checks, changes, byproducts, survey: surveyed, disturbed })
     }
 
     fn round(
@@ -226,7 +228,7 @@ impl Checked {
             evidence: vec![],
             open_decisions: vec![],
             unmet_dependencies: vec![],
-            findings: Some(self.findings.clone()),
+            findings: Some(self.survey.findings.clone()),
             runner_options: Some(runner::runner_options()),
             lost_checks: None,
             chosen_base: None,

@@ -1,7 +1,5 @@
 //! `pcl report kpi`: how much of the work has context and proof, each share with its denominator.
 
-use std::collections::BTreeSet;
-
 use pcl_base::clock::Now;
 use pcl_base::clock::typed::{self, Edge};
 use pcl_base::error::{Error, Result};
@@ -9,14 +7,14 @@ use pcl_base::files;
 use pcl_component::wit::drift::FindingCode;
 use pcl_component::wit::proof::ProofState;
 use pcl_store::records::{Task, TaskStatus};
-use pcl_store::{Evidence, Id, Store};
+use pcl_store::{EvidenceType, Id, Kind, Role, Store};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::proof_of;
 use crate::command::{Invocation, Run};
-use crate::context::{Pack, verify_receipts};
-use crate::evidence::{self, manifest};
+use crate::context::Pack;
+use crate::evidence::{self, Assessed, manifest};
 use crate::output::{Page, Report};
 
 /// Packs are not stored, so those of the newest tasks are built again to be measured.
@@ -53,6 +51,7 @@ pub struct ContextFigures {
 
 #[derive(Serialize, JsonSchema)]
 pub struct EvidenceFigures {
+    pub intact_rate: Ratio,
     pub source_drift_rate: Ratio,
 }
 
@@ -64,7 +63,7 @@ pub struct ProofFigures {
     pub passing_proof_rate: Ratio,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Copy, Serialize, JsonSchema)]
 pub struct Ratio {
     /// `null` when there is nothing to divide by.
     pub value: Option<f64>,
@@ -89,7 +88,7 @@ impl Run for Kpi {
                 &store,
                 &tasks(&[TaskStatus::InProgress, TaskStatus::Done])?,
             )?,
-            evidence: drift(invocation, &store, from)?,
+            evidence: evidence(invocation, &store, from)?,
             finish: proof(invocation, &store, &tasks(&[TaskStatus::Done])?)?,
         };
         Ok(KpiReport { contract_version: "kpi-report/v1", since, sections })
@@ -106,19 +105,7 @@ fn parse_day(text: &str, now: Now) -> Result<String> {
 }
 
 fn context(invocation: &Invocation, store: &Store, begun: &[Id]) -> Result<ContextFigures> {
-    let faults = verify_receipts(invocation, store)?.into_iter();
-    let damaged: BTreeSet<Id> =
-        faults.filter_map(|it| Id::parse(&it.receipt_ref.evidence_id?)).collect();
-    let mut covered = vec![];
-    store.snapshot(|| {
-        for task in begun {
-            let receipt = store.bound_receipt(*task)?;
-            if receipt.is_some_and(|receipt| !damaged.contains(&receipt)) {
-                covered.push(*task);
-            }
-        }
-        Ok(())
-    })?;
+    let (bound_receipt_coverage, covered) = receipt_coverage(invocation, store, begun)?;
     let measure = |task: &Id| {
         let built = Pack { include_source: true, ..Pack::of(*task) }.run(invocation)?;
         Ok(u64::from(built.context_pack.pack.estimated_token_count))
@@ -127,7 +114,7 @@ fn context(invocation: &Invocation, store: &Store, begun: &[Id]) -> Result<Conte
         covered.iter().take(MEASURED_PACKS).map(measure).collect::<Result<_>>()?;
     sizes.sort();
     Ok(ContextFigures {
-        bound_receipt_coverage: Ratio::of(covered.len(), begun.len(), "tasks in progress or done"),
+        bound_receipt_coverage,
         average_context_pack_tokens: Ratio::of(
             sizes.iter().sum::<u64>() as usize,
             sizes.len(),
@@ -138,44 +125,83 @@ fn context(invocation: &Invocation, store: &Store, begun: &[Id]) -> Result<Conte
     })
 }
 
-fn drift(invocation: &Invocation, store: &Store, from: &str) -> Result<EvidenceFigures> {
-    let mut rows = Evidence::all(store)?;
-    rows.retain(|it| {
-        it.has_manifest() && it.superseded_by.is_none() && it.created_at.as_str() >= from
-    });
+/// How many of the `begun` tasks have an intact receipt of their own, and which.
+pub fn receipt_coverage(
+    invocation: &Invocation,
+    store: &Store,
+    begun: &[Id],
+) -> Result<(Ratio, Vec<Id>)> {
+    let damaged = evidence::receipt_faults(invocation, store)?;
+    let receipts = store.linked_ids_by_target(Kind::Task, Some(Role::CodeContext))?;
+    let mut covered = Vec::new();
+    for task in begun {
+        let newest = receipts.get(task).and_then(|ids| ids.last());
+        if newest.is_some_and(|receipt| !damaged.contains_key(receipt)) {
+            covered.push(*task);
+        }
+    }
+    Ok((Ratio::of(covered.len(), begun.len(), "tasks in progress or done"), covered))
+}
+
+fn evidence(invocation: &Invocation, store: &Store, from: &str) -> Result<EvidenceFigures> {
+    let mut all = evidence::assess_all(invocation, store)?;
+    all.retain(|it| it.superseded_by.is_none() && it.row.created_at.as_str() >= from);
     let root = &store.project().root;
-    let copies_in = |row: &Evidence| {
-        let members = manifest::members(&root.join(&row.path)).unwrap_or_default();
+    let copies_in = |it: &Assessed| {
+        if !it.row.is(EvidenceType::AdhocArtifact) && !it.row.is(EvidenceType::AdhocBundle) {
+            return 0;
+        }
+        let members = manifest::members(&root.join(&it.row.path)).unwrap_or_default();
         members.iter().filter(|member| member.stored_path.is_some()).count()
     };
-    let counts = files::map_each(rows.iter().collect(), |_| 0, copies_in);
-    let copies = counts.iter().sum();
-    // Only the source of a copy can drift.
-    let rows = Vec::from_iter(rows.into_iter().zip(counts).filter(|it| it.1 > 0).map(|it| it.0));
-    let findings =
-        evidence::assess(invocation, store, &rows)?.into_iter().flat_map(|it| it.findings);
+    let copies = files::map_each(all.iter().collect(), |_| 0, copies_in).iter().sum();
+    let findings = all.iter().flat_map(|it| &it.assessment.findings);
     let drifted = findings.filter(|finding| finding.code == FindingCode::SourceDrifted).count();
     Ok(EvidenceFigures {
+        intact_rate: intact_rate(&all),
         source_drift_rate: Ratio::of(drifted, copies, "files copied as evidence"),
     })
 }
 
+/// Of the evidence that has files behind it, and that nothing has superseded.
+pub fn intact_rate(all: &[Assessed]) -> Ratio {
+    let in_use = all.iter().filter(|it| it.superseded_by.is_none() && !it.is_claim());
+    let intact = in_use.clone().filter(|it| it.assessment.intact);
+    Ratio::of(intact.count(), in_use.count(), "records in use")
+}
+
 fn proof(invocation: &Invocation, store: &Store, done: &[Id]) -> Result<ProofFigures> {
     let proofs = proof_of(invocation, store, done)?;
-    let share = |states: &[ProofState]| {
-        let count = proofs.iter().filter(|proof| states.contains(&proof.state)).count();
-        Ratio::of(count, done.len(), "tasks done")
-    };
-    Ok(ProofFigures {
-        current_proof_rate: share(&[ProofState::Current]),
-        passing_proof_rate: share(&[ProofState::Current, ProofState::Landed, ProofState::Stale]),
-    })
+    let states: Vec<ProofState> = proofs.iter().map(|proof| proof.state).collect();
+    Ok(ProofFigures::of(&states))
+}
+
+impl ProofFigures {
+    /// `states` has the proof of each task that is done.
+    pub fn of(states: &[ProofState]) -> Self {
+        use ProofState::{Current, Landed, Stale};
+        let share = |counted: &[ProofState]| {
+            let count = states.iter().filter(|state| counted.contains(state)).count();
+            Ratio::of(count, states.len(), "tasks done")
+        };
+        Self {
+            current_proof_rate: share(&[Current]),
+            passing_proof_rate: share(&[Current, Landed, Stale]),
+        }
+    }
 }
 
 impl Ratio {
-    fn of(numerator: usize, denominator: usize, data_source: &'static str) -> Self {
+    pub fn of(numerator: usize, denominator: usize, data_source: &'static str) -> Self {
         let value = (denominator > 0).then(|| numerator as f64 / denominator as f64);
         Self { value, numerator: numerator as u64, denominator: denominator as u64, data_source }
+    }
+
+    /// To the nearest, except that 0 means none and 100 means all.
+    pub fn percent(&self) -> Option<u64> {
+        let nearest = (self.value? * 100.0).round() as u64;
+        let is_partial = self.numerator > 0 && self.numerator < self.denominator;
+        Some(if is_partial { nearest.clamp(1, 99) } else { nearest })
     }
 }
 
@@ -183,7 +209,7 @@ impl Report for KpiReport {
     fn render(&self, page: &mut Page) {
         let Sections { context_pack: packs, evidence, finish } = &self.sections;
         let share = |name: &str, it: &Ratio| {
-            let value = it.value.map_or("-".into(), |value| format!("{:.0}%", value * 100.0));
+            let value = it.percent().map_or("-".into(), |percent| format!("{percent}%"));
             [
                 name.into(),
                 value,
@@ -197,6 +223,7 @@ impl Report for KpiReport {
         };
         let rows = [
             share("Bound-receipt coverage", &packs.bound_receipt_coverage),
+            share("Evidence intact", &evidence.intact_rate),
             share("Source drift", &evidence.source_drift_rate),
             share("Current proof", &finish.current_proof_rate),
             share("Passing proof, of any tree", &finish.passing_proof_rate),

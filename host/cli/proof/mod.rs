@@ -12,7 +12,7 @@ mod checking;
 mod comparison;
 pub mod finish;
 pub mod gate;
-mod kpi;
+pub mod kpi;
 mod landing;
 mod line_sum;
 mod listing;

@@ -6,7 +6,7 @@ use std::path::Path;
 use pcl_base::files;
 use pcl_component::wit::comparison::{Differences, TestCounts};
 use pcl_component::wit::proof::{CheckStatus, Concern, Outcome};
-use pcl_component::wit::review::Finding;
+use pcl_component::wit::review::{ChangedExpectation, ChangedTest, FileStatus, Finding};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -35,6 +35,12 @@ pub struct Findings {
     /// What reading the change and running its tests found. Each is an obstacle or a risk too.
     #[serde(default)]
     pub findings: Vec<Finding>,
+    /// New and changed tests.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tests: Vec<ChangedTest>,
+    /// Expected values that changed along with the code.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub expectations: Vec<ChangedExpectation>,
     /// The packet that first proved this change, if this one only renews it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub renews: Option<String>,
@@ -112,6 +118,8 @@ impl Findings {
     pub fn carry_over(&mut self, earlier_id: String, earlier: Self) {
         self.renews = earlier.renews.or(Some(earlier_id));
         self.changes = earlier.changes;
+        self.tests = earlier.tests;
+        self.expectations = earlier.expectations;
         self.untouched_likely_impacted = earlier.untouched_likely_impacted;
         self.findings.retain(|finding| !earlier.findings.contains(finding));
         self.findings.extend(earlier.findings);
@@ -124,6 +132,14 @@ impl Findings {
 }
 
 impl ChangedFile {
+    pub fn status(&self) -> FileStatus {
+        match self.change_type {
+            ChangeType::Added | ChangeType::Untracked => FileStatus::Added,
+            ChangeType::Modified => FileStatus::Modified,
+            ChangeType::Deleted => FileStatus::Deleted,
+        }
+    }
+
     /// Of its contents alone.
     pub fn sha256(&self) -> Option<&str> {
         self.digest.as_deref()?.split('+').next()

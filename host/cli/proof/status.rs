@@ -75,7 +75,7 @@ pub(super) fn with_tree(
     let (mut proofs, mut facts) = (vec![], vec![]);
     for (mut proof, evidence_count) in gathered {
         let own: Vec<_> = assessments.by_ref().take(evidence_count).collect();
-        let damage = own.iter().filter(|it| !it.intact).flat_map(|it| &it.findings);
+        let damage = own.iter().filter(|it| evidence::is_damaged(it)).flat_map(|it| &it.findings);
         proof.problems = damage.map(|finding| finding.message.clone()).collect();
         if let Some(packet) = proof.packet.as_ref().filter(|_| proof.problems.is_empty()) {
             let findings = &packet.findings;
@@ -83,7 +83,7 @@ pub(super) fn with_tree(
             proof.risks = findings.risks.iter().map(|it| it.message.clone()).collect();
         }
         let claim = proof.packet.as_ref().and_then(|_| claims.next());
-        let intact = own.iter().map(|assessment| assessment.intact).collect();
+        let intact = own.iter().map(|assessment| !evidence::is_damaged(assessment)).collect();
         facts.push(proof.evidence_id.map(|_| RecordedProof { claim, intact }));
         proofs.push(proof);
     }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::io;
 use std::path::Path;
 
+use bstr::ByteSlice;
 use clap::Args;
 use pcl_base::error::{IoContext, Result};
 use pcl_base::files;
@@ -67,8 +68,15 @@ fn write_table(
     let columns = table.columns(store)?;
     csv.write_record(&columns).map_err(io::Error::from).writing(path)?;
 
+    let is_generated: Vec<bool> = columns.iter().map(|name| is_generated_column(name)).collect();
     let mut write_rows = |cells: &mut Vec<Field>| -> Result<()> {
-        guest.mask_all(cells.iter_mut().filter_map(Field::text).collect())?;
+        let mut typed = Vec::new();
+        for (cell, is_ours) in cells.iter_mut().zip(is_generated.iter().cycle()) {
+            if let (Field::Text(text), false) = (cell, is_ours) {
+                typed.push(text);
+            }
+        }
+        guest.mask_all(typed)?;
         for row in cells.chunks(columns.len()) {
             csv.write_record(row.iter().map(Field::inert))
                 .map_err(io::Error::from)
@@ -89,6 +97,23 @@ fn write_table(
     csv.flush().writing(path)
 }
 
+/// Whether only `pcl` chooses the values of a column, so that they cannot hold a secret.
+fn is_generated_column(name: &str) -> bool {
+    const NAMES: [&str; 10] = [
+        "id",
+        "entity_id",
+        "entity_type",
+        "event_type",
+        "evidence_id",
+        "link_role",
+        "linked_task_id",
+        "status",
+        "target_id",
+        "target_type",
+    ];
+    NAMES.contains(&name) || name.ends_with("_at")
+}
+
 enum Field {
     Text(String),
     /// A number, or nothing.
@@ -101,14 +126,7 @@ impl Field {
             Cell::Null => Self::Other(String::new()),
             Cell::Integer(number) => Self::Other(number.to_string()),
             Cell::Real(number) => Self::Other(number.to_string()),
-            Cell::Text(bytes) => Self::Text(String::from_utf8_lossy(bytes).into()),
-        }
-    }
-
-    fn text(&mut self) -> Option<&mut String> {
-        match self {
-            Self::Text(text) => Some(text),
-            Self::Other(_) => None,
+            Cell::Text(bytes) => Self::Text(bytes.to_str_lossy().into()),
         }
     }
 

@@ -5,6 +5,7 @@ use pcl_base::error::{Error, Result};
 use pcl_base::git;
 use pcl_base::project::Project;
 use pcl_base::threads::beside;
+use pcl_component::Guest;
 use pcl_component::wit::review::{
     ChangedExpectation, ChangedFile, ChangedTest, Finding, RenamedTest,
 };
@@ -19,9 +20,11 @@ use crate::output::{Page, Report};
 
 mod changes;
 pub mod judging;
+mod recorded;
 mod runs;
 mod surroundings;
 
+pub use recorded::recorded;
 use runs::TaskFacts;
 
 #[derive(Args)]
@@ -43,23 +46,23 @@ pub struct Reviewed {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Details {
-    verdict: ReviewVerdict,
-    task: Option<TaskTitle>,
+pub struct Details {
+    pub verdict: ReviewVerdict,
+    pub task: Option<TaskTitle>,
     /// The commit that the change is measured from.
-    base: String,
-    files: Vec<ChangedFile>,
+    pub base: String,
+    pub files: Vec<ChangedFile>,
     /// Those that block come first.
-    findings: Vec<Finding>,
+    pub findings: Vec<Finding>,
     /// Expected values that changed along with the code. They are no findings.
-    expectations: Vec<ChangedExpectation>,
+    pub expectations: Vec<ChangedExpectation>,
     /// New and changed tests.
-    tests: Vec<ChangedTest>,
-    renamed_tests: Vec<RenamedTest>,
+    pub tests: Vec<ChangedTest>,
+    pub renamed_tests: Vec<RenamedTest>,
     /// The task's newest run of its checks, or the one that `--run` made.
-    run: Option<RunSummary>,
-    untouched_likely_impacted: Vec<UntouchedFile>,
-    markdown: String,
+    pub run: Option<RunSummary>,
+    pub untouched_likely_impacted: Vec<UntouchedFile>,
+    pub markdown: String,
 }
 
 impl Run for Review {
@@ -116,9 +119,15 @@ impl Run for Review {
         }
 
         let request = PageRequest { task, base, files, judgement, run, surroundings };
+        Ok(Reviewed { review: Details::of(guest, request)? })
+    }
+}
+
+impl Details {
+    fn of(guest: &Guest, request: PageRequest) -> Result<Self> {
         let page = guest.call(&request)?;
         let PageRequest { task, base, files, judgement, run, .. } = request;
-        let review = Details {
+        Ok(Self {
             verdict: page.verdict,
             task,
             base,
@@ -130,8 +139,7 @@ impl Run for Review {
             run,
             untouched_likely_impacted: page.untouched,
             markdown: page.markdown,
-        };
-        Ok(Reviewed { review })
+        })
     }
 }
 

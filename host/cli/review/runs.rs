@@ -10,7 +10,7 @@ use pcl_store::records::{Task, Work};
 use pcl_store::{Record, Store};
 
 use crate::command::Invocation;
-use crate::proof::packet::CheckResult;
+use crate::proof::packet::{CheckResult, Packet};
 use crate::proof::{gate, proof_of, work};
 
 pub struct TaskFacts {
@@ -56,19 +56,11 @@ impl TaskFacts {
         if let Some(proof) = proof_of(invocation, store, &[task.id])?.pop()
             && let Some(packet) = proof.packet
         {
-            let found = packet.findings;
             // Once a task is merged, its branch no longer says where it began.
             if task.status.is_finished() && proof.state != ProofState::Damaged {
-                base = found.repository.base_revision;
+                base = packet.findings.repository.base_revision.clone();
             }
-            run = Some(RunSummary {
-                outcome: packet.outcome,
-                state: Some(proof.state),
-                checks: found.checks.into_iter().map(summarize).collect(),
-                obstacles: sentences(found.obstacles),
-                risks: sentences(found.risks),
-                findings: found.findings,
-            });
+            run = Some(of_packet(packet, proof.state));
         }
         if base.is_none() {
             base = work::base_of(store, &task)?;
@@ -78,6 +70,18 @@ impl TaskFacts {
         let title =
             TaskTitle { id: task.id.to_string(), title: invocation.guest.mask(&task.title)? };
         Ok(Self { title, base, commands, run })
+    }
+}
+
+pub fn of_packet(packet: Packet, state: ProofState) -> RunSummary {
+    let found = packet.findings;
+    RunSummary {
+        outcome: packet.outcome,
+        state: Some(state),
+        checks: found.checks.into_iter().map(summarize).collect(),
+        obstacles: sentences(found.obstacles),
+        risks: sentences(found.risks),
+        findings: found.findings,
     }
 }
 

@@ -10,6 +10,7 @@ use crate::row::{BY_NUMBER, NEWEST_FIRST, record};
 use crate::vocabulary::vocabulary;
 use crate::{EventType, Id, Kind, Record, Store, Transaction, Vocabulary};
 
+mod bulk;
 mod link;
 
 pub use link::{Link, Role};
@@ -73,8 +74,13 @@ impl EvidenceRow {
     /// The evidence that is linked to these records or named by their events, by number. A
     /// receipt is context, not a result, so it is left out.
     pub fn cited_by(store: &Store, records: &[Id]) -> Result<Vec<Self>> {
+        Self::cited_in(store, records, &Event::about(store, records)?)
+    }
+
+    /// As [`EvidenceRow::cited_by`], for a caller that has the records' events already.
+    pub fn cited_in(store: &Store, records: &[Id], events: &[Event]) -> Result<Vec<Self>> {
         let mut cited = Vec::new();
-        for event in Event::about(store, records)? {
+        for event in events {
             cited.extend(event.payload::<Cites>().and_then(|cites| cites.evidence_id));
         }
         let sql = "SELECT evidence_id FROM evidence_links

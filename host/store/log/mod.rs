@@ -18,12 +18,12 @@ use crate::{Store, Transaction, event};
 mod compare;
 mod line;
 
-pub use compare::{Comparison, Damage, compare};
+pub use compare::{Comparison, Damage, Position, compare, compare_from};
 
 /// Enough of the end of the file to hold a usual line.
 const FIRST_WINDOW: u64 = 4096;
 
-fn path(store: &Store) -> PathBuf {
+pub fn path(store: &Store) -> PathBuf {
     store.project().state("events.jsonl")
 }
 

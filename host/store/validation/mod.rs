@@ -6,10 +6,23 @@ use crate::{Kind, Store};
 
 pub mod records;
 
-/// What SQLite's own check of every page and index finds.
-pub fn damaged_pages(store: &Store) -> Result<Vec<String>> {
-    let sql = "SELECT integrity_check FROM pragma_integrity_check(5) WHERE integrity_check != 'ok'";
-    store.all(sql, [], |row| Ok(format!("the database is damaged: {}", row.get::<_, String>(0)?)))
+/// How much of the database SQLite checks.
+#[derive(Clone, Copy)]
+pub enum Pages {
+    /// That every page is well formed.
+    Alone,
+    /// Also that each index agrees with its table, which takes ten times as long.
+    WithIndexes,
+}
+
+/// What SQLite's own check finds.
+pub fn damaged_pages(store: &Store, pages: Pages) -> Result<Vec<String>> {
+    let check = match pages {
+        Pages::Alone => "quick_check",
+        Pages::WithIndexes => "integrity_check",
+    };
+    let sql = format!("SELECT {check} FROM pragma_{check}(5) WHERE {check} != 'ok'");
+    store.all(&sql, [], |row| Ok(format!("the database is damaged: {}", row.get::<_, String>(0)?)))
 }
 
 pub fn foreign_key_violations(store: &Store) -> Result<Vec<String>> {

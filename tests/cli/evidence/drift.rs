@@ -68,6 +68,11 @@ fn a_file_recorded_by_reference_is_checked_in_place() {
     expect(&repo, "warning", &[("member_hash_mismatch", "")]);
     fs::remove_file(repo.path("src/calc.py")).unwrap();
     expect(&repo, "warning", &[("member_missing", "")]);
+    assert_eq!(repo.json(&["evidence", "show", "E-0001"])["evidence"]["intact"], false);
+    let figures = repo.json(&["report", "kpi"])["sections"].take();
+    assert_eq!(figures["evidence"]["intact_rate"]["value"], 0.0);
+    repo.json(&["evidence", "link", "E-0001", "--target", "T-0001", "--summary", "Shows it"]);
+    repo.json(&["task", "status", "T-0001", "done", "--reason", "No copy was promised"]);
 }
 
 #[test]

@@ -4,6 +4,7 @@ use crate::support::Repo;
 
 mod add;
 mod drift;
+mod large;
 mod links;
 
 pub const COPY: &str = ".project-loop/evidence/adhoc-files/e-0001/01-out.txt";

@@ -181,6 +181,8 @@ impl Attempt {
             obstacles: verdict.obstacles,
             risks: verdict.risks,
             findings: verdict.findings,
+            tests: checked.survey.tests.clone(),
+            expectations: checked.survey.expectations.clone(),
             renews: None,
             changes: vec![],
             untouched_likely_impacted: vec![],

@@ -5,13 +5,13 @@ use pcl_base::project::Project;
 use pcl_base::terminal;
 use pcl_code::diff::Mode;
 use pcl_component::Guest;
-use pcl_component::wit::review::{FileStatus, Finding, FindingCode};
+use pcl_component::wit::review::{Finding, FindingCode, Judgement};
 
 use crate::code::impact::{Analysis, DiffChoice};
 use crate::command::Invocation;
 use crate::proof::changes;
 use crate::proof::checking::Survey;
-use crate::proof::packet::{ChangeType, ChangedFile, Untouched};
+use crate::proof::packet::{ChangedFile, Untouched};
 use crate::proof::tree::Tree;
 use crate::review::judging::judge_files;
 
@@ -22,15 +22,21 @@ pub fn survey(
     changes: &[ChangedFile],
     commands: &[String],
 ) -> Result<Survey> {
-    let status = |file: &ChangedFile| match file.change_type {
-        ChangeType::Added | ChangeType::Untracked => FileStatus::Added,
-        ChangeType::Modified => FileStatus::Modified,
-        ChangeType::Deleted => FileStatus::Deleted,
-    };
-    let files: Vec<_> = changes.iter().map(|file| (file.path.clone(), status(file))).collect();
+    let files: Vec<_> = changes.iter().map(|file| (file.path.clone(), file.status())).collect();
     let judgement = judge_files(guest, project, base, &files, commands)?;
     let renamed = judgement.renamed.into_iter().map(|test| (test.old_name, test.name));
-    Ok(Survey { findings: judgement.findings, renamed: renamed.collect() })
+    let Judgement { findings, mut tests, mut expectations, .. } = judgement;
+    // These are stored in the packet.
+    let mut quoted = Vec::new();
+    for test in &mut tests {
+        quoted.push(&mut test.name);
+        quoted.extend(&mut test.suites);
+    }
+    for expectation in &mut expectations {
+        quoted.extend([&mut expectation.test, &mut expectation.before, &mut expectation.after]);
+    }
+    guest.mask_all(quoted)?;
+    Ok(Survey { findings, tests, expectations, renamed: renamed.collect() })
 }
 
 pub fn has_change(guest: &Guest, project: &Project, base: Option<&str>) -> Result<bool> {

@@ -160,8 +160,8 @@ impl Dossier {
             .retain(|decision| decision.blocks().iter().any(|id| about.binary_search(id).is_ok()));
         about.extend(Decision::ids(&decisions));
         self.decisions = decisions.into_iter().map(DecisionView::from).collect();
-        self.evidence = EvidenceRow::cited_by(store, &about)?;
         self.events = Event::about(store, &about)?;
+        self.evidence = EvidenceRow::cited_in(store, &about, &self.events)?;
         Ok(())
     }
 }

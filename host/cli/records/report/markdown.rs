@@ -4,13 +4,13 @@ use pcl_base::terminal::one_line;
 use pcl_store::Id;
 use serde_json::Value;
 
+use super::Masked;
 use crate::records::common::cell;
 
 /// The keys under which a dossier may have its subject.
 const SUBJECTS: [&str; 4] = ["defect", "feature", "goal", "workflow_run"];
 
-/// `dossier` is a [`super::Dossier`] as JSON.
-pub fn document(id: Id, dossier: &Value) -> String {
+pub fn document(id: Id, Masked { evidence, events, records: dossier }: &Masked) -> String {
     let mut text = format!("# Report on {} {id}\n", id.kind.noun());
     for name in SUBJECTS {
         let Some(record) = dossier[name].as_object() else { continue };
@@ -65,13 +65,17 @@ pub fn document(id: Id, dossier: &Value) -> String {
             &dossier["defects"],
             ["id", "status", "severity", "expected", "actual", "evidence_id"],
         ),
-        list("Evidence", &dossier["evidence"], ["id", "type", "path", "summary"]),
-        list(
-            "Events",
-            &dossier["events"],
-            ["created_at", "entity_id", "event_type", "payload_json"],
-        ),
     ]);
+    let evidence = evidence.iter().map(|row| {
+        let summary = row.summary.clone().unwrap_or_default();
+        [row.id.to_string(), row.r#type.clone(), row.path.clone(), summary]
+    });
+    text += &section("Evidence", ["id", "type", "path", "summary"], evidence);
+    let events = events.iter().map(|event| {
+        let entity_id = event.entity_id.as_deref().unwrap_or_default();
+        [event.created_at.as_str(), entity_id, &event.event_type, &event.payload_json]
+    });
+    text += &section("Events", ["created_at", "entity_id", "event_type", "payload_json"], events);
     text
 }
 

@@ -3,7 +3,9 @@
 use clap::Subcommand;
 use pcl_base::error::Result;
 use pcl_base::files;
-use pcl_store::{Id, Kind};
+use pcl_component::Guest;
+use pcl_store::event::Event;
+use pcl_store::{EvidenceRow, Id, Kind};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
@@ -52,7 +54,57 @@ pub struct Written {
     pub path: String,
     /// With its secrets masked.
     #[schemars(with = "Dossier")]
-    pub report: Value,
+    pub report: Masked,
+}
+
+/// A [`Dossier`] as JSON. Its two long lists stay records, which take a fraction of the memory.
+#[derive(Serialize)]
+pub struct Masked {
+    pub evidence: Vec<EvidenceRow>,
+    pub events: Vec<Event>,
+    #[serde(flatten)]
+    pub records: Value,
+}
+
+impl Masked {
+    fn of(guest: &Guest, mut dossier: Dossier) -> Result<Self> {
+        let mut evidence = std::mem::take(&mut dossier.evidence);
+        let mut events = std::mem::take(&mut dossier.events);
+        let mut records = serde_json::to_value(dossier)?;
+        if let Some(fields) = records.as_object_mut() {
+            fields.retain(|key, _| key != "evidence" && key != "events");
+        }
+
+        let mut texts = Vec::new();
+        collect_strings(&mut records, &mut texts);
+        for row in &mut evidence {
+            texts.push(&mut row.path);
+            texts.extend(&mut row.command);
+            texts.extend(&mut row.summary);
+        }
+        for event in &mut events {
+            texts.push(&mut event.payload_json);
+        }
+        guest.mask_all(texts)?;
+        Ok(Self { evidence, events, records })
+    }
+}
+
+fn collect_strings<'a>(value: &'a mut Value, texts: &mut Vec<&'a mut String>) {
+    match value {
+        Value::String(text) => texts.push(text),
+        Value::Array(items) => {
+            for item in items {
+                collect_strings(item, texts);
+            }
+        }
+        Value::Object(fields) => {
+            for field in fields.values_mut() {
+                collect_strings(field, texts);
+            }
+        }
+        _ => {}
+    }
 }
 
 impl Run for Command {
@@ -67,8 +119,7 @@ impl Run for Command {
         };
         let store = invocation.snapshot()?;
         let id = store.require(kind, &id)?;
-        let mut report = serde_json::to_value(Dossier::gather(&store, id, name)?)?;
-        invocation.guest.mask_json(&mut report)?;
+        let report = Masked::of(&invocation.guest, Dossier::gather(&store, id, name)?)?;
         let path = store.project().create_output_folder("reports")?.join(format!("{name}-{id}.md"));
         files::write_atomic(&path, markdown::document(id, &report).as_bytes())?;
         Ok(Written { id, kind: name, path: path.to_string_lossy().into_owned(), report })
