@@ -4,11 +4,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use pcl_base::clock::Now;
-use pcl_base::error::Result;
+use pcl_base::error::{IoContext, Result};
 use pcl_base::project::Project;
 use pcl_component::Guest;
 use pcl_store::Store;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
+use tempfile::TempDir;
 
 use crate::output::{Printable, Report};
 
@@ -25,6 +26,19 @@ impl Invocation {
     /// The project that holds the folder, or `not_initialized`.
     pub fn project(&self) -> Result<Project> {
         Project::find(&self.folder)
+    }
+
+    /// The project's store, made if need be. For a dry run where there is none, it is an empty
+    /// one in a temporary folder, which lasts as long as the second value.
+    pub fn store_or_stand_in(&self, is_dry_run: bool) -> Result<(Store, Option<TempDir>)> {
+        let mut project = Project::find_or_place(&self.folder);
+        let mut folder = None;
+        if is_dry_run && !project.database().is_file() {
+            let made = TempDir::new().writing(&std::env::temp_dir())?;
+            project.root = made.path().into();
+            folder = Some(made);
+        }
+        Ok((Store::open_or_create(&project, self.now)?, folder))
     }
 
     /// The project's records as of one moment. Writers wait until the store is dropped.

@@ -38,6 +38,13 @@ impl Store {
         Ok(result)
     }
 
+    /// Runs `work` as [`Store::write`] does, and then undoes all that it wrote.
+    pub fn rehearse<T>(&self, now: Now, work: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
+        let _migration_lock = self.hold_off_migrations()?;
+        self.run_batch("BEGIN IMMEDIATE")?;
+        work(&Transaction { store: self, now, written: RefCell::default() })
+    }
+
     pub(crate) fn has_outbox(&self) -> bool {
         self.version() >= schema::WITH_OUTBOX
     }

@@ -125,6 +125,24 @@ fn tasks_are_created_ordered_claimed_and_moved() {
 }
 
 #[test]
+fn tasks_are_edited_noted_found_and_imported() {
+    let repo = Repo::project();
+    repo.write("TODO.md", "- [ ] Print receipts\n");
+    std::fs::write(repo.home().join("outside.md"), "- [ ] Not ours\n").unwrap();
+    let mut client = Client::of(&repo);
+    let mut change = |arguments| client.call("change_task", arguments);
+    change(json!({"action": "edit", "id": "T-1", "title": "Round to even"}));
+    change(json!({"action": "note", "id": "T-1", "text": "The bank asked"}));
+    assert!(change(json!({"action": "import", "file": "TODO.md"})).contains("1 new"));
+    let found = client.call("tasks", json!({"query": "BANK"}));
+    assert!(found.contains("Round to even") && !found.contains("receipts"), "{found}");
+    for file in ["../outside.md", "-"] {
+        let arguments = json!({"action": "import", "file": file});
+        assert_eq!(client.refusal("change_task", arguments), "invalid_input");
+    }
+}
+
+#[test]
 fn a_long_list_keeps_the_unfinished_and_counts_the_rest() {
     let repo = Repo::project();
     let sql = "WITH RECURSIVE up(n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM up WHERE n < 60)

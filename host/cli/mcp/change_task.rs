@@ -1,6 +1,10 @@
-//! The `change_task` tool: five commands behind one flat schema, which every client can offer.
+//! The `change_task` tool: eight commands behind one flat schema, which every client can offer.
+
+use std::path::PathBuf;
 
 use pcl_base::error::{Error, Result};
+use pcl_base::files::is_inside;
+use pcl_base::project::Project;
 use pcl_store::records::TaskStatus;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -10,8 +14,9 @@ use super::reply::Reply;
 use crate::command::{Dispatch, Invocation};
 use crate::records::task::{self};
 
-/// Change tasks. Each action takes: create (title, description?, priority?, owner?, goal?); claim
-/// the next ready one (owner, goal?); status (id, status, reason); depend and undepend (id, on).
+/// Actions: create (title, description?, priority?, owner?, goal?); edit (id, any of those); note
+/// (id, text); claim the next ready task (owner, goal?); status (id, status, reason); depend,
+/// undepend (id waits on); import (file: checklist, GitHub JSON or beads).
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ChangeTask {
@@ -26,18 +31,22 @@ pub struct ChangeTask {
     #[schemars(with = "Option<TaskStatus>")]
     status: Option<String>,
     reason: Option<String>,
-    /// The task that comes first
     on: Option<String>,
+    text: Option<String>,
+    file: Option<String>,
 }
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Action {
     Create,
+    Edit,
+    Note,
     Claim,
     Status,
     Depend,
     Undepend,
+    Import,
 }
 
 impl Arguments for ChangeTask {
@@ -45,14 +54,14 @@ impl Arguments for ChangeTask {
     const WRITES: bool = true;
 
     fn call(mut self, invocation: &Invocation) -> Result<Reply> {
-        let command = self.take_command()?;
+        let command = self.take_command(invocation)?;
         self.refuse_leftovers()?;
         Ok(Reply::plain(&*command.dispatch(invocation)?))
     }
 }
 
 impl ChangeTask {
-    fn take_command(&mut self) -> Result<task::Command> {
+    fn take_command(&mut self, invocation: &Invocation) -> Result<task::Command> {
         Ok(match self.action {
             Action::Create => task::Command::Create(task::Create {
                 title: needed("title", &mut self.title)?,
@@ -61,6 +70,24 @@ impl ChangeTask {
                 owner: self.owner.take(),
                 goal: self.goal.take(),
                 ..Default::default()
+            }),
+            Action::Edit => task::Command::Edit(task::EditTask {
+                id: needed("id", &mut self.id)?,
+                title: self.title.take(),
+                description: self.description.take(),
+                priority: self.priority.take(),
+                owner: self.owner.take(),
+                goal: self.goal.take(),
+                ..Default::default()
+            }),
+            Action::Note => task::Command::Note(task::AddNote {
+                id: needed("id", &mut self.id)?,
+                text: needed("text", &mut self.text)?,
+            }),
+            Action::Import => task::Command::Import(task::Import {
+                file: project_file(invocation, &needed("file", &mut self.file)?)?,
+                goal: self.goal.take(),
+                dry_run: false,
             }),
             Action::Claim => task::Command::Claim(task::Claim {
                 owner: needed("owner", &mut self.owner)?,
@@ -93,12 +120,25 @@ impl ChangeTask {
             ("status", self.status.is_some()),
             ("reason", self.reason.is_some()),
             ("on", self.on.is_some()),
+            ("text", self.text.is_some()),
+            ("file", self.file.is_some()),
         ];
         match given.into_iter().find(|(_, is_given)| *is_given) {
             Some((field, _)) => Err(misfit("does not take", field)),
             None => Ok(()),
         }
     }
+}
+
+/// The path is absolute, so that `-` cannot stand for the server's own input.
+fn project_file(invocation: &Invocation, name: &str) -> Result<PathBuf> {
+    let path = invocation.folder.join(name);
+    if is_inside(&Project::find_or_place(&invocation.folder).tree, &path) && path.is_file() {
+        return Ok(path);
+    }
+    Err(Error::invalid_input(format!("{name} is not a file in the project"))
+        .hint("over MCP, only a file inside the project can be imported")
+        .detail("path", name))
 }
 
 fn needed(field: &str, value: &mut Option<String>) -> Result<String> {

@@ -165,11 +165,12 @@ impl Arguments for Search {
     }
 }
 
-/// List tasks, most urgent first, or with id read one and its dependencies.
+/// List tasks, most urgent first; find them by words; or with id read one.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Tasks {
     id: Option<String>,
+    query: Option<String>,
     #[schemars(with = "Option<TaskStatus>")]
     status: Option<String>,
     goal: Option<String>,
@@ -181,14 +182,18 @@ impl Arguments for Tasks {
     const WRITES: bool = false;
 
     fn call(self, invocation: &Invocation) -> Result<Reply> {
-        let Self { id, status, goal, owner } = self;
+        let Self { id, query, status, goal, owner } = self;
         if let Some(id) = id {
-            if status.is_some() || goal.is_some() || owner.is_some() {
+            if query.is_some() || status.is_some() || goal.is_some() || owner.is_some() {
                 return Err(filter_beside_id());
             }
             return Ok(Reply::plain(&Read::<TaskView>::new(id).run(invocation)?));
         }
-        let mut report = task::List { status, goal, owner }.run(invocation)?;
+        let filter = task::List { status, goal, owner };
+        let mut report = match query {
+            Some(query) => task::Search { query: vec![query], filter }.run(invocation)?,
+            None => filter.run(invocation)?,
+        };
         let left_out = shorten(&mut report.0, |row| row.task.status.is_finished());
         for task in report.0.iter_mut().map(|row| &mut row.task) {
             // The cut is between words, so that it leaves no half of a secret to pass for a word.

@@ -7,7 +7,7 @@ use pcl_base::project::{CONFIG_FILE, Config, Project};
 use pcl_base::{files, git, terminal};
 use pcl_component::Guest;
 use pcl_component::wit::proof::CheckOrigin;
-use pcl_store::records::{NamedCheck, Queue, Task, TaskStatus, Work};
+use pcl_store::records::{NamedCheck, Queue, Task, TaskHistory, TaskStatus, Work};
 use pcl_store::{Evidence, Id, Role, Store, Transaction};
 
 use super::checking::Check;
@@ -185,6 +185,9 @@ pub fn tasks_here(store: &Store, goal: Option<Id>) -> Result<Vec<Task>> {
     let (mut own, mut free) = (Vec::new(), Vec::new());
     let here = worktree::name(store.project());
     for task in Task::matching(store, Some(TaskStatus::InProgress), goal, None)? {
+        if TaskHistory::of(store, task.id)?.holder().is_some() {
+            continue;
+        }
         match Work::of(store, task.id)?.and_then(|work| work.worktree) {
             None => own.push(task),
             Some(home) if home == here => own.push(task),
@@ -199,7 +202,10 @@ pub fn tasks_here(store: &Store, goal: Option<Id>) -> Result<Vec<Task>> {
 /// The most urgent task in progress that no other worktree has, unless its goal has ended.
 pub fn task_under_way(store: &Store, queue: Queue) -> Result<Option<Task>> {
     match queue.having(store, &[TaskStatus::InProgress])? {
-        Some(task) if elsewhere(store, task.id)?.is_some() => {
+        Some(task)
+            if elsewhere(store, task.id)?.is_some()
+                || TaskHistory::of(store, task.id)?.holder().is_some() =>
+        {
             Ok(tasks_here(store, queue.goal)?.into_iter().next())
         }
         found => Ok(found),

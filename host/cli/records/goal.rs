@@ -33,17 +33,18 @@ commands! {
 
 listed!(Goal, "goal", "goals": id, status, title);
 
-/// Adds a goal that has only a title.
+/// Adds a goal that has only a title, and ends with its last task.
 pub fn insert_titled(tx: &Transaction, title: &str) -> Result<Goal> {
-    let plain =
-        Create { title: title.into(), completion_json: "{}".into(), budget_json: "{}".into() };
+    let completion_json = Goal::completion_by_tasks();
+    let plain = Create { title: title.into(), completion_json, budget_json: "{}".into() };
     Ok(plain.apply(tx)?.record)
 }
 
 /// The goal that a `--goal` flag gives new work to.
-pub fn for_new_work(store: &Store, named: Option<String>) -> Result<Option<Goal>> {
-    let Some(id) = reference(store, Kind::Goal, named)? else { return Ok(None) };
-    let goal = Goal::get(store, id)?;
+pub fn for_new_work(tx: &Transaction, named: Option<String>) -> Result<Option<Goal>> {
+    let Some(id) = reference(tx, Kind::Goal, named)? else { return Ok(None) };
+    let mut goal = Goal::get(tx, id)?;
+    goal.reopen_if_it_ended_itself(tx)?;
     if !goal.status.is_open() {
         warn_of(format_args!("{id} is {} but gets new work", goal.status));
     }
@@ -133,6 +134,8 @@ impl Edit for End {
             Self::Cancel(args) => (Goal::CANCEL, args),
         };
         let (mut goal, note) = args.load::<Goal>(tx)?;
+        // A person's word takes the place of an ending that came by itself.
+        goal.reopen_if_it_ended_itself(tx)?;
         let mut ending = Ending { goal_id: goal.id, note, proof: None };
         if goal.status == transition.to {
             if let Self::Close { evidence, verification, .. } = self

@@ -165,7 +165,7 @@ impl Start {
 
     fn plan(&self, store: &Store) -> Result<Plan> {
         let goal = self.goal.as_ref().map(|id| Goal::find(store, id)).transpose()?;
-        if let Some(goal) = &goal {
+        if let Some(goal) = goal.as_ref().filter(|goal| !goal.has_ended_itself()) {
             goal.require(GoalStatus::OPEN, "get work")?;
         }
         if let Some(task) = self.task.as_ref().map(|id| Task::find(store, id)).transpose()? {
@@ -221,7 +221,7 @@ impl Start {
         }
         let repository_revision = beginning.revision();
         beginning.record(tx, &task)?;
-        task.set_status(tx, TaskStatus::InProgress, "started")?;
+        task.set_status(tx, TaskStatus::InProgress, Task::STARTED)?;
         let receipt = Receipt {
             contract_version: EvidenceType::StartReceipt.as_str(),
             actor: "pcl:start",
@@ -261,10 +261,10 @@ impl Start {
     /// The description is what a pack shows and ranks from, so the intent belongs there.
     fn add_to_description(&self, tx: &Transaction, mut task: Task) -> Result<Task> {
         if !self.is_said_by(&task) {
+            let before = task.clone();
             let known = task.description.take().unwrap_or_default();
             task.description = Some(format!("{known}\n\n{}", self.intent()).trim_start().into());
-            task.updated_at = tx.time();
-            task.save(tx)?;
+            task.save_edits(tx, &before)?;
         }
         Ok(task)
     }

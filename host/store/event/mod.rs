@@ -8,12 +8,12 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::{Id, Kind, Store, Transaction};
+use crate::{Id, Kind, Store, Transaction, Vocabulary};
 
 mod payload;
 mod types;
 
-pub(crate) use payload::{ArtifactDigest, RunCreated, TaskClaimed};
+pub(crate) use payload::{ArtifactDigest, Reported, RunCreated, TaskClaimed};
 pub use payload::{Cites, Note, StartedAt, StatusChanged, TaskStatusChanged, TriedIn, WorkStarted};
 pub use types::EventType;
 
@@ -178,6 +178,10 @@ impl Event {
                 row.try_into()?;
             Ok(Self { id, event_type, entity_type, entity_id, payload_json, created_at, position })
         })
+    }
+
+    pub fn is(&self, event_type: EventType) -> bool {
+        self.event_type == event_type.as_str()
     }
 
     /// The record that it is about, if that has a numbered id.

@@ -25,6 +25,14 @@ pub struct TaskStatusChanged {
     pub reason: String,
 }
 
+/// A change that was made in another clone or tracker.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Reported<P> {
+    #[serde(flatten)]
+    pub payload: P,
+    pub reported_by: String,
+}
+
 #[derive(Serialize, Deserialize)]
 pub(crate) struct TaskClaimed {
     pub owner: String,

@@ -1,15 +1,18 @@
 //! Tasks: units of work with a priority and a status.
 
 use pcl_base::error::Result;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::{Value, json};
 
-use super::Level;
-use crate::event::{Event, StartedAt, TaskClaimed, TaskStatusChanged, WorkStarted};
+use super::{Goal, Level, TaskHistory};
+use crate::event::{Event, Reported, StartedAt, TaskClaimed, TaskStatusChanged, WorkStarted};
 use crate::lifecycle::lifecycle;
 use crate::row::{BY_NUMBER, Filter, NEWEST_FIRST, record};
 use crate::vocabulary::{sql_list, vocabulary};
 use crate::{
-    EventType, EvidenceType, Id, Kind, Lifecycle, Moved, Role, Store, Transaction, Transition,
-    Vocabulary,
+    EventType, EvidenceType, Id, Kind, Lifecycle, Moved, Record, Role, Store, Transaction,
+    Transition, Vocabulary,
 };
 
 record! {
@@ -48,6 +51,13 @@ lifecycle! {
     CLAIM: Todo | Ready => InProgress, TaskClaimed;
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct FieldEdit {
+    pub field: &'static str,
+    pub from: Value,
+    pub to: Value,
+}
+
 pub(super) const BY_URGENCY: &str = "ORDER BY priority, length(id), id";
 
 impl TaskStatus {
@@ -65,6 +75,27 @@ impl TaskStatus {
 }
 
 impl Task {
+    pub const DEFAULT_PRIORITY: i64 = 100;
+
+    /// A task with the next id and nothing but a title. It is not stored yet.
+    pub fn titled(tx: &Transaction, title: String) -> Result<Self> {
+        Ok(Self {
+            id: tx.next_id(Kind::Task)?,
+            title,
+            description: Some(String::new()),
+            status: TaskStatus::Todo,
+            priority: Self::DEFAULT_PRIORITY,
+            owner: None,
+            risk: None,
+            effort: None,
+            related_goal_id: None,
+            related_feature_id: None,
+            related_defect_id: None,
+            created_at: tx.time(),
+            updated_at: tx.time(),
+        })
+    }
+
     /// The tasks that pass each given test, most urgent first.
     pub fn matching(
         store: &Store,
@@ -144,15 +175,42 @@ impl Task {
             to: to_status,
             event: EventType::TaskStatusChanged,
         };
-        self.advance(tx, any, |_| Ok(detail))
+        let moved = self.advance(tx, any, |_| Ok(detail))?;
+        Goal::follow_tasks(tx, self.related_goal_id)?;
+        Ok(moved)
     }
 
-    /// What was last said about its status.
-    pub fn status_reason(&self, store: &Store) -> Result<Option<String>> {
-        let mut events = Event::of_type_about(store, EventType::TaskStatusChanged, self.id)?;
-        events.extend(Event::of_type_about(store, EventType::NoteAdded, self.id)?);
-        let newest = events.iter().max_by_key(|event| event.position);
-        Ok(newest.and_then(Event::note).map(|note| note.text().into()))
+    /// Gives a task the status that it got in another clone or tracker.
+    pub fn report_status(&mut self, tx: &Transaction, status: TaskStatus, by: &str) -> Result<()> {
+        let reason = format!("Set by {by}.");
+        let payload = TaskStatusChanged { from_status: self.status, to_status: status, reason };
+        self.status = status;
+        self.save(tx)?;
+        let reported = Reported { payload, reported_by: by.into() };
+        tx.event(EventType::TaskStatusChanged, self.id, &reported)?;
+        Ok(())
+    }
+
+    /// Saves the fields in which it differs from `before`. The event keeps what they held.
+    pub fn save_edits(&mut self, tx: &Transaction, before: &Self) -> Result<Vec<FieldEdit>> {
+        let edits = self.edits_since(before);
+        if !edits.is_empty() {
+            self.updated_at = tx.time();
+            self.save(tx)?;
+            tx.event(EventType::TaskEdited, self.id, &json!({"edits": edits}))?;
+        }
+        Ok(edits)
+    }
+
+    pub(crate) fn edits_since(&self, before: &Self) -> Vec<FieldEdit> {
+        let (old, new) = (json!(before), json!(self));
+        let mut edits = Vec::new();
+        for field in Self::columns() {
+            if old[field] != new[field] {
+                edits.push(FieldEdit { field, from: old[field].clone(), to: new[field].clone() });
+            }
+        }
+        edits
     }
 
     /// The commit that was checked out when `start` first began it.
@@ -165,8 +223,9 @@ impl Task {
 
     /// A task that goes back in the queue is no longer reserved for whoever claimed it.
     fn undo_claim(&mut self, store: &Store) -> Result<()> {
-        let newest = Event::of_type_about(store, EventType::TaskClaimed, self.id)?.pop();
-        if let Some(claim) = newest.and_then(|event| event.payload::<TaskClaimed>()) {
+        if let Some(claim) = TaskHistory::of(store, self.id)?.standing_claim()
+            && self.owner.as_ref() == Some(&claim.owner)
+        {
             self.owner = claim.previous_owner;
         }
         Ok(())

@@ -146,10 +146,8 @@ fn the_plan_leads_from_the_open_tasks_to_a_closed_goal() {
     repo.write("src/calc.py", FIXED);
     let plan = || repo.json(&["finish"])["finish"].take();
     assert_eq!(each(&plan()["remaining_steps"], "type"), ["finish_task", "close_goal"]);
-    for _ in 0..2 {
-        let command = shlex::split(plan()["next_command"].as_str().unwrap()).unwrap();
-        repo.json(&command.iter().skip(1).map(String::as_str).collect::<Vec<_>>());
-    }
+    let command = shlex::split(plan()["next_command"].as_str().unwrap()).unwrap();
+    repo.json(&command.iter().skip(1).map(String::as_str).collect::<Vec<_>>());
     assert_eq!(plan()["finished"], true);
     assert_eq!(repo.count("goals WHERE status = 'closed'"), 1);
 }

@@ -108,7 +108,10 @@ fn it_shows_a_goal_or_an_idle_project_in_either_form_and_changes_no_state() {
 fn it_does_not_advise_closing_a_goal_on_stale_proof() {
     let repo = Repo::calc();
     set_check(&repo, "exit 0");
-    repo.json(&["start", "Round half cents up"]);
+    repo.json(&["init"]);
+    repo.commit("Set up pcl");
+    repo.json(&["goal", "create", "--title", "Exact invoices"]);
+    repo.json(&["start", "Round half cents up", "--goal", "G-1"]);
     repo.write("src/calc.py", FIXED);
     finish(&repo, &[], 0);
     assert!(repo.text(&["resume"]).contains("pcl goal close G-0001"));

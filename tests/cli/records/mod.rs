@@ -6,6 +6,8 @@ use serde_json::Value;
 
 use crate::support::{Ran, Repo};
 
+mod editing;
+mod import;
 mod jobs;
 mod lifecycles;
 mod next;

@@ -6,7 +6,7 @@ use pcl_base::error::{Error, Result};
 use pcl_base::json;
 use pcl_base::json::spelled;
 use pcl_component::wit::proof;
-use pcl_store::records::{ProofOutcome, ProofRecorded, Task, TaskStatus, Work};
+use pcl_store::records::{Goal, ProofOutcome, ProofRecorded, Task, TaskStatus, Work};
 use pcl_store::{EventType, EvidenceType, Id, Kind, NewEvidence, Record, Role, Transaction};
 use serde_json::json;
 
@@ -45,7 +45,8 @@ pub fn record(tx: &Transaction, checked: &Checked, judged: Vec<Judged>) -> Resul
     }
     let mut report = report.ok_or_else(|| Error::invalid_input("there is no task to finish"))?;
     if report.exit_code == 0 {
-        let goal = report.request.target.goal_id.map(|goal| goal.to_string());
+        let goal = report.request.target.goal_id.map(|id| Goal::get(tx, id)).transpose()?;
+        let goal = goal.filter(|goal| goal.status.is_open()).map(|goal| goal.id.to_string());
         report.next_command = next::decide(tx, tx.now, goal.as_deref())?.command;
     }
     Ok(report)
@@ -93,6 +94,8 @@ fn record_task(
         };
         task.set_status(tx, TaskStatus::Done, &reason)?;
     }
+    // Proof of a task that was done on somebody's word may be all that its goal waited for.
+    Goal::follow_tasks(tx, task.related_goal_id)?;
     let to_status = task.status;
     let planned = |check: &CheckResult| PlannedCheck {
         config_key: check.name.clone(),

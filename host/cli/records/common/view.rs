@@ -40,9 +40,14 @@ pub trait View: Sized + Serialize + JsonSchema + 'static {
         }
     }
 
-    /// Every field that has a value, the record's own first. Long texts follow under headings.
     fn describe(&self, page: &mut Page) {
-        let Value::Object(fields) = json!(self) else { return };
+        self.describe_fields(page, &[]);
+    }
+
+    /// Every field that has a value, the record's own first. Long texts follow under headings.
+    fn describe_fields(&self, page: &mut Page, left_out: &[&str]) {
+        let Value::Object(mut fields) = json!(self) else { return };
+        fields.retain(|name, _| !left_out.contains(&name.as_str()));
         let columns = Self::Record::columns();
         let is_also_parsed =
             |name: &str| name.strip_suffix("_json").is_some_and(|it| fields.contains_key(it));

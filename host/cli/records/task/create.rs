@@ -2,13 +2,11 @@
 
 use clap::Args;
 use pcl_base::error::Result;
-use pcl_store::records::{Level, Task, TaskStatus};
+use pcl_store::records::{Level, Task};
 use pcl_store::{Created, EventType, Kind, Record, Transaction, Vocabulary};
 
 use crate::records::common::{Edit, filled, optional, reference};
 use crate::records::goal;
-
-const DEFAULT_PRIORITY: i64 = 100;
 
 #[derive(Args, Default)]
 #[command(after_help = "Example:\n  pcl task create --title \"Round half cents up\" --priority 10")]
@@ -54,20 +52,17 @@ impl Create {
     /// Adds the task and its event to a transaction that may do more.
     pub fn insert(self, tx: &Transaction) -> Result<Task> {
         let given = |text: Option<String>| text.as_deref().and_then(optional);
+        let titled = Task::titled(tx, filled("title", &self.title)?)?;
         let task = Task {
-            id: tx.next_id(Kind::Task)?,
-            title: filled("title", &self.title)?,
             description: Some(self.description),
-            status: TaskStatus::Todo,
-            priority: self.priority.unwrap_or(DEFAULT_PRIORITY),
+            priority: self.priority.unwrap_or(Task::DEFAULT_PRIORITY),
             owner: given(self.owner),
             risk: Level::parse_optional("risk", given(self.risk))?,
             effort: given(self.effort),
             related_goal_id: goal::for_new_work(tx, self.goal)?.map(|goal| goal.id),
             related_feature_id: reference(tx, Kind::Feature, self.feature)?,
             related_defect_id: reference(tx, Kind::Defect, self.defect)?,
-            created_at: tx.time(),
-            updated_at: tx.time(),
+            ..titled
         };
         Ok(task.create(tx, EventType::TaskCreated, ())?.record)
     }

@@ -3,7 +3,7 @@
 use clap::Args;
 use pcl_base::clock::Now;
 use pcl_base::error::Result;
-use pcl_store::records::{Task, TaskStatus, Work};
+use pcl_store::records::{Task, TaskHistory, TaskNote, TaskStatus, Work};
 use pcl_store::{Kind, Store, Vocabulary};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -13,11 +13,17 @@ use crate::command::{Invocation, Run, commands};
 use crate::output::Page;
 
 mod create;
+mod edit;
+mod import;
 mod order;
+mod search;
 mod status;
 
 pub use create::Create;
+pub use edit::{AddNote, EditTask};
+pub use import::Import;
 pub use order::{Depend, Pair, Undepend};
+pub use search::Search;
 pub use status::{Claim, SetStatus};
 
 commands! {
@@ -26,9 +32,17 @@ commands! {
         Create(Create),
         /// List tasks, most urgent first
         List(List),
-        /// Show a task, what it waits for and what waits for it
+        /// Show a task, its notes, what it waits for and what waits for it
         #[command(after_help = "Example:\n  pcl task read T-0001")]
         Read(Read<TaskView>),
+        /// Find tasks by words in their titles, descriptions and notes
+        Search(Search),
+        /// Change a task's title, description or other fields
+        Edit(EditTask),
+        /// Add a note to a task
+        Note(AddNote),
+        /// Add and update tasks from a Markdown checklist, GitHub's issues or beads
+        Import(Import),
         /// Give a task another status
         Status(SetStatus),
         /// Take the most urgent ready task; no two callers get the same one
@@ -94,9 +108,15 @@ impl Run for List {
     type Report = Many<TaskRow>;
 
     fn run(self, invocation: &Invocation) -> Result<Many<TaskRow>> {
+        Many::load(invocation, |store| self.select(store))
+    }
+}
+
+impl List {
+    fn select(self, store: &Store) -> Result<Vec<Task>> {
         let status = TaskStatus::parse_optional("status", self.status)?;
         let goal = id_filter(Kind::Goal, self.goal)?;
-        Many::load(invocation, |store| Task::matching(store, status, goal, self.owner.as_deref()))
+        Task::matching(store, status, goal, self.owner.as_deref())
     }
 }
 
@@ -112,6 +132,15 @@ pub struct TaskView {
     pub checks: Vec<String>,
     pub dependencies: Vec<Task>,
     pub dependents: Vec<Task>,
+    /// Its notes and the reasons for its statuses, oldest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<TaskNote>,
+    /// Who has it in progress in another clone or tracker.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub held_by: Option<String>,
+    /// The item that it was imported from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub imported_from: Option<String>,
 }
 
 impl View for TaskView {
@@ -121,12 +150,27 @@ impl View for TaskView {
     fn of(task: Task, store: &Store, _: Now) -> Result<Self> {
         Self::load(store, task)
     }
+
+    fn describe(&self, page: &mut Page) {
+        self.describe_fields(page, &["notes"]);
+        if !self.notes.is_empty() {
+            page.heading("notes");
+        }
+        for note in &self.notes {
+            let day = note.at.split('T').next().unwrap_or_default();
+            page.block(&format!("{day}  {note}").replace('\n', "\n            "));
+        }
+    }
 }
 
 impl TaskView {
     pub fn load(store: &Store, task: Task) -> Result<Self> {
         let own_checks = Work::of(store, task.id)?.unwrap_or_default().own_checks;
+        let history = TaskHistory::of(store, task.id)?;
         Ok(Self {
+            notes: history.notes(),
+            held_by: history.holder(),
+            imported_from: history.source().map(|source| source.name().into()),
             closed_without_proof: task.is_closed_without_proof(store)?,
             checks: own_checks.into_iter().map(|check| check.command).collect(),
             dependencies: task.dependencies(store)?,

@@ -3,7 +3,7 @@
 use clap::Args;
 use pcl_base::error::{Error, Result};
 use pcl_store::records::Task;
-use pcl_store::{EventType, Id, Kind, Store, Transaction};
+use pcl_store::{Id, Kind, Store, Transaction};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -52,7 +52,6 @@ impl Edit for Depend {
         if !Task::add_dependency(tx, task, first)? {
             return Err(link.refuse(format!("{task} already waits for {first}"), task));
         }
-        tx.event(EventType::TaskDependencyAdded, task, &link)?;
         Ok(link)
     }
 }
@@ -66,7 +65,6 @@ impl Edit for Undepend {
         if !Task::remove_dependency(tx, task, first)? {
             return Err(link.refuse(format!("{task} does not wait for {first}"), task));
         }
-        tx.event(EventType::TaskDependencyRemoved, task, &link)?;
         Ok(link)
     }
 }

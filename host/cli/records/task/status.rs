@@ -2,7 +2,7 @@
 
 use clap::Args;
 use pcl_base::error::{Error, Exit, Result};
-use pcl_store::event::{Note, TaskStatusChanged};
+use pcl_store::event::TaskStatusChanged;
 use pcl_store::records::{Queue, Task, TaskStatus};
 use pcl_store::{Created, Kind, Moved, Record, Store, Vocabulary};
 
@@ -37,7 +37,7 @@ impl Run for SetStatus {
                 evidence::require_intact(invocation, tx, task.id)?;
             }
             if task.status == status {
-                tx.note(task.id, &Note::Reason(self.reason.trim().into()))?;
+                task.add_reason(tx, &self.reason)?;
                 return task.set_status(tx, status, &self.reason);
             }
             if status == TaskStatus::InProgress {

@@ -1,0 +1,111 @@
+//! What every format is read as.
+
+use std::collections::BTreeMap;
+
+use pcl_base::clock::Now;
+use pcl_base::files;
+use pcl_store::records::{Links, TaskNote, TaskStatus};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+const DIGEST_CHARS: usize = 16;
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Format {
+    Checklist,
+    #[default]
+    Github,
+    Beads,
+}
+
+#[derive(Default)]
+pub struct Export {
+    pub format: Format,
+    /// For a checklist, a digest of its path.
+    pub file: Option<String>,
+    pub items: Vec<Item>,
+    /// How many entries of each kind are no tasks.
+    pub left_out: BTreeMap<&'static str, usize>,
+}
+
+/// One task as its source has it. A field is `None` if the export does not say.
+#[derive(Default)]
+pub struct Item {
+    pub key: String,
+    pub title: String,
+    pub description: Option<String>,
+    pub status: Option<TaskStatus>,
+    pub priority: Option<i64>,
+    pub owner: Option<Option<String>>,
+    pub created_at: Option<String>,
+    pub updated_at: Option<String>,
+    pub notes: Vec<TaskNote>,
+    /// The dependencies in each field that was exported.
+    pub links: Vec<(&'static str, Links)>,
+    /// It ends a task that an earlier import made, and makes none.
+    pub is_deleted: bool,
+}
+
+impl Format {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Checklist => "a checklist",
+            Self::Github => "GitHub",
+            Self::Beads => "beads",
+        }
+    }
+}
+
+impl Export {
+    pub fn leave_out(&mut self, what: &'static str) {
+        *self.left_out.entry(what).or_default() += 1;
+    }
+}
+
+impl Item {
+    /// Its id comes from what it says, so no import adds it twice. `at` is empty if it is unknown.
+    pub fn add_note(&mut self, text: &str, by: &str, at: Option<&str>, status: Option<TaskStatus>) {
+        let text = tidy(text);
+        if text.is_empty() {
+            return;
+        }
+        let id = digest(&format!("{by}\n{text}"));
+        let at = time(at).or(self.updated_at.clone()).unwrap_or_default();
+        let after = self.notes.len();
+        self.notes.push(TaskNote { id, text, status, by: Some(by.into()), at, after });
+    }
+}
+
+pub fn digest(text: &str) -> String {
+    files::sha256(text.as_bytes())[..DIGEST_CHARS].into()
+}
+
+/// A time as records store it, if `text` is one.
+pub fn time(text: Option<&str>) -> Option<String> {
+    Some(text?.parse::<Now>().ok()?.to_string())
+}
+
+/// `text` with plain line ends, and no space at the end of a line or around the whole.
+pub fn tidy(text: &str) -> String {
+    text.trim().lines().map(str::trim_end).collect::<Vec<_>>().join("\n")
+}
+
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The parts that are not blank, as paragraphs.
+pub fn paragraphs(parts: &[String]) -> String {
+    let filled: Vec<String> = parts.iter().map(|it| tidy(it)).filter(|it| !it.is_empty()).collect();
+    filled.join("\n\n")
+}
+
+/// `label: text`, or nothing if there is no text.
+pub fn labelled(label: &str, text: &str) -> String {
+    match text.trim() {
+        "" => String::new(),
+        text if text.contains('\n') => format!("{label}:\n{text}"),
+        text => format!("{label}: {text}"),
+    }
+}
