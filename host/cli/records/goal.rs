@@ -35,9 +35,11 @@ listed!(Goal, "goal", "goals": id, status, title);
 
 /// Adds a goal that has only a title, and ends with its last task.
 pub fn insert_titled(tx: &Transaction, title: &str) -> Result<Goal> {
-    let completion_json = Goal::completion_by_tasks();
-    let plain = Create { title: title.into(), completion_json, budget_json: "{}".into() };
-    Ok(plain.apply(tx)?.record)
+    let plain =
+        Create { title: title.into(), completion_json: "{}".into(), budget_json: "{}".into() };
+    let mut goal = plain.apply(tx)?.record;
+    goal.tie_to_its_tasks(tx)?;
+    Ok(goal)
 }
 
 /// The goal that a `--goal` flag gives new work to.

@@ -6,10 +6,11 @@ use serde_json::{Map, Value, json};
 
 use super::{Goal, GoalStatus, Task, TaskStatus, WorkflowRun};
 use crate::vocabulary::sql_list;
-use crate::{EventType, Id, Lifecycle, Record, Transaction, Transition};
+use crate::{EventType, Id, Lifecycle, Record, Store, Transaction, Transition};
 
-/// The keys of `completion_json` that mark such a goal, and that it ended by itself.
-const FOLLOWS: &str = "ends_with_its_tasks";
+/// The `stop_conditions_json` of such a goal.
+const FOLLOWS: &str = r#"{"ends_with_its_tasks": true}"#;
+/// In `completion_json`, says that it ended by itself.
 const HAS_FOLLOWED: &str = "ended_with_its_tasks";
 const CLOSURE: &str = "closure";
 
@@ -20,28 +21,42 @@ const REOPEN: Transition<GoalStatus> = Transition {
 };
 
 impl Goal {
-    /// The `completion_json` of a goal that follows its tasks.
-    pub fn completion_by_tasks() -> String {
-        json!({FOLLOWS: true}).to_string()
+    pub fn tie_to_its_tasks(&mut self, tx: &Transaction) -> Result<()> {
+        self.stop_conditions_json = FOLLOWS.into();
+        self.save(tx)
     }
 
     /// Ends or reopens the goal, if it follows its tasks and they call for that.
     pub fn follow_tasks(tx: &Transaction, goal: Option<Id>) -> Result<()> {
         let Some(id) = goal else { return Ok(()) };
         let Some(mut goal) = Self::get_if_present(tx, id)? else { return Ok(()) };
-        if !goal.completion().contains_key(FOLLOWS) {
+        if goal.stop_conditions_json != FOLLOWS {
             return Ok(());
         }
-        let unfinished = sql_list(TaskStatus::UNFINISHED);
-        let sql =
-            format!("SELECT 1 FROM tasks WHERE related_goal_id = ? AND +status IN {unfinished}");
-        if tx.exists(&sql, [id])? {
+        if goal.has_unfinished_task(tx)? || goal.has_unproved_task(tx)? {
             goal.reopen_if_it_ended_itself(tx)
         } else if goal.status.is_open() {
             goal.end_with_tasks(tx)
         } else {
             Ok(())
         }
+    }
+
+    pub(crate) fn has_unfinished_task(&self, store: &Store) -> Result<bool> {
+        let unfinished = sql_list(TaskStatus::UNFINISHED);
+        let sql =
+            format!("SELECT 1 FROM tasks WHERE related_goal_id = ? AND +status IN {unfinished}");
+        store.exists(&sql, [self.id])
+    }
+
+    /// Whether somebody's word is enough is for a person to say.
+    fn has_unproved_task(&self, store: &Store) -> Result<bool> {
+        for task in Task::of(store, self.id)? {
+            if task.is_closed_without_proof(store)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// What a person ended stays ended.
@@ -66,12 +81,6 @@ impl Goal {
         let runs = WorkflowRun::serving(tx, self.id)?;
         if tasks.is_empty() || runs.iter().any(|run| run.status.is_active()) {
             return Ok(());
-        }
-        // Whether somebody's word is enough is for a person to say.
-        for task in &tasks {
-            if task.is_closed_without_proof(tx)? {
-                return Ok(());
-            }
         }
         let mut completion = self.completion();
         completion.insert(HAS_FOLLOWED.into(), true.into());
