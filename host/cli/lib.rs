@@ -1,6 +1,7 @@
 //! The commands of `pcl`. Each gathers facts, asks the component to decide, commits and prints.
 
 mod app;
+mod backlog;
 mod code;
 mod command;
 mod context;

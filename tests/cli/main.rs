@@ -3,6 +3,8 @@
 mod snapshot;
 mod support;
 
+#[cfg(unix)]
+mod backlog;
 mod code;
 mod context;
 mod daily;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
@@ -61,6 +61,8 @@ pub struct Config {
     #[serde(deserialize_with = "or_default")]
     pub finish: Finish,
     #[serde(deserialize_with = "or_default")]
+    pub run: RunConfig,
+    #[serde(deserialize_with = "or_default")]
     pub code_index: CodeIndex,
     #[serde(deserialize_with = "or_default")]
     pub permissions: Permissions,
@@ -95,6 +97,39 @@ pub struct Finish {
 impl Default for Finish {
     fn default() -> Self {
         Self { checks: None, timeout_seconds: const { NonZeroU32::new(900).unwrap() } }
+    }
+}
+
+/// The defaults of `pcl run`.
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct RunConfig {
+    pub agent: Option<String>,
+    /// More arguments for the agent.
+    #[serde(deserialize_with = "list")]
+    pub args: Vec<String>,
+    /// A shell line to start in place of an agent.
+    pub command: Option<String>,
+    /// A shell script that gives a new worktree its dependencies.
+    #[serde(alias = "set_up", alias = "set-up")]
+    pub setup: Option<String>,
+    pub attempts: NonZeroU32,
+    pub timeout_seconds: NonZeroU32,
+    /// The folder that holds the worktrees.
+    pub worktrees: Option<PathBuf>,
+}
+
+impl Default for RunConfig {
+    fn default() -> Self {
+        Self {
+            agent: None,
+            args: vec![],
+            command: None,
+            setup: None,
+            attempts: const { NonZeroU32::new(3).unwrap() },
+            timeout_seconds: const { NonZeroU32::new(3600).unwrap() },
+            worktrees: None,
+        }
     }
 }
 

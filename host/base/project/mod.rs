@@ -16,7 +16,7 @@ pub mod yaml;
 
 pub use backup::Backup;
 use checkout::Checkout;
-pub use config::Config;
+pub use config::{Config, RunConfig};
 pub use patterns::Patterns;
 pub use recovery::Recovery;
 

@@ -8,9 +8,10 @@ use serde::de::IgnoredAny;
 use super::yaml;
 
 /// The sections we read, and their keys where unknown ones are allowed beside them.
-const KEYS: [&str; 15] = [
+const KEYS: [&str; 16] = [
     "commands",
     "finish",
+    "run",
     "code_index",
     "code_index.exclude",
     "code_index.sensitive_exclude",

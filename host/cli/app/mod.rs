@@ -16,8 +16,8 @@ use pcl_component::Guest;
 use crate::command::{Dispatch, Invocation, commands};
 use crate::output::{self, Format, Printable};
 use crate::{
-    code, context, dashboard, embed, evidence, handoff, health, mcp, next, proof, records, review,
-    sessions, setup,
+    backlog, code, context, dashboard, embed, evidence, handoff, health, mcp, next, proof, records,
+    review, sessions, setup,
 };
 
 mod help;
@@ -59,6 +59,8 @@ commands! {
         /// Judge a change for weakened tests and checks, and print a page for its reviewer
         #[command(after_help = "Examples:\n  pcl review\n  pcl review T-0001\n  pcl review --base origin/main --run")]
         Review(review::Review),
+        /// Have an agent work through tasks, each on a branch of its own, until they are proved
+        Run(backlog::Backlog),
         /// Show the one step to take now
         Next(next::Next),
         /// Write the dashboard: one HTML file that needs no server

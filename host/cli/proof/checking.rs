@@ -14,14 +14,14 @@ use pcl_code::index::Cache;
 use pcl_component::Guest;
 use pcl_component::wit::comparison::Differences;
 use pcl_component::wit::proof::{
-    CheckOrigin, CheckRun, CheckStatus, DisturbedFile, LogRequest, SettleRequest, Verdict,
-    VerdictRequest,
+    CheckOrigin, CheckRun, CheckStatus, DisturbedFile, SettleRequest, Verdict, VerdictRequest,
 };
 use pcl_component::wit::review::{ChangedExpectation, ChangedTest, Finding};
 
 use super::comparison::{Comparer, Subject};
 use super::packet::{ChangedFile, CheckResult};
 use super::runner::{self, Ran, Setting};
+use super::set_up::SetUp;
 use super::tree::Tree;
 use super::{announce, changes};
 
@@ -65,7 +65,7 @@ pub struct Checked {
     pub tree: Tree,
     pub checks: Vec<Logged>,
     pub changes: Vec<ChangedFile>,
-    /// The checks' own output, with its digests.
+    /// The output of the checks and of the worktree's set-up, with its digests.
     pub byproducts: BTreeMap<String, String>,
     pub survey: Survey,
     disturbed: Vec<DisturbedFile>,
@@ -113,7 +113,8 @@ impl Plan {
         }
         let Round { tracked_changes, runs, after: tree, mut disturbed, byproducts, .. } = round;
 
-        let byproducts = tree.digests(byproducts);
+        let mut byproducts = tree.digests(byproducts);
+        byproducts.extend(SetUp::of(project).unchanged_files(&tree));
         let mut changes = changes::complete(guest, project, &tree, tracked_changes, &byproducts)?;
         let mut differences = vec![None; runs.len()];
         let mut surveyed = Survey::default();
@@ -193,15 +194,10 @@ impl Plan {
         differences: Option<Differences>,
     ) -> Result<Logged> {
         let run = CheckRun { differences, ..facts(check, &ran) };
-        let mut output = ran.output.shortened(self.output_bytes);
-        let log = guest.call(&LogRequest {
-            head: files::decode(&output.head).into(),
-            dropped_bytes: output.dropped_bytes,
-            tail: files::decode(output.tail.make_contiguous()).into(),
-            environment: pcl_component::environment(),
-            command: Some(check.command.clone()),
-        })?;
-        let (command, is_truncated) = (guest.mask(&check.command)?, output.dropped_bytes > 0);
+        let output = ran.output.shortened(self.output_bytes);
+        let is_truncated = output.dropped_bytes > 0;
+        let log = output.into_log(guest, &check.command)?;
+        let command = guest.mask(&check.command)?;
         Ok(Logged { run, command, log, duration: ran.duration, is_truncated })
     }
 }
@@ -283,7 +279,8 @@ impl Logged {
     }
 }
 
-fn tail(log: &str) -> &str {
+/// The last lines of a log.
+pub fn tail(log: &str) -> &str {
     let log = log.trim_end();
     let by_lines = log.rmatch_indices('\n').nth(TAIL_LINES - 1).map_or(0, |(end, _)| end + 1);
     &log[log.ceil_char_boundary(by_lines.max(log.len().saturating_sub(TAIL_BYTES)))..]

@@ -1,33 +1,33 @@
 //! Closes a task on proof: its checks, run on a tree whose digest is kept, and compared with the base.
 
-use std::io::{self, IsTerminal, Write};
-
-use pcl_base::terminal::one_line;
 use pcl_store::Id;
 
 use crate::command::commands;
 
-mod changes;
-mod checking;
+pub mod changes;
+pub mod checking;
 mod comparison;
 pub mod finish;
 pub mod gate;
 pub mod kpi;
 mod landing;
 mod line_sum;
-mod listing;
+pub mod listing;
 mod own_base;
 pub mod packet;
+pub mod progress;
 pub mod resume;
-mod runner;
-mod status;
-mod tree;
+pub mod runner;
+pub mod set_up;
+pub mod status;
+pub mod tree;
 pub mod work;
-mod worktree;
+pub mod worktree;
 
 pub use finish::Finish;
 pub use kpi::Kpi;
 pub use packet::Packet;
+use progress::announce;
 pub use resume::Resume;
 pub use status::{TaskProof, missing_here, proof_of};
 
@@ -44,11 +44,4 @@ commands! {
 
 pub fn prove_command(task: Id) -> String {
     format!("pcl finish {task}")
-}
-
-/// Tells a person who is watching what takes the time.
-fn announce(message: &str) {
-    if io::stderr().is_terminal() {
-        let _ = writeln!(io::stderr(), "{}", one_line(message));
-    }
 }

@@ -20,7 +20,8 @@ pub struct Packet {
     pub outcome: Outcome,
     #[serde(flatten)]
     pub findings: Findings,
-    /// Untracked files that the checks made, with their digests. The tree's digest leaves them out.
+    /// Untracked files that the checks or the worktree's set-up made, with their digests. The
+    /// tree's digest leaves them out.
     pub byproducts: BTreeMap<String, String>,
 }
 

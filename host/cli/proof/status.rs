@@ -118,7 +118,7 @@ fn gather(store: &Store, task: Id, rests_on: &mut Vec<Evidence>) -> Result<(Task
     Ok((proof, rests_on.len() - before))
 }
 
-fn newest_packet(store: &Store, task: Id) -> Result<(Option<Evidence>, Option<Packet>)> {
+pub fn newest_packet(store: &Store, task: Id) -> Result<(Option<Evidence>, Option<Packet>)> {
     let id = store.newest_linked(task, Role::Proof)?;
     let row = id.map(|id| Evidence::get(store, id)).transpose()?;
     let packet = row.as_ref().and_then(|row| Packet::read(&store.project().root.join(&row.path)));

@@ -61,7 +61,7 @@ pub fn is_linked(top: &Path) -> bool {
 }
 
 /// Where git keeps the `HEAD` and index of a linked worktree.
-fn private_folder(top: &Path) -> Option<PathBuf> {
+pub fn private_folder(top: &Path) -> Option<PathBuf> {
     linked_folder(top).filter(|private| private.join("commondir").is_file())
 }
 

@@ -8,7 +8,7 @@ mod migrate;
 mod plan;
 mod skill;
 
-pub use checks::{how_to_add_checks, missing_programs, propose_checks};
+pub use checks::{how_to_add_checks, is_on_path, missing_programs, propose_checks};
 pub use migrate::SchemaStatus;
 
 crate::command::commands! {

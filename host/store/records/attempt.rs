@@ -58,7 +58,7 @@ vocabulary! {
         Proved,
         /// `finish` did not accept the change.
         NotProved,
-        /// The agent exited with an error.
+        /// The agent exited with an error, or left the task blocked.
         AgentFailed,
         TimedOut,
         Interrupted,

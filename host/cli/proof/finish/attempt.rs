@@ -19,7 +19,7 @@ use crate::evidence;
 use crate::proof::checking::{self, Check, Checked, DEFAULT_OUTPUT_BYTES, Logged, Plan};
 use crate::proof::packet::{ChangedFile, Findings, Packet, Repository};
 use crate::proof::tree::Tree;
-use crate::proof::{changes, worktree};
+use crate::proof::{changes, runner, worktree};
 use crate::setup::how_to_add_checks;
 
 pub struct Attempt {
@@ -137,6 +137,8 @@ impl Attempt {
         if !is_renewal {
             judged[0].findings.untouched_likely_impacted = untouched;
         }
+        // Under `pcl run` an interrupt does not end this process, but may have ended a git of ours.
+        runner::require_no_interrupt()?;
         let mut attempted =
             store.write(invocation.now, |tx| record::record(tx, &checked, judged))?;
         guest.mask_all(vec![&mut attempted.request.target.intent])?;

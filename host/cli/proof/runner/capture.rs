@@ -6,7 +6,10 @@ use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Duration;
 use std::{mem, thread};
 
+use pcl_base::error::Result;
 use pcl_base::files;
+use pcl_component::Guest;
+use pcl_component::wit::proof::LogRequest;
 
 /// A daemon that escaped us may hold the pipe open for ever.
 const LAST_OUTPUT_WAIT: Duration = Duration::from_millis(500);
@@ -21,11 +24,24 @@ pub struct Captured {
 
 impl Captured {
     /// The same output within a smaller limit.
-    pub fn shortened(mut self, limit: usize) -> Self {
+    pub fn shortened(&self, limit: usize) -> Self {
         let mut short = Self { dropped_bytes: self.dropped_bytes, ..Self::default() };
-        short.push(&self.head, limit);
-        short.push(self.tail.make_contiguous(), limit);
+        let (tail_start, tail_end) = self.tail.as_slices();
+        for part in [&self.head, tail_start, tail_end] {
+            short.push(part, limit);
+        }
         short.joined()
+    }
+
+    /// The text to store, without secrets. The `command` that printed it may have named some.
+    pub fn into_log(mut self, guest: &Guest, command: &str) -> Result<String> {
+        guest.call(&LogRequest {
+            head: files::decode(&self.head).into(),
+            dropped_bytes: self.dropped_bytes,
+            tail: files::decode(self.tail.make_contiguous()).into(),
+            environment: pcl_component::environment(),
+            command: Some(command.into()),
+        })
     }
 
     /// Colour codes would split a secret or a test's name, and clutter the log.
@@ -43,7 +59,9 @@ impl Captured {
         let head_limit = limit / 4;
         let (first, rest) = bytes.split_at(bytes.len().min(head_limit - self.head.len()));
         self.head.extend(first);
-        self.tail.extend(rest);
+        let (dropped, kept) = rest.split_at(rest.len().saturating_sub(limit - head_limit));
+        self.dropped_bytes += dropped.len() as u64;
+        self.tail.extend(kept);
         let excess = self.tail.len().saturating_sub(limit - head_limit);
         self.tail.drain(..excess);
         self.dropped_bytes += excess as u64;
@@ -74,6 +92,19 @@ pub fn start(mut stream: PipeReader, limit: usize) -> Capture {
 }
 
 impl Capture {
+    /// The whole lines that have been printed by now, within `limit`.
+    pub fn so_far(&self, limit: usize) -> Captured {
+        let mut copy =
+            self.captured.lock().unwrap_or_else(PoisonError::into_inner).shortened(limit);
+        // Half a line may hold half a secret, which would not be recognised.
+        if copy.dropped_bytes == 0 {
+            while copy.head.pop_if(|byte| *byte != b'\n').is_some() {}
+        } else {
+            while copy.tail.pop_back_if(|byte| *byte != b'\n').is_some() {}
+        }
+        copy.without_colour()
+    }
+
     pub fn finish(self) -> Captured {
         let _ = self.ended.recv_timeout(LAST_OUTPUT_WAIT);
         let mut captured = self.captured.lock().unwrap_or_else(PoisonError::into_inner);

@@ -3,31 +3,25 @@
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::SeqCst;
-use std::sync::{Arc, LazyLock};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use pcl_base::error::{Error, Exit, Result};
-use pcl_base::{files, git};
+use pcl_base::files;
 use pcl_code::test_results::go;
 use pcl_component::wit::comparison::TestRun;
-use signal_hook::{consts, flag};
 
 mod capture;
+pub mod interrupt;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod platform;
 mod report_files;
 mod reporting;
+mod script;
 
 pub use capture::Captured;
 pub use reporting::runner_options;
-
-/// How soon an interrupt is noticed.
-const POLL: Duration = Duration::from_millis(50);
-/// Output is read for test results up to this size. Past it, only the exit code counts.
-const MOST_OUTPUT_BYTES: usize = 64 << 20;
+pub use script::{Ended, Script};
 
 /// Where and how a command runs.
 #[derive(Clone, Default)]
@@ -52,44 +46,39 @@ pub struct Ran {
 }
 
 pub fn run(command: &str, setting: &Setting) -> Result<Ran> {
-    let signals = &*SIGNALS;
-    signals.is_idle.store(false, SeqCst);
-    let ran = supervise(command, setting, &signals.is_interrupted);
-    signals.is_idle.store(true, SeqCst);
-    if signals.is_interrupted.swap(false, SeqCst) {
-        return Err(Error::new(Exit::Failed, "finish_interrupted", "the checks were interrupted")
-            .hint("nothing was recorded; run the command again"));
-    }
+    let _catcher = interrupt::catch();
+    let ran = run_with_reports(command, setting);
+    require_no_interrupt()?;
     ran.map_err(|cause| {
         Error::fault("finish_check_not_run", format!("cannot run a check: {cause}"))
             .hint("check that bash is on PATH, and that the temporary folder is writable")
     })
 }
 
-fn supervise(command: &str, setting: &Setting, stop: &AtomicBool) -> io::Result<Ran> {
+pub fn require_no_interrupt() -> Result<()> {
+    if interrupt::is_requested() {
+        return Err(Error::new(Exit::Failed, "finish_interrupted", "the checks were interrupted")
+            .hint("nothing was recorded; run the command again"));
+    }
+    Ok(())
+}
+
+fn run_with_reports(command: &str, setting: &Setting) -> io::Result<Ran> {
     let reporting = reporting::Reporting::arrange(command, setting)?;
     let mut litter: Vec<&Path> = vec![reporting.folder()];
     litter.extend(setting.scratch.as_deref());
-    let mut shell = platform::shell(&reporting.command, &litter)?;
-    shell.current_dir(&setting.folder);
-    shell.envs(setting.variables.iter().chain(&reporting.variables).cloned());
-    // Inside a git hook, these would point the tests' own git at the user's repository.
-    for variable in git::REPOSITORY_VARIABLES {
-        shell.env_remove(variable);
-    }
+    let script = Script {
+        text: &reporting.command,
+        is_strict: true,
+        folder: &setting.folder,
+        variables: setting.variables.iter().chain(&reporting.variables).cloned().collect(),
+        input: None,
+        time_limit: setting.time_limit,
+        litter,
+    };
+    let Ended { exit_code, timed_out, duration, mut output } = script.run(|_| {})?;
 
-    let (reader, writer) = io::pipe()?;
-    let started = Instant::now();
-    let mut running = platform::Running::start(shell, writer)?;
-    let capture = capture::start(reader, MOST_OUTPUT_BYTES);
-    let mut ending = None;
-    while ending.is_none() && started.elapsed() < setting.time_limit && !stop.load(SeqCst) {
-        ending = running.wait(POLL)?;
-    }
-    let duration = started.elapsed();
-    running.end_all()?;
-
-    let mut output = capture.finish().without_colour();
+    // Output that was cut is not read for test results. Only the exit code counts then.
     let whole_output =
         (output.dropped_bytes == 0).then(|| files::decode(&output.head).into_owned());
     let shows_go_events = reporting.asked_for_go_events;
@@ -97,28 +86,11 @@ fn supervise(command: &str, setting: &Setting, stop: &AtomicBool) -> io::Result<
     if let Some(events) = whole_output.filter(|_| shows_go_events) {
         output.head = go::events_as_text(&events).into_bytes();
     }
-    let exit_code = ending.and_then(|ending| ending.exit_code);
-    Ok(Ran { tests: TestRun { exit_code, report }, timed_out: ending.is_none(), duration, output })
+    Ok(Ran { tests: TestRun { exit_code, report }, timed_out, duration, output })
 }
 
 #[derive(Clone, Copy)]
 struct Ending {
-    /// Absent if a signal ended the check.
+    /// Absent if a signal ended the script.
     exit_code: Option<i32>,
 }
-
-/// A check has its own process group, which Ctrl-C does not reach, so we must end it ourselves.
-struct Signals {
-    /// While true, signals have their default effect.
-    is_idle: Arc<AtomicBool>,
-    is_interrupted: Arc<AtomicBool>,
-}
-
-static SIGNALS: LazyLock<Signals> = LazyLock::new(|| {
-    let signals = Signals { is_idle: Arc::new(true.into()), is_interrupted: Arc::default() };
-    for signal in [consts::SIGINT, consts::SIGTERM] {
-        let _ = flag::register_conditional_default(signal, signals.is_idle.clone())
-            .and_then(|_| flag::register(signal, signals.is_interrupted.clone()));
-    }
-    signals
-});

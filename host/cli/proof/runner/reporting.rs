@@ -17,7 +17,8 @@ use pcl_component::wit::comparison::TestReport;
 use tempfile::TempDir;
 
 use super::report_files::ReportFiles;
-use super::{MOST_OUTPUT_BYTES, Setting, platform};
+use super::script::MOST_OUTPUT_BYTES;
+use super::{Setting, platform};
 
 const NODE_HOOK: &str = include_str!("report.cjs");
 const OPTION_VARIABLES: [&str; 6] =

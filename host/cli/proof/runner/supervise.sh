@@ -1,10 +1,11 @@
 #!/bin/sh
-# Usage: supervise.sh FOLDER FOLDER COMMAND...
-# Runs COMMAND with its output on stderr, prints its exit status, and waits for pcl to end it.
+# Usage: supervise.sh FOLDER FOLDER INPUT COMMAND...
+# Prints the watcher's process id, runs COMMAND with INPUT on stdin and its output on stderr,
+# prints its exit status, and waits for pcl to end it.
 # pcl holds the other end of stdin. If pcl dies, however it dies, that closes: the watcher then
-# ends every process of the check and removes the two temporary folders.
-reports=$1 scratch=$2
-shift 2
+# ends every process of the command and removes the two temporary folders.
+reports=$1 scratch=$2 input=$3
+shift 3
 
 end_descendants() {
   # shellcheck disable=SC2013 # These files hold words, not lines.
@@ -13,6 +14,8 @@ end_descendants() {
   done
 }
 
+# When pcl dies, the kernel hangs up on this group if any of it is stopped.
+trap '' HUP
 exec 3<&0 </dev/null
 (
   read -r _ <&3
@@ -23,9 +26,10 @@ exec 3<&0 </dev/null
   rm -rf -- "$reports" "$scratch"
   kill -s KILL 0
 ) >/dev/null 2>&1 &
+echo "$!"
 
-# The subshell keeps this shell alive if the check signals its parent.
-("$@" >&2 3<&-; exit $?)
+# The subshell keeps this shell alive if the command signals its parent.
+(trap - HUP; "$@" <"$input" >&2 3<&-; exit $?)
 status=$?
 trap '' PIPE
 echo "$status"

@@ -1,4 +1,4 @@
-//! A check as a process group, under a shell that outlives everything it starts.
+//! A script as a process group, under a shell that outlives everything it starts.
 
 use std::collections::BTreeSet;
 use std::io::{self, BufRead, BufReader, PipeWriter};
@@ -11,18 +11,38 @@ use std::{env, thread};
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
-use super::Ending;
+use super::{Ending, Script};
 
 const SUPERVISOR: &str = include_str!("supervise.sh");
 /// Does nothing after a success. After a failure it is a failed command, which `set -e` obeys.
 const STOP_IF_FAILED: &str = "(exit $?)";
 
-/// A shell in which a failure on any line, or in any part of a pipe, fails the check. Should `pcl`
-/// be killed, the first two folders of `litter` are removed.
-pub fn shell(command: &str, litter: &[&Path]) -> io::Result<Command> {
+pub fn shell(script: &Script) -> io::Result<Command> {
     let mut shell = Command::new("/bin/sh");
     shell.args(["-c", SUPERVISOR, "sh"]).process_group(0);
-    shell.args([0, 1].map(|position| litter.get(position).copied().unwrap_or(Path::new(""))));
+    for position in [0, 1] {
+        shell.arg(script.litter.get(position).copied().unwrap_or(Path::new("")));
+    }
+    shell.arg(script.input.unwrap_or(Path::new("/dev/null")));
+    if script.is_strict {
+        add_strict_shell(&mut shell, script.text)?;
+    } else {
+        shell.arg(find_bash().unwrap_or("/bin/sh".into())).args(["-c", script.text, "sh"]);
+    }
+    // The supervisor adopts orphans, so that one which left the group can still be found.
+    #[cfg(target_os = "linux")]
+    // SAFETY: two system calls, which neither allocate nor take a lock.
+    unsafe {
+        shell.pre_exec(|| {
+            let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
+            Ok(())
+        });
+    }
+    Ok(shell)
+}
+
+/// A shell in which a failure on any line, or in any part of a pipe, fails the whole.
+fn add_strict_shell(shell: &mut Command, command: &str) -> io::Result<()> {
     match find_bash() {
         // With -p, bash takes no start-up file and no functions from the environment.
         Some(bash) => {
@@ -40,16 +60,7 @@ pub fn shell(command: &str, litter: &[&Path]) -> io::Result<Command> {
             shell.args(["-c", &script, "check"]);
         }
     }
-    // The supervisor adopts orphans, so that one which left the group can still be found.
-    #[cfg(target_os = "linux")]
-    // SAFETY: two system calls, which neither allocate nor take a lock.
-    unsafe {
-        shell.pre_exec(|| {
-            let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
-            Ok(())
-        });
-    }
-    Ok(shell)
+    Ok(())
 }
 
 /// The system's comes first, so that `PATH` alone cannot replace the shell.
@@ -93,6 +104,8 @@ fn is_complete(commands: &str, shell: &Path) -> bool {
 pub struct Running {
     /// Its stdin stays open for as long as we live.
     supervisor: Child,
+    /// The supervisor's child that ends everything if we die.
+    watcher: Option<i32>,
     status_line: Receiver<String>,
 }
 
@@ -101,13 +114,16 @@ impl Running {
         let mut supervisor =
             shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(output).spawn()?;
         let mut status = BufReader::new(supervisor.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?);
+        let mut first_line = String::new();
+        status.read_line(&mut first_line)?;
+        let watcher = first_line.trim().parse().ok();
         let (sender, status_line) = mpsc::channel();
         thread::spawn(move || {
             let mut line = String::new();
             let _ = status.read_line(&mut line);
             let _ = sender.send(line);
         });
-        Ok(Self { supervisor, status_line })
+        Ok(Self { supervisor, watcher, status_line })
     }
 
     pub(super) fn wait(&mut self, longest: Duration) -> io::Result<Option<Ending>> {
@@ -118,14 +134,15 @@ impl Running {
         })
     }
 
-    /// Ends the check's group, and the descendants that made groups of their own.
+    /// Ends the script's group, and the descendants that made groups of their own.
     pub fn end_all(mut self) -> io::Result<()> {
         let leader = Pid::from_child(&self.supervisor);
         // Each is stopped when found, so that none can start another between the look and the kill.
-        let _ = kill_process_group(leader, Signal::STOP);
+        // The watcher runs on until the last step, in case we are killed before then.
         let mut family = BTreeSet::from([leader.as_raw_pid()]);
         loop {
-            let found: Vec<i32> = children(&family).difference(&family).copied().collect();
+            let mut found: Vec<i32> = children(&family).difference(&family).copied().collect();
+            found.retain(|process| Some(*process) != self.watcher);
             if found.is_empty() {
                 break;
             }
@@ -134,6 +151,7 @@ impl Running {
                 family.insert(process);
             }
         }
+        family.remove(&leader.as_raw_pid());
         for process in family {
             signal(process, Signal::KILL);
         }

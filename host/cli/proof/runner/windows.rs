@@ -1,21 +1,28 @@
-//! A check under `cmd`.
+//! A script under `cmd`.
 
+use std::fs::File;
 use std::io::{self, PipeWriter};
 use std::os::windows::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-use super::Ending;
+use super::{Ending, Script};
 
-/// `cmd` has only the status of a pipe's last part, so a pipe is refused.
-pub fn shell(command: &str, _litter: &[&Path]) -> io::Result<Command> {
-    if pcl_code::check_command::steps(command).iter().any(|step| step.is_piped) {
+/// `cmd` has only the status of a pipe's last part, so a strict script may have no pipe.
+pub fn shell(script: &Script) -> io::Result<Command> {
+    let command = script.text;
+    if script.is_strict && pcl_code::check_command::steps(command).iter().any(|step| step.is_piped)
+    {
         return Err(io::Error::other("`cmd` would hide a failure inside a pipe"));
     }
     let lines: Vec<&str> = command.lines().filter(|line| !line.trim().is_empty()).collect();
     let mut shell = Command::new("cmd");
     shell.args(["/D", "/S", "/C"]).raw_arg(format!("\"{}\"", lines.join(" && ")));
+    match script.input {
+        Some(path) => shell.stdin(File::open(path)?),
+        None => shell.stdin(Stdio::null()),
+    };
     Ok(shell)
 }
 
@@ -23,7 +30,7 @@ pub struct Running(Child);
 
 impl Running {
     pub fn start(mut shell: Command, output: PipeWriter) -> io::Result<Self> {
-        shell.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output).spawn().map(Self)
+        shell.stdout(output.try_clone()?).stderr(output).spawn().map(Self)
     }
 
     pub(super) fn wait(&mut self, longest: Duration) -> io::Result<Option<Ending>> {

@@ -9,7 +9,7 @@ mod edits;
 mod programs;
 
 use build_files::{Makefile, package_scripts, read};
-pub use programs::missing_programs;
+pub use programs::{is_on_path, missing_programs};
 
 /// A name under `commands:` in `pcl.yaml`, and its shell command.
 pub type Check = (&'static str, String);

@@ -95,6 +95,11 @@ fn is_found(program: &str, step: &Step) -> bool {
     folders.iter().any(|folder| is_program(&step.folder.join(folder).join(program)))
 }
 
+pub fn is_on_path(program: &str) -> bool {
+    let path = env::var_os("PATH").unwrap_or_default();
+    env::split_paths(&path).any(|folder| is_program(&folder.join(program)))
+}
+
 #[cfg(unix)]
 fn is_program(path: &Path) -> bool {
     path.is_file() && rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok()

@@ -1,0 +1,242 @@
+//! Takes one task from the queue to a proved branch, or carries on from where a run left it.
+
+use std::sync::Arc;
+
+use pcl_base::error::{Error, Result};
+use pcl_base::terminal;
+use pcl_component::Guest;
+use pcl_component::wit::proof::ProofState;
+use pcl_store::records::{Attempt, AttemptOutcome, Blockers, Task, TaskStatus, Workspace};
+use pcl_store::{Id, Record, Store};
+
+use super::checkout::{self, Checkout};
+use super::report::{Ending, Verdict};
+use super::{Settings, selection, set_up, start};
+use crate::command::Invocation;
+use crate::proof::progress::announce;
+use crate::proof::runner::interrupt;
+use crate::proof::work::{self, Beginning, OwnChecks};
+use crate::proof::{TaskProof, proof_of};
+use crate::setup::how_to_add_checks;
+
+/// A shell's statuses for a command that it cannot run or find. Another attempt would not help.
+const NOT_STARTED: [Option<i32>; 2] = [Some(126), Some(127)];
+
+pub struct Worker<'a> {
+    pub settings: &'a Settings,
+    pub task: Id,
+    pub checkout: Checkout<'a>,
+    /// As it is seen from the worktree.
+    pub store: Store,
+    pub guest: Arc<Guest>,
+}
+
+/// The caller holds the task's lock.
+pub fn work_on(settings: &Settings, id: Id) -> Result<Ending> {
+    let guest = Arc::<Guest>::default();
+    let store = Store::open(&settings.project)?;
+    let task = Task::get(&store, id)?;
+    if let Some(ending) = selection::reason_to_leave(&store, &task)? {
+        return Ok(ending);
+    }
+    let earlier = Workspace::of(&store, id)?;
+    if let Some(workspace) = earlier.clone().filter(|it| it.commit.is_some())
+        && task.status == TaskStatus::Done
+    {
+        Checkout::new(settings, id, workspace).remove()?;
+        return Ok(Verdict::Proved.into());
+    }
+    if !work::has_checks(&store, id)? {
+        return Err(Error::usage("finish_checks_not_configured", "there is no check to prove it")
+            .hint(how_to_add_checks(&store)));
+    }
+
+    let (workspace, is_new) = match reusable(settings, id, earlier.clone())? {
+        Some(workspace) => (workspace, false),
+        None => {
+            let start = start::commit_for(settings, &guest, &store, &task)?;
+            (checkout::free_workspace(settings, id, start)?, true)
+        }
+    };
+    if earlier.as_ref() != Some(&workspace) {
+        store.write(settings.now(), |tx| workspace.record(tx, id))?;
+    }
+    let checkout = Checkout::new(settings, id, workspace);
+    let worker =
+        Worker { settings, task: id, store: Store::open(&checkout.project)?, checkout, guest };
+    match worker.checkout.ensure().and_then(|()| worker.claim(is_new)) {
+        Ok(None) => worker.prove(),
+        refused => {
+            if is_new {
+                worker.checkout.discard()?;
+            }
+            refused.map(|ending| ending.unwrap_or(Verdict::Elsewhere.into()))
+        }
+    }
+}
+
+/// The workspace of an earlier run, unless its branch was deleted or has been merged.
+fn reusable(settings: &Settings, id: Id, earlier: Option<Workspace>) -> Result<Option<Workspace>> {
+    let Some(mut workspace) = earlier else { return Ok(None) };
+    let checkout = Checkout::new(settings, id, workspace.clone());
+    if workspace.commit.take().is_none() && checkout.is_usable() {
+        return Ok(Some(workspace));
+    }
+    let Some(tip) = settings.repository.tip(&workspace.branch) else { return Ok(None) };
+    if tip != workspace.start && settings.repository.is_ancestor(&tip, &settings.base) {
+        return Ok(None);
+    }
+    // The project may have been copied or moved, or given another folder for its worktrees.
+    let name = workspace.folder.file_name().unwrap_or_default();
+    workspace.folder = checkout::worktrees_folder(settings)?.join(name);
+    Ok(Some(workspace))
+}
+
+impl Worker<'_> {
+    pub fn invocation(&self) -> Invocation {
+        let folder = self.checkout.project.tree.clone();
+        Invocation { folder, now: self.settings.now(), guest: Arc::clone(&self.guest) }
+    }
+
+    /// Ties the task to this worktree. Says why not, if somebody took it while that was made.
+    fn claim(&self, is_new: bool) -> Result<Option<Ending>> {
+        if is_new && !work::has_checks(&self.store, self.task)? {
+            return Err(Error::usage(
+                "finish_checks_not_configured",
+                "its branch would have no check",
+            )
+            .hint("commit pcl.yaml first"));
+        }
+        let beginning = Beginning::here(&self.guest, self.store.project(), &OwnChecks::default())?;
+        self.store.write(self.settings.now(), |tx| {
+            let mut task = Task::get(tx, self.task)?;
+            let is_free = task.status.is_queued() && Blockers::of(tx, task.id)?.is_empty();
+            if !is_free && !self.may_carry_on(tx, &task)? {
+                return Ok(Some(Ending::because(
+                    Verdict::Elsewhere,
+                    "somebody else took or changed it",
+                )));
+            }
+            beginning.record(tx, &task)?;
+            if is_free {
+                task.claim(tx, &self.settings.owner)?;
+            }
+            Ok(None)
+        })
+    }
+
+    /// Whether a task that has begun is ours, or was named by the user in whose tree it began.
+    fn may_carry_on(&self, store: &Store, task: &Task) -> Result<bool> {
+        if !matches!(task.status, TaskStatus::InProgress | TaskStatus::Done) {
+            return Ok(false);
+        }
+        Ok(match work::elsewhere(store, task.id)? {
+            None => true,
+            Some(home) => {
+                home == self.settings.project.tree && self.settings.named.contains(&task.id)
+            }
+        })
+    }
+
+    fn prove(&self) -> Result<Ending> {
+        announce(&format!("Working in {}", self.checkout.project.tree.display()));
+        let mut last = Attempt::of(&self.store, self.task)?.pop();
+        if let Some(attempt) = last.as_mut().filter(|it| it.outcome == AttemptOutcome::Running) {
+            self.record_crash(attempt)?;
+        }
+        set_up::run(self.settings, &self.guest, &self.checkout, self.task)?;
+        if let Some(attempt) = &mut last
+            && self.is_proved_without_agent(attempt)?
+        {
+            return self.deliver();
+        }
+
+        for count in 1..=self.settings.attempts {
+            if interrupt::is_requested() {
+                return Ok(Verdict::Interrupted.into());
+            }
+            let (agent, most) = (self.settings.agent.name(), self.settings.attempts);
+            announce(&format!("Attempt {count} of {most}, by {agent}"));
+            let attempt = last.insert(self.start_agent(last.as_ref())?);
+            let task = Task::get(&self.store, self.task)?;
+            if task.status != TaskStatus::InProgress {
+                return selection::stopped_by_status(&self.store, &task);
+            }
+            if attempt.outcome == AttemptOutcome::Checking {
+                self.check(attempt)?;
+            }
+            match attempt.outcome {
+                AttemptOutcome::Proved => return self.deliver(),
+                AttemptOutcome::Interrupted => return Ok(Verdict::Interrupted.into()),
+                _ => announce(&format!("Not proved: {}", attempt.problem.as_deref().unwrap_or(""))),
+            }
+            if NOT_STARTED.contains(&attempt.exit_code) {
+                break;
+            }
+        }
+        Ok(Ending {
+            problem: last.and_then(|attempt| attempt.problem),
+            ..Verdict::NotProved.into()
+        })
+    }
+
+    /// Takes up a run that stopped after its agent had ended, or work that a person has finished.
+    fn is_proved_without_agent(&self, attempt: &mut Attempt) -> Result<bool> {
+        let is_done = Task::get(&self.store, self.task)?.status == TaskStatus::Done;
+        let is_checking = attempt.outcome == AttemptOutcome::Checking;
+        if !is_done && !is_checking {
+            return Ok(false);
+        }
+        // The log is stored when the agent ends, so a later packet is not of the agent's making.
+        let proof = self.proof()?;
+        if !is_done || proof.state != ProofState::Current || proof.evidence_id < attempt.log {
+            self.check(attempt)?;
+            return Ok(attempt.outcome == AttemptOutcome::Proved);
+        }
+        if is_checking {
+            (attempt.outcome, attempt.packet) = (AttemptOutcome::Proved, proof.evidence_id);
+            self.store.write(self.settings.now(), |tx| attempt.record(tx, self.task))?;
+        }
+        Ok(true)
+    }
+
+    fn proof(&self) -> Result<TaskProof> {
+        Ok(proof_of(&self.invocation(), &self.store, &[self.task])?.remove(0))
+    }
+
+    /// Commits the proved work, and removes the worktree.
+    fn deliver(&self) -> Result<Ending> {
+        let task = Task::get(&self.store, self.task)?;
+        if task.status != TaskStatus::Done {
+            return selection::stopped_by_status(&self.store, &task);
+        }
+        let proof = self.proof()?;
+        let (Some(packet), ProofState::Current) = (&proof.packet, proof.state) else {
+            return Err(Error::invalid_input("its files changed after they were proved")
+                .hint("run the command again"));
+        };
+        let message = self.guest.mask(&commit_message(&task, &proof))?;
+        let commit = self.checkout.commit(&self.guest, packet, &message)?;
+        self.checkout.mark_disposable()?;
+        let workspace = Workspace { commit: Some(commit), ..self.checkout.workspace.clone() };
+        self.store.write(self.settings.now(), |tx| workspace.record(tx, self.task))?;
+        announce(&format!("Proved, and committed on {}", workspace.branch));
+        if let Err(cause) = self.checkout.remove() {
+            terminal::warn(&format!("the worktree of {} is left: {cause}", self.task));
+        }
+        Ok(Verdict::Proved.into())
+    }
+}
+
+fn commit_message(task: &Task, proof: &TaskProof) -> String {
+    /// A command line has a limit, and `pcl resume` lists them all.
+    const MOST_RISKS: usize = 20;
+
+    let title = terminal::one_line(&task.title);
+    let mut message =
+        format!("{}\n\nTask: {}\n", &title[..title.floor_char_boundary(200)], task.id);
+    for risk in proof.risks.iter().take(MOST_RISKS) {
+        message += &format!("Risk: {}\n", terminal::one_line(risk));
+    }
+    message
+}

@@ -1,0 +1,73 @@
+//! `pcl run`, with shell lines for agents.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::support::{Ran, Repo};
+
+mod agents;
+mod attempts;
+mod branches;
+mod recovery;
+
+/// Passes unless a source file says `wrong`.
+const CHECK: &str = "if grep -r wrong src; then echo 'a value is off'; exit 1; fi";
+/// Does a task well.
+const WRITES: &str = "echo \"value = '$PCL_TASK'\" > src/$PCL_TASK.py";
+
+/// A project with a committed check and `count` queued tasks.
+fn backlog(count: usize) -> Repo {
+    let repo = Repo::calc();
+    configure(&repo, "");
+    repo.json(&["init"]);
+    repo.commit("Set up pcl");
+    for number in 1..=count {
+        repo.json(&["task", "create", "--title", &format!("Add rounding rule {number}")]);
+    }
+    repo
+}
+
+fn configure(repo: &Repo, more: &str) {
+    repo.write("pcl.yaml", format!("commands:\n  test: {}\n{more}", Value::from(CHECK)));
+}
+
+fn depend(repo: &Repo, task: u32, on: u32) {
+    repo.json(&["task", "depend", &format!("T-{task}"), "--on", &format!("T-{on}")]);
+}
+
+/// The agent can call `pcl`, and finds other programs in the scratch home's `bin`.
+fn command(repo: &Repo, args: &[&str]) -> Command {
+    let mut command = repo.command(&[&["--json", "run"], args].concat());
+    let binaries = Path::new(env!("CARGO_BIN_EXE_pcl")).parent().unwrap().display();
+    let (home, path) = (repo.home().display(), std::env::var("PATH").unwrap());
+    command.env("PATH", format!("{home}/bin:{binaries}:{path}"));
+    command
+}
+
+/// The report of a run that must exit with `status`.
+#[track_caller]
+fn run(repo: &Repo, args: &[&str], status: i32) -> Value {
+    let ran = Ran::from(command(repo, args).output().unwrap());
+    assert_eq!(ran.status, Some(status), "{}{}", ran.stdout, ran.stderr);
+    ran.json()
+}
+
+/// The value of `key` in each object of a list.
+fn each<'a>(list: &'a Value, key: &str) -> Vec<&'a str> {
+    list.as_array().unwrap().iter().map(|item| item[key].as_str().unwrap_or("-")).collect()
+}
+
+fn worktree(repo: &Repo, task: &str) -> PathBuf {
+    repo.root.with_extension("worktrees").join(task)
+}
+
+/// The files in which a branch differs from `main`.
+fn changed_on(repo: &Repo, branch: &str) -> Vec<String> {
+    repo.git(&["diff", "--name-only", "main", branch]).lines().map(String::from).collect()
+}
+
+fn status_of(repo: &Repo, task: &str) -> Value {
+    repo.json(&["task", "read", task])["task"]["status"].take()
+}
