@@ -14,7 +14,18 @@ from harness import PCL, Command, cells, compare, header, medians, milliseconds,
 
 FASTER, GROWTH = 25, 12
 # These need code or transcripts, or are a server, so the other suites time them.
-ELSEWHERE = ("handoff", "impact", "code ", "index ", "eval ", "review", "sessions ", "mcp")
+ELSEWHERE = (
+    "run",
+    "hook",
+    "handoff",
+    "impact",
+    "code ",
+    "index ",
+    "eval ",
+    "review",
+    "sessions ",
+    "mcp",
+)
 # It fails there with "Expression tree is too large".
 TOO_LARGE_FOR_PYTHON = ("report goal",)
 TABLES = {

@@ -26,7 +26,7 @@ pub fn write(
 ) -> Result<String> {
     let id = task.id;
     let mut prompt = format!(
-        "Do task {id}, which is described below. This folder is a git worktree made for it. \
+        "[pcl] Do task {id}, which is described below. This folder is a git worktree made for it. \
          Nobody is there to answer questions.\n\n\
          When you end your turn, `pcl run` runs `pcl finish {id}`, which runs the project's checks \
          and judges the change, and then commits the work. So leave both of those to it, and do not \

@@ -10,7 +10,7 @@ mod comparison;
 pub mod finish;
 pub mod gate;
 pub mod kpi;
-mod landing;
+pub mod landing;
 mod line_sum;
 pub mod listing;
 mod own_base;
