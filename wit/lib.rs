@@ -16,6 +16,7 @@ pub const FILES: &[(&str, &str)] = files![
     "proof.wit",
     "review.wit",
     "review-page.wit",
+    "hooks.wit",
     "sessions.wit",
     "secrets.wit",
 ];

@@ -5,6 +5,7 @@
 
 mod comparison;
 mod drift;
+mod hooks;
 mod impact;
 mod pack;
 mod proof;

@@ -10,6 +10,7 @@ mod embed;
 mod evidence;
 mod handoff;
 mod health;
+mod hook;
 mod mcp;
 mod next;
 mod output;

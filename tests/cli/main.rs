@@ -13,6 +13,8 @@ mod embed;
 mod evidence;
 mod examples;
 mod health;
+#[cfg(unix)]
+mod hooks;
 mod input;
 mod limits;
 mod mcp;

@@ -65,7 +65,7 @@ fn state(proof: &RecordedProof) -> ProofState {
 }
 
 /// `a, b, c`, or the first few and how many more there are.
-fn listed(names: &[impl AsRef<str>]) -> String {
+pub fn listed(names: &[impl AsRef<str>]) -> String {
     let first: Vec<&str> = names.iter().take(NAMED).map(AsRef::as_ref).collect();
     match names.len() - first.len() {
         0 => first.join(", "),

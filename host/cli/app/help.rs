@@ -66,7 +66,7 @@ const GROUPS: [(&str, &str); 7] = [
     ("Review", "render sessions report export"),
     ("Plan", "next task sync goal decision escalation feature story test defect checkpoint"),
     ("Run several agents", "run loop jobs agent prompt ingest-agent-run verification"),
-    ("Set up and mend", "init setup mcp completions manual doctor audit migrate"),
+    ("Set up and mend", "init setup mcp hook completions manual doctor audit migrate"),
     ("Build on pcl", "schema component replay eval"),
 ];
 

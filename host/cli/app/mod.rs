@@ -16,8 +16,8 @@ use pcl_component::Guest;
 use crate::command::{Dispatch, Invocation, commands};
 use crate::output::{self, Format, Printable};
 use crate::{
-    backlog, code, context, dashboard, embed, evidence, handoff, health, mcp, next, proof, records,
-    review, sessions, setup,
+    backlog, code, context, dashboard, embed, evidence, handoff, health, hook, mcp, next, proof,
+    records, review, sessions, setup,
 };
 
 mod help;
@@ -69,6 +69,9 @@ commands! {
         /// Serve hand-offs, search, tasks and evidence to an agent over MCP on stdio
         #[command(after_help = "Example:\n  pcl mcp --read-only")]
         Mcp(mcp::Serve),
+        /// Answer one of an agent's hooks, which `pcl setup` registers
+        #[command(after_help = "Example:\n  echo '{\"session_id\": \"a\"}' | pcl hook start --agent claude")]
+        Hook(hook::Hook),
         /// Print a completion script for a shell
         #[command(after_help = "Example:\n  pcl completions fish > ~/.config/fish/completions/pcl.fish")]
         Completions(manual::Completions),

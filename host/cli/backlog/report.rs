@@ -232,7 +232,7 @@ fn retry_command(
 impl Report for Summary {
     fn render(&self, page: &mut Page) {
         if self.tasks.is_empty() {
-            page.line("No task is ready.");
+            page.line("No task is ready. To hand over one that you have begun, name it.");
         } else {
             let header = ["TASK", "VERDICT", "BRANCH", "ATTEMPTS", "TIME", "TOKENS", "TITLE"];
             page.table(header, self.tasks.iter().map(TaskSummary::row));

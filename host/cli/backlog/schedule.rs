@@ -83,8 +83,14 @@ struct Board {
 
 impl Board {
     fn ready(&self, store: &Store) -> Result<Vec<Id>> {
-        let (blockers, dependencies) =
+        let (mut blockers, dependencies) =
             store.snapshot(|| Ok((Blockers::of_all(store)?, Task::all_dependencies(store)?)))?;
+        // A goal may have closed with a task whose work is yet to be committed.
+        for task in Task::get_each(store, &self.pending)? {
+            if task.status.is_finished() {
+                blockers.remove(&task.id);
+            }
+        }
         let pending: BTreeSet<Id> = self.pending.iter().copied().collect();
         // A prerequisite is done a moment before its work is committed.
         let is_open = |task: &Id| pending.contains(task) || self.running.contains(task);

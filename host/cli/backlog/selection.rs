@@ -1,7 +1,9 @@
 //! Which tasks a run takes, and which it must leave alone.
 
 use pcl_base::error::Result;
-use pcl_store::records::{Attempt, AttemptOutcome, Blockers, Task, TaskStatus, Work, Workspace};
+use pcl_store::records::{
+    Attempt, AttemptOutcome, Blockers, Task, TaskHistory, TaskStatus, Work, Workspace,
+};
 use pcl_store::{Id, Kind, Store};
 
 use super::Backlog;
@@ -28,7 +30,7 @@ pub fn select(backlog: &Backlog, store: &Store) -> Result<Vec<Id>> {
     let blockers = Blockers::of_all(store)?;
     let mut queued = Vec::new();
     for task in Task::matching(store, None, goal, None)? {
-        let blockers = blockers.get(&task.id);
+        let blockers = blockers.get(&task.id).filter(|_| !task.status.is_finished());
         let is_wanted = backlog.all || blockers.is_none();
         if !is_wanted || blockers.is_some_and(|it| it.ended_goal.is_some()) {
             continue;
@@ -90,6 +92,9 @@ pub fn reason_to_leave(store: &Store, task: &Task) -> Result<Option<Ending>> {
     match task.status {
         TaskStatus::Todo | TaskStatus::Ready => Ok(None),
         TaskStatus::InProgress => {
+            if let Some(holder) = TaskHistory::of(store, task.id)?.holder() {
+                return Ok(Some(Ending::because(Verdict::Elsewhere, format!("{holder} has it"))));
+            }
             let Some(home) = work::elsewhere(store, task.id)? else { return Ok(None) };
             if workspace.is_some_and(|it| home.starts_with(it.folder)) {
                 return Ok(None);

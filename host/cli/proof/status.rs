@@ -52,7 +52,8 @@ pub fn proof_of(invocation: &Invocation, store: &Store, tasks: &[Id]) -> Result<
     Ok(with_tree(invocation, store, tasks)?.0)
 }
 
-pub(super) fn with_tree(
+/// As [`proof_of`], with the tree if it was read.
+pub fn with_tree(
     invocation: &Invocation,
     store: &Store,
     tasks: &[Id],

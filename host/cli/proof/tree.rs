@@ -77,9 +77,7 @@ impl Tree {
             if self.may_have_other_paths(project) {
                 return listing::list(guest, project);
             }
-            let listed =
-                |file: &File| Listed { path: file.path.clone(), tracking: file.tracking.clone() };
-            Ok(self.files.iter().map(listed).collect())
+            Ok(self.listed())
         };
         Self::read_knowing(project, || self.readings(), list)
     }
@@ -148,6 +146,12 @@ impl Tree {
 
     fn readings(&self) -> Vec<(BString, Reading)> {
         self.files.iter().map(|file| (file.path.clone(), file.reading.clone())).collect()
+    }
+
+    pub fn listed(&self) -> Vec<Listed> {
+        let listed =
+            |file: &File| Listed { path: file.path.clone(), tracking: file.tracking.clone() };
+        self.files.iter().map(listed).collect()
     }
 
     pub fn files(&self) -> &[File] {

@@ -199,6 +199,19 @@ pub fn tasks_here(store: &Store, goal: Option<Id>) -> Result<Vec<Task>> {
     Ok(if own.is_empty() { free } else { own })
 }
 
+/// As [`tasks_here`], without the tasks of worktrees that are gone.
+pub fn own_tasks(store: &Store) -> Result<Vec<Task>> {
+    let here = worktree::name(store.project());
+    let mut own = Vec::new();
+    for task in tasks_here(store, None)? {
+        let home = Work::of(store, task.id)?.and_then(|work| work.worktree);
+        if home.is_none_or(|home| home == here) {
+            own.push(task);
+        }
+    }
+    Ok(own)
+}
+
 /// The most urgent task in progress that no other worktree has, unless its goal has ended.
 pub fn task_under_way(store: &Store, queue: Queue) -> Result<Option<Task>> {
     match queue.having(store, &[TaskStatus::InProgress])? {

@@ -8,6 +8,7 @@ mod migrate;
 mod plan;
 mod skill;
 
+pub use agents::Agent;
 pub use checks::{how_to_add_checks, is_on_path, missing_programs, propose_checks};
 pub use migrate::SchemaStatus;
 
@@ -16,7 +17,7 @@ crate::command::commands! {
         /// Set up this folder: state, pcl.yaml, and instructions for agents
         #[command(after_help = "Example:\n  pcl init --dry-run")]
         Init(init::Init),
-        /// Register the MCP server and a skill in this project's config for an agent
+        /// Register hooks, the MCP server and a skill in this project's config for an agent
         #[command(after_help = "Examples:\n  pcl setup claude\n  pcl setup cursor --remove --dry-run")]
         Setup(agents::Setup),
         /// Bring an older project to the current schema

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Task, TaskStatus};
 use crate::event::{Event, TaskStatusChanged};
-use crate::{EventType, Id, Kind, Role, Store, Transaction};
+use crate::{EventType, Id, Kind, Record, Role, Store, Transaction};
 
 /// Each change to it is an event that holds all of it.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -84,6 +84,21 @@ impl Task {
             }
         }
         Ok(unproved)
+    }
+
+    /// The tasks that became done after the event at `position` and still are, in that order.
+    pub fn closed_after(store: &Store, position: i64) -> Result<Vec<Self>> {
+        // By position alone, since an index of subjects would visit every task's events.
+        let source = "events NOT INDEXED WHERE rowid > ? AND event_type = ? ORDER BY rowid";
+        let mut closed = Vec::new();
+        for event in Event::select(store, source, (position, EventType::TaskStatusChanged))? {
+            let change = event.payload::<TaskStatusChanged>();
+            if change.is_some_and(|change| change.to_status == TaskStatus::Done) {
+                closed.extend(Self::get_each(store, event.record().as_slice())?);
+            }
+        }
+        closed.retain(|task| task.status == TaskStatus::Done);
+        Ok(closed)
     }
 
     /// The task that became done most recently.

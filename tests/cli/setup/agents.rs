@@ -21,14 +21,20 @@ fn set_up_is_repeatable_and_removal_leaves_no_trace() {
     let entries = || repo.root.read_dir().unwrap().count();
     let before = entries();
     for (agent, config, skill) in AGENTS {
-        assert_eq!(actions(&repo, &[agent, "--dry-run"]), json!(["create", "create"]));
+        assert_eq!(actions(&repo, &[agent, "--dry-run"]), json!(["create", "create", "create"]));
         assert_eq!(entries(), before);
-        assert_eq!(actions(&repo, &[agent, "--root", "src"]), json!(["create", "create"]));
+        assert_eq!(
+            actions(&repo, &[agent, "--root", "src"]),
+            json!(["create", "create", "create"])
+        );
         assert!(repo.read(skill).starts_with("---\nname: project-control-loop\n"));
-        assert_eq!(actions(&repo, &[agent]), json!(["skip", "skip"]));
-        assert_eq!(actions(&repo, &[agent, "--remove", "--dry-run"]), json!(["remove", "remove"]));
+        assert_eq!(actions(&repo, &[agent]), json!(["skip", "skip", "skip"]));
+        assert_eq!(
+            actions(&repo, &[agent, "--remove", "--dry-run"]),
+            json!(["remove", "remove", "remove"])
+        );
         assert!(repo.path(config).exists());
-        assert_eq!(actions(&repo, &[agent, "--remove"]), json!(["remove", "remove"]));
+        assert_eq!(actions(&repo, &[agent, "--remove"]), json!(["remove", "remove", "remove"]));
         assert_eq!(actions(&repo, &[agent, "--remove"]), json!(["skip", "skip"]));
         assert_eq!(entries(), before);
     }
@@ -80,7 +86,7 @@ fn an_entry_or_a_skill_that_someone_edited_is_not_overwritten() {
     let (agent, config, skill) = AGENTS[0];
     repo.write(config, r#"{"mcpServers": {"pcl": {"args": ["mcp", "--read-only"]}, "z": {}}}"#);
     repo.write(skill, "Ours");
-    assert_eq!(actions(&repo, &[agent]), json!(["skip", "skip"]));
+    assert_eq!(actions(&repo, &[agent, "--no-hooks"]), json!(["skip", "skip"]));
     assert_eq!(actions(&repo, &[agent, "--remove"]), json!(["update", "skip"]));
     assert_eq!(repo.read(config), r#"{"mcpServers": { "z": {}}}"#);
 }
@@ -128,4 +134,68 @@ fn settings_for_every_project_are_never_touched() {
     std::os::unix::fs::symlink("../.codex", repo.path(".codex")).unwrap();
     repo.error(&["setup", "codex"], 2, "invalid_input");
     assert_eq!(repo.read("../.codex/config.toml"), "");
+}
+
+const HOOK_FILES: [(&str, &str); 5] = [
+    ("claude", ".claude/settings.json"),
+    ("codex", ".codex/hooks.json"),
+    ("cursor", ".cursor/hooks.json"),
+    ("gemini", ".gemini/settings.json"),
+    ("copilot", ".github/hooks/pcl.json"),
+];
+
+#[test]
+fn hooks_are_added_once_and_go_without_a_trace() {
+    let repo = Repo::calc();
+    let has_hooks = |file| repo.path(file).exists() && repo.read(file).contains("pcl hook stop");
+    for (agent, file) in HOOK_FILES {
+        actions(&repo, &[agent]);
+        let once = repo.read(file);
+        actions(&repo, &[agent]);
+        assert!(has_hooks(file) && repo.read(file) == once);
+        actions(&repo, &[agent, "--no-hooks"]);
+        assert!(!has_hooks(file));
+        actions(&repo, &[agent]);
+        actions(&repo, &[agent, "--remove"]);
+        assert_eq!(repo.git(&["status", "--porcelain", "--ignored"]), "");
+    }
+}
+
+#[test]
+fn other_peoples_hooks_and_comments_are_kept_byte_for_byte() {
+    let repo = Repo::calc();
+    let grouped = r#"{"hooks":{"Stop":[{"hooks":[{"command":"say done"}]}],"Other":[]},"z":1}"#;
+    let flat = "{\r\n\t\"version\": 1,\r\n\t\"hooks\": {\"stop\": [ {\"command\": \"x\"} ]}\r\n}";
+    let commented = "// Ours\n{\n  \"a\": \"// no\" /* , */ // why, and\n}\n";
+    for (which, text) in
+        [(0, grouped), (1, grouped), (2, flat), (3, commented), (3, "{ /* Soon */ }")]
+    {
+        let (agent, file) = HOOK_FILES[which];
+        repo.write(file, text);
+        actions(&repo, &[agent]);
+        assert_eq!(repo.read(file).matches("pcl hook stop").count(), 1);
+        actions(&repo, &[agent, "--remove"]);
+        assert_eq!(repo.read(file), text);
+    }
+
+    let shared_group =
+        r#"{"hooks":{"Stop":[{"hooks":[{"command":"a"},{"command":"~/bin/pcl hook stop"}]}]}}"#;
+    repo.write(".claude/settings.json", shared_group);
+    actions(&repo, &["claude"]);
+    actions(&repo, &["claude", "--no-hooks"]);
+    assert_eq!(
+        repo.read(".claude/settings.json"),
+        r#"{"hooks":{"Stop":[{"hooks":[{"command":"a"}]}]}}"#
+    );
+}
+
+#[test]
+fn settings_that_cannot_take_hooks_stop_every_write() {
+    let repo = Repo::calc();
+    for text in [r#"{"hooks": []}"#, r#"{"hooks": {"Stop": {}}}"#, "{\"a\": 1,}"] {
+        repo.write(".claude/settings.json", text);
+        repo.error(&["setup", "claude"], 2, "invalid_input");
+        assert!(!repo.path(".mcp.json").exists());
+    }
+    actions(&repo, &["claude", "--no-hooks"]);
 }

@@ -1,4 +1,4 @@
-//! `pcl setup`: our server and skill in a project's own config for a coding agent.
+//! `pcl setup`: our server, skill and hooks in a project's own config for a coding agent.
 
 use std::fs;
 use std::path::Path;
@@ -8,14 +8,18 @@ use pcl_base::files::is_inside;
 use pcl_base::project::Project;
 use schemars::JsonSchema;
 use serde::Serialize;
+use serde_json::json;
 
 use super::plan::{Action, Plan, Step};
 use super::skill;
 use crate::command::{Invocation, Run};
 use crate::output::{Page, Report};
 
+mod hooks;
 mod json;
 mod toml;
+
+use json::{Document, Edited};
 
 /// The name of the server in a config, and of the program, which is looked up on `PATH` so that
 /// the file can be committed.
@@ -26,7 +30,10 @@ pub struct Setup {
     /// The agent to set up
     #[arg(ignore_case = true)]
     pub agent: Agent,
-    /// Take the server and the skill out again
+    /// Leave the hooks out, and take out any that are there
+    #[arg(long, conflicts_with = "remove")]
+    pub no_hooks: bool,
+    /// Take the server, the skill and the hooks out again
     #[arg(long)]
     pub remove: bool,
     /// Show what would change, and write nothing
@@ -34,12 +41,14 @@ pub struct Setup {
     pub dry_run: bool,
 }
 
-#[derive(Clone, Copy, Serialize, JsonSchema, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Serialize, JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
 pub enum Agent {
     Claude,
     Codex,
     Cursor,
+    Gemini,
+    Copilot,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -52,15 +61,11 @@ pub struct Registration {
     pub next_step: Option<&'static str>,
 }
 
-/// Where an agent looks, and how its config is written.
+/// Where an agent looks.
 struct Layout {
-    config: &'static str,
+    server: &'static str,
+    hooks: &'static str,
     skill: &'static str,
-    args: &'static [&'static str],
-    /// These two return the config's new text, or why it cannot be edited. An empty text stands for
-    /// no file.
-    add: fn(&str, &[&str]) -> Result<String, String>,
-    remove: fn(&str) -> Result<String, String>,
     next_step: &'static str,
 }
 
@@ -68,31 +73,42 @@ impl Agent {
     fn layout(self) -> Layout {
         match self {
             Self::Claude => Layout {
-                config: ".mcp.json",
+                server: ".mcp.json",
+                hooks: ".claude/settings.json",
                 skill: skill::CLAUDE,
-                args: &["mcp"],
-                add: json::add,
-                remove: json::remove,
                 next_step: "Start Claude Code here, and approve the pcl server when it asks.",
             },
             Self::Codex => Layout {
-                config: ".codex/config.toml",
+                server: ".codex/config.toml",
+                hooks: ".codex/hooks.json",
                 skill: skill::SHARED,
-                args: &["mcp"],
-                add: toml::add,
-                remove: toml::remove,
-                next_step: "Start Codex here. It reads this config only in a project you trust.",
+                next_step: "Start Codex here and trust the project. It runs no hook until you approve it in /hooks.",
             },
             Self::Cursor => Layout {
-                config: ".cursor/mcp.json",
+                server: ".cursor/mcp.json",
+                hooks: ".cursor/hooks.json",
                 skill: skill::SHARED,
-                // Cursor makes no promise about the folder that it starts a server in.
-                args: &["mcp", "--root", "${workspaceFolder}"],
-                add: json::add,
-                remove: json::remove,
                 next_step: "Open this folder in Cursor, and enable pcl in its MCP settings.",
             },
+            Self::Gemini => Layout {
+                server: ".gemini/settings.json",
+                hooks: ".gemini/settings.json",
+                skill: skill::SHARED,
+                next_step: "Start Gemini CLI here, and trust the folder.",
+            },
+            Self::Copilot => Layout {
+                server: ".github/mcp.json",
+                hooks: ".github/hooks/pcl.json",
+                skill: skill::SHARED,
+                next_step: "Start Copilot CLI here, and trust the folder.",
+            },
         }
+    }
+
+    /// Whether `tree` has hooks of ours for this agent.
+    pub fn has_hooks_in(self, tree: &Path) -> bool {
+        let text = read(tree, self.layout().hooks).ok().flatten();
+        text.is_some_and(|text| text.contains(hooks::OUR_COMMAND))
     }
 }
 
@@ -104,8 +120,19 @@ impl Run for Setup {
         let layout = self.agent.layout();
         refuse_personal_config(&tree, &layout)?;
         let mut plan = Plan::default();
-        self.plan_config(&mut plan, &tree, &layout)?;
+        let has_one_config = layout.server == layout.hooks;
+        if has_one_config {
+            let edit = |text: &str| self.edit_hooks(&self.edit_server(text)?);
+            plan_config(&mut plan, &tree, layout.server, "the MCP server and the hooks", edit)?;
+        } else {
+            let edit = |text: &str| self.edit_server(text);
+            plan_config(&mut plan, &tree, layout.server, "the MCP server", edit)?;
+        }
         skill::plan(&mut plan, &tree, layout.skill, self.remove)?;
+        // A config that holds nothing of ours must not stop us from leaving it alone.
+        if !has_one_config && (self.wants_hooks() || self.agent.has_hooks_in(&tree)) {
+            plan_config(&mut plan, &tree, layout.hooks, "the hooks", |text| self.edit_hooks(text))?;
+        }
         if !self.dry_run {
             plan.apply()?;
         }
@@ -120,21 +147,63 @@ impl Run for Setup {
 }
 
 impl Setup {
-    fn plan_config(&self, plan: &mut Plan, tree: &Path, layout: &Layout) -> Result<()> {
-        let (name, reason) = (layout.config, "the MCP server");
-        let old = read(tree, name)?.unwrap_or_default();
-        let new = if self.remove { (layout.remove)(&old) } else { (layout.add)(&old, layout.args) };
-        let contents = match new.map_err(|cause| unusable(name, &cause))? {
-            new if new == old => None,
-            new if new.trim().is_empty() => {
-                plan.remove(tree, name, reason);
-                return Ok(());
-            }
-            new if old.contains("\r\n") => Some(new.replace("\r\n", "\n").replace('\n', "\r\n")),
-            new => Some(new),
-        };
-        plan.file(tree, name, reason, |_| Ok(contents.map(String::into_bytes)))
+    fn wants_hooks(&self) -> bool {
+        !self.remove && !self.no_hooks
     }
+
+    fn edit_server(&self, text: &str) -> Edited<String> {
+        let args: &[&str] = match self.agent {
+            // Cursor makes no promise about the folder that it starts a server in.
+            Agent::Cursor => &["mcp", "--root", "${workspaceFolder}"],
+            _ => &["mcp"],
+        };
+        if self.agent == Agent::Codex {
+            return if self.remove { toml::remove(text) } else { toml::add(text, args) };
+        }
+        let path = ["mcpServers", NAME];
+        self.edit_json(text, |document| {
+            if self.remove {
+                return document.remove(&path);
+            }
+            document.insert(&path, &json!({"type": "stdio", "command": NAME, "args": args}))
+        })
+    }
+
+    fn edit_hooks(&self, text: &str) -> Edited<String> {
+        let edit = if self.wants_hooks() { hooks::add } else { hooks::remove };
+        self.edit_json(text, |document| edit(document, self.agent))
+    }
+
+    fn edit_json(&self, text: &str, edit: impl FnOnce(&mut Document) -> Edited) -> Edited<String> {
+        let mut document = Document::parse(text, self.agent == Agent::Gemini)?;
+        let before = document.get(&[]);
+        edit(&mut document)?;
+        Ok(if document.get(&[]) == before { text.into() } else { document.into_text() })
+    }
+}
+
+/// `edit` returns the config's new text. An empty text stands for no file.
+fn plan_config(
+    plan: &mut Plan,
+    tree: &Path,
+    name: &str,
+    reason: &'static str,
+    edit: impl FnOnce(&str) -> Edited<String>,
+) -> Result<()> {
+    if !is_inside(tree, &tree.join(name)) {
+        return Err(unusable(name, "it does not lie in the project"));
+    }
+    let old = read(tree, name)?.unwrap_or_default();
+    let contents = match edit(&old).map_err(|cause| unusable(name, &cause))? {
+        new if new == old => None,
+        new if new.trim().is_empty() => {
+            plan.remove(tree, name, reason);
+            return Ok(());
+        }
+        new if old.contains("\r\n") => Some(new.replace("\r\n", "\n").replace('\n', "\r\n")),
+        new => Some(new),
+    };
+    plan.file(tree, name, reason, |_| Ok(contents.map(String::into_bytes)))
 }
 
 /// The same names under the home folder, or behind a link, hold settings for every project.
@@ -144,10 +213,10 @@ fn refuse_personal_config(tree: &Path, layout: &Layout) -> Result<()> {
         return Err(Error::invalid_input("this is your home folder, not a project")
             .hint("run `pcl setup` inside the project"));
     }
-    match [layout.config, layout.skill].into_iter().find(|it| !is_inside(tree, &tree.join(it))) {
-        Some(name) => Err(unusable(name, "it does not lie in the project")),
-        None => Ok(()),
+    if !is_inside(tree, &tree.join(layout.skill)) {
+        return Err(unusable(layout.skill, "it does not lie in the project"));
     }
+    Ok(())
 }
 
 fn read(tree: &Path, name: &str) -> Result<Option<String>> {
@@ -164,7 +233,7 @@ fn read(tree: &Path, name: &str) -> Result<Option<String>> {
 
 fn unusable(name: &str, cause: &str) -> Error {
     Error::invalid_input(format!("{name} was left as it is: {cause}"))
-        .hint("mend it and run the command again, or register `pcl mcp` in it yourself")
+        .hint("mend it, and run the command again")
         .detail("path", name)
 }
 

@@ -1,0 +1,16 @@
+//! What the hooks of a coding agent do.
+
+use crate::wit::hooks::{Guest, StopRequest, StopVerdict};
+
+mod stop;
+#[cfg(test)]
+mod tests;
+
+/// Begins each message of ours that an agent may hand back as if a person had typed it.
+const OUR_MARK: &str = "[pcl]";
+
+impl Guest for crate::Component {
+    fn judge_stop(request: StopRequest) -> StopVerdict {
+        stop::judge(&request)
+    }
+}
