@@ -74,7 +74,7 @@ fn the_figures_agree_with_the_kpi_report() {
 }
 
 #[test]
-fn what_blocks_work_is_listed_before_what_is_merely_wrong() {
+fn what_needs_a_person_is_listed_worst_first() {
     let repo = Repo::project();
     assert_eq!(rendered(&repo)["risk_summary"]["highest_severity"], "none");
     run_all(
@@ -90,10 +90,95 @@ fn what_blocks_work_is_listed_before_what_is_merely_wrong() {
     let data = rendered(&repo);
     assert_eq!(
         risks(&data),
-        ["open_decision", "open_escalation", "damaged_evidence", "blocked_task"]
+        ["open_decision", "damaged_evidence", "blocked_task", "open_escalation"]
     );
-    assert_eq!(data["risk_summary"]["items"][3]["detail"], "Key");
+    assert_eq!(data["risk_summary"]["items"][2]["detail"], "Key");
     assert_eq!(data["human_decisions"]["count"], 2);
+}
+
+#[test]
+fn a_task_holds_the_review_that_the_command_prints() {
+    let repo = Repo::project();
+    repo.write("pcl.yaml", "commands:\n  test: \"true\"\n");
+    repo.commit("Check");
+    repo.json(&["handoff", "T-0001"]);
+    repo.write("src/calc.py", repo.read("src/calc.py").replace(", 2", ", 1"));
+    let tests = repo.read("tests/test_calc.py").replace("== 1.23", "== 1.2");
+    repo.write(
+        "tests/test_calc.py",
+        tests + "\n\ndef test_zero():\n    assert calc.round_cents(0) == 0\n",
+    );
+    repo.json(&["finish", "T-0001"]);
+    let review = repo.json(&["review", "T-0001"])["review"].take();
+    assert!(review["tests"][0].is_object() && review["expectations"][0].is_object(), "{review}");
+    assert_eq!(rendered(&repo)["tasks"][0]["review"], review);
+}
+
+#[test]
+fn a_failed_workflow_needs_a_person_until_it_is_run_again() {
+    let repo = Repo::project();
+    run_all(&repo, &["loop run regression_loop", "loop fail WR-1 --summary Broke"]);
+    assert_eq!(risks(&rendered(&repo)), ["failed_run"]);
+    run_all(&repo, &["loop run regression_loop"]);
+    assert!(risks(&rendered(&repo)).is_empty());
+}
+
+#[test]
+fn a_large_project_lists_part_of_its_evidence_and_counts_all() {
+    let repo = Repo::project();
+    run_all(&repo, &["handoff T-1", "task status T-1 in_progress --reason Go"]);
+    let grow = "CREATE TEMP TABLE up AS
+          WITH RECURSIVE up(n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM up WHERE n < 1301) SELECT n FROM up;
+        INSERT INTO evidence (id, type, path, created_at)
+          SELECT printf('E-%04d', n), 'log', iif(n <= 301, 'gone.log', 'pcl.yaml'), '2027' FROM up;
+        INSERT INTO tasks (id, title, status, created_at, updated_at)
+          SELECT printf('T-%04d', n), 'Later', 'todo', '2027', '2027' FROM up WHERE n <= 300";
+    repo.database().execute_batch(grow).unwrap();
+    let data = rendered(&repo);
+    assert_eq!(data["evidence"].as_array().unwrap().len(), 1200);
+    assert_eq!(data["counts"]["evidence"], 1301);
+    let kpi = repo.json(&["report", "kpi"]);
+    assert_eq!(data["figures"]["evidence_intact"], kpi["sections"]["evidence"]["intact_rate"]);
+    assert_eq!(
+        data["risk_summary"]["items"][200]["summary"],
+        "100 more pieces of evidence are not intact"
+    );
+    assert!(
+        data["tasks"][0]["receipt"].is_object() && data["tasks"][1]["details_left_out"] == true
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn watching_outlasts_a_broken_setting_and_a_plain_render() {
+    use std::io::{BufRead, BufReader};
+    use std::process::Stdio;
+
+    let repo = Repo::project();
+    let mut command = repo.command(&["render", "--watch"]);
+    let mut watcher = command.stderr(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+    let mut said = BufReader::new(watcher.stderr.take().unwrap()).lines();
+    assert!(said.next().unwrap().unwrap().starts_with("Keeping "));
+
+    let settings = repo.read("pcl.yaml");
+    repo.json(&["handoff", "T-0001"]);
+    repo.write("pcl.yaml", "commands: [");
+    assert!(said.next().unwrap().unwrap().contains("the dashboard is not current"));
+    repo.write("pcl.yaml", settings);
+    run_all(&repo, &["task create --title Afterwards", "render"]);
+    let is_current = |page: String| page.contains("Afterwards") && page.contains("data-version");
+    let caught_up = (0..600).any(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(50));
+        is_current(repo.read(HTML))
+    });
+    assert!(
+        repo.program("sh")
+            .args(["-c", &format!("kill {}", watcher.id())])
+            .status()
+            .unwrap()
+            .success()
+    );
+    assert!(watcher.wait().unwrap().success() && caught_up);
 }
 
 #[test]

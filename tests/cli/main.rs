@@ -3,6 +3,7 @@
 mod snapshot;
 mod support;
 
+mod agreement;
 #[cfg(unix)]
 mod backlog;
 mod code;

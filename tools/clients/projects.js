@@ -15,21 +15,23 @@ export class Project {
   #time = Date.parse("2026-07-20T09:00:00Z");
 
   /** A committed repository after `pcl init`, with a home of its own. */
-  constructor(/** @type {string} */ name) {
+  constructor(/** @type {string} */ name, /** @type {Record<string, string>} */ sources = SOURCES) {
     this.home = mkdtempSync(join(scratch, "home-"));
     /** @type {string} */
     this.root = join(this.home, name);
     /** @type {Record<string, string>} */
-    this.env = { PATH: process.env.PATH ?? "", HOME: this.home, GIT_CONFIG_NOSYSTEM: "1" };
-    for (const [path, text] of Object.entries(SOURCES)) this.write(path, text);
+    this.env = { PATH: `${this.home}/bin:${process.env.PATH}`, HOME: this.home, GIT_CONFIG_NOSYSTEM: "1" };
+    for (const [path, text] of Object.entries(sources)) this.write(path, text);
     this.git("init", "-q", "-b", "main");
+    this.git("config", "user.name", "Test");
+    this.git("config", "user.email", "test@example.com");
     this.pcl("init");
     this.commit("Begin");
   }
 
   commit(/** @type {string} */ message) {
     this.git("add", "-A");
-    this.git("-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "-qm", message);
+    this.git("commit", "-qm", message);
   }
 
   write(/** @type {string} */ path, /** @type {string} */ text) {
@@ -54,6 +56,12 @@ export class Project {
     const report = this.attempt(...args);
     if (!report.ok) throw new Error(`pcl ${args.join(" ")}: ${JSON.stringify(report)}`);
     return report;
+  }
+
+  /** What a command prints for a person. */
+  text(/** @type {string[]} */ ...args) {
+    const env = { ...this.env, PCL_NOW: new Date(this.#time).toISOString() };
+    return execFileSync(PCL, args, { cwd: this.root, env, encoding: "utf8" });
   }
 
   /** Runs a command for each line; single quotes group words. */
@@ -86,79 +94,6 @@ const SOURCES = {
   "tests/test_tax.py":
     "from billing.tax import line_tax\n\n\ndef test_line_tax():\n    assert line_tax(10, 0.1) == 1\n",
 };
-
-export function typical() {
-  const project = new Project("billing");
-  project.script(`
-    goal create --title 'Invoices add up to the cent'
-    goal create --title 'Webhooks survive an outage'
-    goal create --title 'Self-serve refunds'
-    goal create --title 'Month-end close in an hour'
-    task create --title 'Round half cents up' --goal G-0001 --owner claude
-    task create --title 'Sum invoice lines as decimals' --goal G-0001 --owner codex
-    task create --title 'Compute tax per line, not per invoice' --goal G-0001 --owner claude --priority 10 --risk high --description 'line_tax must round each line before invoice_total adds them.'
-    task create --title 'Retry webhooks with backoff' --goal G-0002 --owner codex --priority 20
-    task create --title 'Show the tax split on invoices' --goal G-0001
-    task create --title 'Sign webhook payloads' --goal G-0002 --owner claude
-    task create --title 'Allow a partial refund' --goal G-0003 --priority 30
-    task create --title 'Email a credit note' --goal G-0003
-    task create --title 'Export the ledger as CSV' --goal G-0004
-    task create --title 'Lock closed periods' --goal G-0004
-    task depend T-0005 --on T-0003
-    task depend T-0008 --on T-0007`);
-  for (const id of ["T-0001", "T-0002", "T-0006"]) {
-    project.write("billing/version.py", `LAST = "${id}"\n`);
-    project.pcl("handoff", id);
-    project.pcl("finish", "--task", id, "--emit-packet");
-    project.commit(`Finish ${id}`);
-  }
-  project.write("tax.log", "12 passed\n");
-  project.script(`
-    task status T-0003 in_progress --reason Begun
-    task status T-0004 in_progress --reason Begun
-    task status T-0009 in_progress --reason Begun
-    handoff T-0003
-    handoff T-0004
-    evidence add --file tax.log --copy --task T-0003 --summary 'Tax tests pass'
-    loop run feature_coverage --goal G-0001
-    jobs complete J-0001 --summary Planned
-    escalation open --severity critical --question 'Last quarter is off by 3 cents on 41 invoices. Reissue them?' --recommendation 'Reissue only those still unpaid'
-    decision open --question 'Should a refund return the payment fee?' --recommendation 'No; say so on the credit note'`);
-  project.write("tax.log", "11 passed, 1 skipped\n");
-  project.write("failing", "");
-  project.attempt("finish", "--task", "T-0004", "--emit-packet");
-  writeSessions(project);
-  project.pcl("sessions", "bundle", "--record", "--provider", "claude", "--since", "21d");
-  return project;
-}
-
-/** Claude Code transcripts over three weeks, in the project's scratch home. */
-function writeSessions(/** @type {Project} */ project) {
-  for (let session = 0; session < 36; session++) {
-    const start = Date.parse("2026-07-01T09:00:00Z") + ((session * session) % 19) * 86_400_000;
-    const lines = /** @type {string[]} */ ([]);
-    const say = (/** @type {string} */ type, /** @type {object} */ message) => {
-      const timestamp = new Date(start + session * 600_000 + lines.length * 20_000).toISOString();
-      const [sessionId, uuid] = [`session-${session}`, `record-${session}-${lines.length}`];
-      lines.push(JSON.stringify({ type, uuid, sessionId, cwd: project.root, timestamp, message }));
-    };
-    const call = (/** @type {string} */ name, /** @type {object} */ input, is_error = false) => {
-      const id = `call-${session}-${lines.length}`;
-      const usage = {
-        input_tokens: 9000 + session * 700,
-        output_tokens: 2000 + (session % 7) * 900,
-        cache_read_input_tokens: 80_000,
-      };
-      const content = [{ type: "tool_use", id, name, input }];
-      say("assistant", { id, model: "claude-opus-4-1", content, usage });
-      say("user", { content: [{ type: "tool_result", tool_use_id: id, is_error, content: "" }] });
-    };
-    say("user", { role: "user", content: `Fix invoice rounding case ${session % 27}` });
-    if (session % 9 !== 8) call("Edit", { file_path: join(project.root, "billing/tax.py") });
-    if (session % 9 !== 8 && session % 4) call("Bash", { command: "pytest" }, session % 11 === 2);
-    project.write(`../.claude/projects/billing/session-${session}.jsonl`, `${lines.join("\n")}\n`);
-  }
-}
 
 /** 2,000 tasks under 12 goals, waiting for each other in short chains. */
 export function large() {
@@ -213,6 +148,7 @@ export function hostile() {
     const file = `billing/<u>tax${index}.py`;
     project.write(file, "def line_tax():\n    pass\n");
     project.pcl("handoff", id);
+    project.pcl("task", "note", id, text);
     project.pcl("goal", "create", "--title", text);
     project.pcl("decision", "open", "--question", text, "--recommendation", text);
     project.pcl("evidence", "add", "--file", file, "--task", id, "--summary", text);

@@ -4,7 +4,7 @@ set -euo pipefail
 
 work=target/ci/clients
 mkdir -p "$work"
-cp tools/clients/*.js tools/clients/*.json host/cli/dashboard/templates/page.{js,css} "$work"
+cp tools/clients/*.js tools/clients/*.json host/cli/dashboard/templates/*.{js,css} "$work"
 cp host/cli/proof/runner/report.cjs "$work"
 cd "$work"
 npm install --silent --no-audit --no-fund

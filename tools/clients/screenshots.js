@@ -1,25 +1,32 @@
-// Writes screenshots of an empty, a typical and a large project into the folder named.
+// Writes screenshots of some invented projects into the folder named: light, dark, and on a phone.
 
+import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { launch } from "./browser.js";
-import { large, Project, typical } from "./projects.js";
+import { troubled, wordy } from "./awkward.js";
+import { BROWSERS, Tab } from "./browser.js";
+import { large, Project } from "./projects.js";
+import { typical } from "./typical.js";
 
 const folder = process.argv[2];
-const browser = await launch();
-const projects = { empty: new Project("new-app"), typical: typical(), large: large() };
-for (const [name, project] of Object.entries(projects)) {
-  const page = await browser.newPage({ viewport: { width: 1280, height: 932 } });
+mkdirSync(folder, { recursive: true });
+const browser = await BROWSERS.chromium();
+const projects = { empty: () => new Project("new-app"), typical, troubled, wordy, large };
+for (const [name, make] of Object.entries(projects)) {
+  const tab = new Tab(await browser.newPage());
   const shoot = (/** @type {string} */ view, fullPage = true) =>
-    page.screenshot({ path: join(folder, `${name}-${view}.png`), fullPage });
-  await page.goto(project.dashboard());
+    tab.page.screenshot({ path: join(folder, `${name}-${view}.png`), fullPage });
+  await tab.resize(1280, 1040);
+  await tab.page.goto(make().dashboard());
   await shoot("light");
   await shoot("top", false);
-  await page.emulateMedia({ colorScheme: "dark" });
-  await shoot("dark");
-  await page.goto(`${page.url()}#T-0003`);
+  await tab.open("T-0003");
   await shoot("task", false);
-  await page.keyboard.press("Escape");
-  await page.setViewportSize({ width: 375, height: 800 });
+  await tab.keyboard.press("Escape");
+  await tab.page.emulateMediaFeatures([{ name: "prefers-color-scheme", value: "dark" }]);
+  await shoot("dark");
+  await tab.resize(375);
   await shoot("phone");
+  await tab.open("T-0004");
+  await shoot("phone-task", false);
 }
 await browser.close();

@@ -64,7 +64,7 @@ commands! {
         /// Show the one step to take now
         Next(next::Next),
         /// Write the dashboard: one HTML file that needs no server
-        #[command(after_help = "Example:\n  pcl render --open")]
+        #[command(after_help = "Examples:\n  pcl render --open\n  pcl render --watch --open")]
         Render(dashboard::Render),
         /// Serve hand-offs, search, tasks and evidence to an agent over MCP on stdio
         #[command(after_help = "Example:\n  pcl mcp --read-only")]

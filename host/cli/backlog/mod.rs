@@ -31,6 +31,7 @@ mod worker;
 use agent::{Agent, KnownAgent};
 use report::Summary;
 use repository::Repository;
+pub use task_files::TaskLock;
 
 /// Holds the id of the task, for an agent that `pcl run` has started and for its hooks.
 pub const TASK_VARIABLE: &str = "PCL_TASK";

@@ -25,6 +25,12 @@ impl TaskLock {
             Err(TryLockError::Error(cause)) => Err(cause).writing(&path),
         }
     }
+
+    /// Whether a run is working on the task now. It writes nothing.
+    pub fn is_held(project: &Project, task: Id) -> bool {
+        let file = File::open(project.state(FOLDER).join(format!("{task}.lock")));
+        file.is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
 }
 
 impl Drop for TaskLock {

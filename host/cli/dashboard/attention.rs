@@ -1,42 +1,24 @@
-//! What a person should look at now. Commands hold ids and `<placeholders>`, never a user's text.
+//! What a person should look at now. Commands hold ids and `<placeholders>`; a branch is quoted.
+
+use std::collections::BTreeSet;
 
 use pcl_base::clock::Now;
 use pcl_component::wit::proof::ProofState;
 use pcl_store::records::{Progress, Severity, TaskStatus};
-use pcl_store::{Id, Vocabulary};
+use pcl_store::{Id, Kind, Vocabulary};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Data;
-use crate::next::{Question, Step, Target};
-
-#[derive(Serialize, JsonSchema)]
-pub struct HumanDecisions {
-    pub count: usize,
-    pub items: Vec<Asked>,
-}
-
-/// An open escalation or decision.
-#[derive(Serialize, JsonSchema)]
-pub struct Asked {
-    pub kind: &'static str,
-    pub id: Id,
-    pub severity: Severity,
-    pub question: String,
-    pub created_at: String,
-    pub resolve_command: String,
-    #[serde(flatten)]
-    pub choices: Option<Question>,
-    /// What whoever asked would do.
-    #[serde(skip)]
-    advice: Option<String>,
-}
+use super::tasks::TaskEntry;
+use super::words;
+use crate::evidence::is_damaged;
 
 #[derive(Default, Serialize, JsonSchema)]
 pub struct RiskSummary {
     pub blocking: bool,
     pub highest_severity: &'static str,
-    /// What blocks other work comes first, and then the worst.
+    /// The worst first. Of equals, what blocks other work.
     pub items: Vec<Risk>,
 }
 
@@ -58,123 +40,181 @@ pub struct Subject {
     pub id: Option<Id>,
 }
 
-impl HumanDecisions {
-    pub fn of(steps: Vec<Step>) -> Self {
-        let items: Vec<Asked> = steps.into_iter().filter_map(Asked::of).collect();
-        Self { count: items.len(), items }
-    }
-}
-
-impl Asked {
-    fn of(step: Step) -> Option<Self> {
-        let (id, severity, question, advice, created_at) = match step.target? {
-            Target::Decision(it) => {
-                (it.id, Severity::High, it.question, it.recommendation, it.created_at)
-            }
-            Target::Escalation(view) => {
-                let it = view.escalation;
-                (it.id, it.severity, it.question, it.recommendation, it.created_at)
-            }
-            _ => return None,
-        };
-        let (kind, resolve_command, choices) = (id.kind.entity(), step.command, step.question);
-        Some(Self { kind, id, severity, question, created_at, resolve_command, choices, advice })
-    }
-}
-
 impl RiskSummary {
     pub fn of(data: &Data, now: Now) -> Self {
-        let mut items: Vec<Risk> =
-            [questions(data), damage(data), stuck_tasks(data), stuck_work(data, now)]
-                .into_iter()
-                .flatten()
-                .collect();
-        items.sort_by_key(|risk| (!risk.blocking, risk.severity));
-        let worst = items.iter().map(|risk| risk.severity).min();
+        let mut items = questions(data);
+        items.extend(damage(data));
+        items.extend(data.tasks.iter().filter_map(trouble_of_task));
+        items.extend(failed_runs(data));
+        items.extend(stuck_jobs(data, now));
+        items.extend(serious_defects(data));
+        items.sort_by_key(|risk| (risk.severity, !risk.blocking));
         Self {
             blocking: items.iter().any(|risk| risk.blocking),
-            highest_severity: worst.map_or("none", Vocabulary::as_str),
+            highest_severity: items.first().map_or("none", |worst| worst.severity.as_str()),
             items,
         }
     }
 }
 
 fn questions(data: &Data) -> Vec<Risk> {
-    let risk = |asked: &Asked| {
-        let name = if asked.kind == "decision" { "open_decision" } else { "open_escalation" };
-        let advice = asked.advice.as_ref().filter(|advice| !advice.is_empty());
+    let mut risks = Vec::new();
+    for asked in &data.human_decisions.items {
+        let name =
+            if asked.id.kind == Kind::Decision { "open_decision" } else { "open_escalation" };
         let command = asked.resolve_command.clone();
-        Risk {
+        risks.push(Risk {
             blocking: true,
             requires_human: true,
-            detail: advice.map(|advice| format!("Recommended: {advice}")),
+            detail: asked.advice.as_ref().map(|advice| format!("Recommended: {advice}")),
             ..Risk::new(name, asked.severity, Some(asked.id), &asked.question, command)
-        }
-    };
-    data.human_decisions.items.iter().map(risk).collect()
+        });
+    }
+    risks
 }
 
 fn damage(data: &Data) -> Vec<Risk> {
-    let invalid = data.validation.found.errors.iter().map(|error| Risk {
-        blocking: true,
-        ..Risk::new("validation_error", Severity::Critical, None, error, "pcl doctor".into())
-    });
-    let relied_on = data.evidence.iter().filter(|it| it.superseded_by.is_none());
-    let damaged = relied_on.filter(|it| !it.assessment.intact).map(|it| {
-        let (id, summary) = (it.row.id, it.row.summary.as_ref().unwrap_or(&it.row.path));
-        let command = format!("pcl evidence show {id}");
-        Risk {
-            detail: it.assessment.findings.first().map(|finding| finding.message.clone()),
-            ..Risk::new("damaged_evidence", Severity::High, Some(id), summary, command)
-        }
-    });
-    invalid.chain(damaged).collect()
-}
-
-fn stuck_tasks(data: &Data) -> Vec<Risk> {
-    let open_or_unproved =
-        data.tasks.iter().filter(|it| it.closed_without_proof || !it.task.status.is_finished());
-    let stuck = open_or_unproved.filter_map(|entry| {
-        let (id, title) = (entry.task.id, &entry.task.title);
-        let (name, verb, detail) = match &entry.proof {
-            _ if entry.task.status == TaskStatus::Blocked => {
-                ("blocked_task", "next", entry.blocked_because.clone())
-            }
-            Some(proof) if proof.state == ProofState::Failed && entry.closed_without_proof => {
-                let cause = proof.problems.first().map_or("", String::as_str);
-                ("closed_without_proof", "resume", Some(format!("Closed without proof: {cause}")))
-            }
-            Some(proof) if proof.state == ProofState::Failed => {
-                ("failed_proof", "resume", proof.problems.first().cloned())
-            }
-            _ => return None,
+    let mut risks = Vec::new();
+    for error in &data.validation.found.errors {
+        let risk =
+            Risk::new("validation_error", Severity::Critical, None, error, "pcl doctor".into());
+        risks.push(Risk { blocking: true, ..risk });
+    }
+    let mut listed = 0;
+    for it in data.evidence.iter().filter(|it| it.is_lost()) {
+        let (name, severity) = if is_damaged(&it.assessment) {
+            ("damaged_evidence", Severity::High)
+        } else {
+            ("lost_evidence", Severity::Medium)
         };
-        let command = format!("pcl {verb} --target {id}");
-        Some(Risk { detail, ..Risk::new(name, Severity::Medium, Some(id), title, command) })
-    });
-    stuck.collect()
+        let (id, summary) = (it.row.id, it.row.summary.as_ref().unwrap_or(&it.row.path));
+        risks.push(Risk {
+            detail: it.assessment.findings.first().map(|finding| finding.message.clone()),
+            ..Risk::new(name, severity, Some(id), summary, format!("pcl evidence show {id}"))
+        });
+        listed += 1;
+    }
+    let intact = &data.figures.evidence_intact;
+    let unlisted = (intact.denominator - intact.numerator).saturating_sub(listed);
+    if unlisted > 0 {
+        let summary =
+            format!("{} more pieces of evidence are not intact", words::number(&unlisted));
+        risks.push(Risk::new(
+            "lost_evidence",
+            Severity::Medium,
+            None,
+            &summary,
+            "pcl doctor".into(),
+        ));
+    }
+    risks
 }
 
-fn stuck_work(data: &Data, now: Now) -> Vec<Risk> {
-    let jobs = data.agent_jobs.iter().filter_map(|view| {
-        let job = &view.job;
+/// The one thing about a task that matters most.
+fn trouble_of_task(entry: &TaskEntry) -> Option<Risk> {
+    use Severity::{High, Low, Medium};
+    let (id, status) = (entry.task.id, entry.task.status);
+    let risk = |name, severity, detail, command| {
+        Some(Risk { detail, ..Risk::new(name, severity, Some(id), &entry.task.title, command) })
+    };
+    let resume = || format!("pcl resume --target {id}");
+    let failure = entry.failure();
+
+    if status == TaskStatus::Blocked {
+        let severity = if failure.is_some() { High } else { Medium };
+        let causes: Vec<String> = entry.blocked_because.iter().cloned().chain(failure).collect();
+        let detail = (!causes.is_empty()).then(|| causes.join("\n"));
+        return risk("blocked_task", severity, detail, format!("pcl next --target {id}"));
+    }
+    if status == TaskStatus::Done {
+        if failure.is_some() {
+            return risk("closed_without_proof", High, failure, resume());
+        }
+        // Once work has landed or been built on, it is too late to decide whether to accept it.
+        let awaits_review = entry.proof_state() == ProofState::Current || entry.is_unmerged();
+        if let Some(first) = entry.risks().first().filter(|_| awaits_review) {
+            return risk(
+                "proved_with_risks",
+                Medium,
+                Some(first.clone()),
+                format!("pcl review {id}"),
+            );
+        }
+        let command = entry.merge_command()?;
+        return risk("ready_to_merge", Low, None, command);
+    }
+    if status.is_finished() || entry.is_being_attempted() {
+        return None;
+    }
+    if let Some(command) = entry.command_to_go_on() {
+        let detail = entry.attempts.last().map(|last| {
+            let problem = last.problem.as_deref().unwrap_or(words::outcome(last.outcome));
+            format!("Attempt {}: {problem}", last.number)
+        });
+        return risk("failed_run", High, detail, command);
+    }
+    risk("failed_proof", Medium, Some(failure?), resume())
+}
+
+/// A failed run stops mattering once its workflow is run again for its goal, or that goal ends.
+fn failed_runs(data: &Data) -> Vec<Risk> {
+    let ended_goals: BTreeSet<Id> =
+        data.goals.iter().filter(|goal| !goal.status.is_open()).map(|goal| goal.id).collect();
+    let mut seen = BTreeSet::new();
+    let mut risks = Vec::new();
+    for run in &data.workflow_runs {
+        let is_newest = seen.insert((&run.workflow_id, run.goal_id));
+        let has_goal_ended = run.goal_id.is_some_and(|goal| ended_goals.contains(&goal));
+        if run.status == Progress::Failed && is_newest && !has_goal_ended {
+            let summary = format!("The {} workflow failed", words::spaced(&run.workflow_id));
+            let command = format!("pcl report run {}", run.id);
+            risks.push(Risk {
+                detail: run.summary.clone().filter(|summary| !summary.is_empty()),
+                ..Risk::new("failed_run", Severity::High, Some(run.id), &summary, command)
+            });
+        }
+    }
+    risks
+}
+
+fn stuck_jobs(data: &Data, now: Now) -> Vec<Risk> {
+    let active_runs: BTreeSet<Id> =
+        data.workflow_runs.iter().filter(|run| run.status.is_active()).map(|run| run.id).collect();
+    let mut risks = Vec::new();
+    for job in data.agent_jobs.iter().map(|view| &view.job) {
+        let read = format!("pcl jobs read {}", job.id);
         let (name, command) = match (job.status, job.lease_is_live(now)) {
-            (Progress::Blocked, _) => ("blocked_job", format!("pcl jobs read {}", job.id)),
+            (Progress::Blocked, _) => ("blocked_job", read),
+            (Progress::Failed, _) if active_runs.contains(&job.workflow_run_id) => {
+                ("failed_job", read)
+            }
             (_, Some(false)) => ("expired_lease", "pcl jobs reap".into()),
-            _ => return None,
+            _ => continue,
         };
         let summary = format!("The {} job of {}", job.role, job.workflow_run_id);
-        Some(Risk::new(name, Severity::Medium, Some(job.id), &summary, command))
-    });
-    let serious = data.defects.iter().filter(|it| it.is_active() && it.severity <= Severity::High);
-    let defects = serious.map(|it| {
-        let command = format!("pcl report defect {}", it.id);
-        Risk {
-            detail: Some(format!("Expected: {}", it.expected)),
-            ..Risk::new("open_defect", it.severity, Some(it.id), &it.actual, command)
+        risks.push(Risk::new(name, Severity::Medium, Some(job.id), &summary, command));
+    }
+    risks
+}
+
+fn serious_defects(data: &Data) -> Vec<Risk> {
+    let mut risks = Vec::new();
+    for defect in &data.defects {
+        if defect.is_active() && defect.severity <= Severity::High {
+            let command = format!("pcl report defect {}", defect.id);
+            risks.push(Risk {
+                detail: Some(format!("Expected: {}", defect.expected)),
+                ..Risk::new(
+                    "open_defect",
+                    defect.severity,
+                    Some(defect.id),
+                    &defect.actual,
+                    command,
+                )
+            });
         }
-    });
-    jobs.chain(defects).collect()
+    }
+    risks
 }
 
 impl Risk {
@@ -194,6 +234,19 @@ impl Risk {
             detail: None,
             command,
             target: Subject { r#type: id.map_or("project", |id| id.kind.entity()), id },
+        }
+    }
+
+    /// The class that says whether its text may be cut.
+    pub fn length_class(&self) -> &'static str {
+        if self.requires_human { "whole" } else { "clamp" }
+    }
+
+    /// What kind of thing it is, for a person.
+    pub fn label(&self) -> String {
+        match self.r#type {
+            "closed_without_proof" => "done, but failing".into(),
+            other => words::spaced(other),
         }
     }
 }

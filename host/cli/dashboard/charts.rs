@@ -7,7 +7,6 @@ use jiff::civil::Date;
 use pcl_component::wit::sessions::{Changes, FactsLane, SessionAdmissionBinding, TokenUse};
 use pcl_store::Id;
 
-use super::view::percent;
 use crate::sessions::{RecordedBundle, wording};
 
 /// More columns than this would be thinner than a finger on a phone.
@@ -125,4 +124,8 @@ impl Day {
     pub fn heights(&self, charts: &Charts) -> [u64; 2] {
         [self.input, self.output].map(|tokens| percent(tokens, charts.busiest_day))
     }
+}
+
+fn percent(part: u64, whole: u64) -> u64 {
+    (u128::from(part) * 100).checked_div(whole.into()).map_or(0, |share| share.min(100) as u64)
 }

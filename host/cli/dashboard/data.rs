@@ -1,23 +1,29 @@
 //! Everything the dashboard shows, as `dashboard-data.json` holds it.
 
+use std::collections::BTreeSet;
+
 use pcl_base::error::Result;
 use pcl_base::project::Project;
-use pcl_component::wit::drift::Assessment;
+use pcl_base::threads::beside;
+use pcl_component::wit::proof::ProofState;
 use pcl_store::event::Event;
 use pcl_store::records::{
-    Decision, Defect, Escalation, Feature, Goal, Job, Progress, Story, TestCase, Verification,
-    WorkflowRun,
+    Decision, Defect, Escalation, Feature, Goal, Job, Progress, Story, TaskStatus, TestCase,
+    Verification, WorkflowRun,
 };
-use pcl_store::{Evidence, EvidenceRow, Id, Record, Store};
+use pcl_store::{Id, Record, Store};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::attention::{HumanDecisions, RiskSummary};
+use super::attention::RiskSummary;
+use super::evidence::Examined;
+use super::questions::HumanDecisions;
 use super::tasks::{self, TaskEntry};
 use crate::command::Invocation;
-use crate::evidence::{self};
+use crate::evidence::Assessed;
 use crate::health::{Validation, validate};
 use crate::next::{self, Step};
+use crate::proof::kpi::{ProofFigures, Ratio};
 use crate::records::common::View;
 use crate::records::decision::DecisionView;
 use crate::records::escalation::EscalationView;
@@ -40,10 +46,12 @@ pub struct Data {
     pub risk_summary: RiskSummary,
     pub human_decisions: HumanDecisions,
     pub counts: Counts,
+    pub figures: Figures,
     pub current_goal: Option<Goal>,
     pub goals: Vec<Goal>,
     pub tasks: Vec<TaskEntry>,
-    pub evidence: Vec<EvidenceEntry>,
+    /// The newest 1,000, some of what is not intact, and what the detailed tasks rest on.
+    pub evidence: Vec<Assessed>,
     pub active_workflow: Option<WorkflowRun>,
     pub active_agent_jobs: Vec<JobView>,
     pub workflow_runs: Vec<WorkflowRun>,
@@ -71,6 +79,7 @@ pub struct Verdict {
 pub struct Counts {
     pub goals: usize,
     pub tasks: usize,
+    pub evidence: usize,
     pub features: usize,
     pub user_stories: usize,
     pub test_cases: usize,
@@ -81,13 +90,13 @@ pub struct Counts {
     pub open_escalations: usize,
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct EvidenceEntry {
-    #[serde(flatten)]
-    pub row: EvidenceRow,
-    pub superseded_by: Option<Id>,
-    #[serde(flatten)]
-    pub assessment: Assessment,
+/// All but the first are those of `pcl report kpi`.
+#[derive(Default, Serialize, JsonSchema)]
+pub struct Figures {
+    pub finished: Ratio,
+    pub closed_on_proof: Ratio,
+    pub given_context: Ratio,
+    pub evidence_intact: Ratio,
 }
 
 /// An event without its payload.
@@ -105,25 +114,37 @@ impl Data {
 
     pub(super) fn gather(invocation: &Invocation, project: &Project) -> Result<Self> {
         let store = Store::open(project)?;
-        let validation = validate(invocation, false)?;
-        // Records come from one moment. Files are read after it, so that writers need not wait.
-        let (mut data, rows, stored) = store.snapshot(|| {
-            let data = Self::of_records(invocation, &store, validation)?;
-            Ok((data, EvidenceRow::newest_first(&store)?, Evidence::all(&store)?))
-        })?;
-        let assessed = stored.iter().zip(evidence::assess(invocation, &store, &stored)?).rev();
-        let entry = |(row, (stored, assessment)): (EvidenceRow, (&Evidence, Assessment))| {
-            EvidenceEntry { row, superseded_by: stored.superseded_by, assessment }
-        };
-        data.evidence = rows.into_iter().zip(assessed).map(entry).collect();
-        tasks::examine(invocation, &store, &mut data.tasks)?;
-        data.session_bundle = sessions::latest_recorded(invocation, &store)?;
+        let (data, examined) = beside(
+            || Self::without_evidence(invocation, &store),
+            || Examined::of(invocation, project),
+        );
+        let (mut data, examined) = (data?, examined?);
+        data.figures = Figures::of(&data.tasks, &examined);
+        data.counts = Counts::of(&data, examined.all.len());
+        let cited: BTreeSet<Id> =
+            data.tasks.iter().flat_map(|task| &task.evidence_ids).copied().collect();
+        data.evidence = examined.into_listed(&cited);
         data.risk_summary = RiskSummary::of(&data, invocation.now);
-        data.counts = Counts::of(&data);
         Ok(data)
     }
 
-    fn of_records(invocation: &Invocation, store: &Store, found: Validation) -> Result<Self> {
+    fn without_evidence(invocation: &Invocation, store: &Store) -> Result<Self> {
+        let validation = validate(invocation, false)?;
+        let next_action = next::advise(invocation, store, None, None)?;
+        // Records come from one moment. Files are read after it, so that writers need not wait.
+        let mut data =
+            store.snapshot(|| Self::of_records(invocation, store, validation, next_action))?;
+        tasks::examine(invocation, store, &mut data.tasks)?;
+        data.session_bundle = sessions::latest_recorded(invocation, store)?;
+        Ok(data)
+    }
+
+    fn of_records(
+        invocation: &Invocation,
+        store: &Store,
+        found: Validation,
+        next_action: Step,
+    ) -> Result<Self> {
         let (project, now) = (store.project(), invocation.now);
         let recent_events: Vec<EventLine> =
             Event::latest(store, RECENT_EVENTS)?.into_iter().map(EventLine::from).collect();
@@ -137,10 +158,11 @@ impl Data {
             project: project.root.file_name().unwrap_or_default().to_string_lossy().into(),
             source_db: project.database().display().to_string(),
             validation: Verdict { ok: found.errors.is_empty(), found },
-            next_action: next::decide(store, now, None)?,
+            next_action,
             risk_summary: RiskSummary::default(),
             human_decisions: HumanDecisions::of(next::questions(store)?),
             counts: Counts::default(),
+            figures: Figures::default(),
             current_goal: goals.iter().find(|it| it.status.is_open()).cloned(),
             goals,
             tasks: tasks::load(store)?,
@@ -169,13 +191,28 @@ impl From<Event> for EventLine {
     }
 }
 
+impl Figures {
+    fn of(tasks: &[TaskEntry], evidence: &Examined) -> Self {
+        let finished = tasks.iter().filter(|entry| entry.task.status.is_finished()).count();
+        let done = tasks.iter().filter(|entry| entry.task.status == TaskStatus::Done);
+        let proofs: Vec<ProofState> = done.map(TaskEntry::proof_state).collect();
+        Self {
+            finished: Ratio::of(finished, tasks.len(), "tasks"),
+            closed_on_proof: ProofFigures::of(&proofs).passing_proof_rate,
+            given_context: evidence.given_context,
+            evidence_intact: evidence.intact,
+        }
+    }
+}
+
 impl Counts {
-    fn of(data: &Data) -> Self {
+    fn of(data: &Data, evidence: usize) -> Self {
         let open = |kind| data.human_decisions.items.iter().filter(|it| it.kind == kind).count();
         let queued = data.agent_jobs.iter().filter(|it| it.job.status == Progress::Queued);
         Self {
             goals: data.goals.len(),
             tasks: data.tasks.len(),
+            evidence,
             features: data.features.len(),
             user_stories: data.user_stories.len(),
             test_cases: data.test_cases.len(),

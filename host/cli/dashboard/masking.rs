@@ -6,6 +6,7 @@ use std::ops::Range;
 use askama::filters::{Escaper, Html};
 use pcl_base::error::Result;
 use pcl_component::Guest;
+use pcl_store::Id;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// What the templates' escaper writes. `&` is last, so that nothing is unescaped twice.
@@ -41,7 +42,7 @@ fn mask_document(guest: &Guest, document: &mut String, encoding: &Encoding) -> R
     let places = (encoding.values)(document);
     let mut seen = FxHashSet::default();
     let mut written: Vec<&str> = places.iter().map(|place| &document[place.clone()]).collect();
-    written.retain(|value| seen.insert(*value));
+    written.retain(|value| Id::parse(value.trim_matches('"')).is_none() && seen.insert(*value));
     let values: Vec<String> = written.iter().map(|value| (encoding.unescape)(value)).collect();
     let mut masked = values.clone();
     guest.mask_all(masked.iter_mut().collect())?;
@@ -89,11 +90,11 @@ fn json_strings(json: &str) -> Vec<Range<usize>> {
     strings
 }
 
-/// The text between tags and the values of attributes, from the body up to the page's script.
+/// The text between tags and the values of attributes, from the body up to the page's scripts.
 /// The templates escape `<`, `>` and `"` in every value, so each one left is markup.
 fn html_values(html: &str) -> Vec<Range<usize>> {
     let body = html.find("<body").unwrap_or(0);
-    let script = html.rfind("<script").unwrap_or(html.len());
+    let script = html.find("<script").unwrap_or(html.len());
     let mut values = Vec::new();
     let (mut start, mut is_in_tag, mut is_in_attribute) = (body, false, false);
     for at in memchr::memchr3_iter(b'<', b'>', b'"', &html.as_bytes()[body..script]) {

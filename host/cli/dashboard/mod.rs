@@ -1,32 +1,45 @@
 //! `pcl render`: the project as one HTML file, and the same facts as JSON. It changes no state.
 
-use std::io;
+use std::io::{self, Write};
+use std::path::Path;
 
 use askama::Template;
-use pcl_base::error::{Error, IoContext, Result};
+use pcl_base::error::{Error, Result};
+use pcl_base::project::Project;
 use pcl_base::{files, terminal};
 use schemars::JsonSchema;
 use serde::Serialize;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::command::{Invocation, Run};
 use crate::output::{Page, Report};
 
 mod attention;
+mod badges;
 mod charts;
 mod data;
+mod evidence;
 mod masking;
+mod questions;
 mod tasks;
 mod view;
+mod watch;
+mod words;
 
 pub use data::Data;
 
 const LOCALE: &str = "en";
+/// Stands in a watched page's head until the page's digest is known.
+const VERSION_MARK: &str = "version-of-this-page";
 
 #[derive(clap::Args)]
 pub struct Render {
     /// Show it in the browser
     #[arg(long)]
     pub open: bool,
+    /// Keep it current, and an open page with it, until interrupted
+    #[arg(long)]
+    pub watch: bool,
     /// The language of the page
     #[arg(long, default_value = LOCALE, hide = true)]
     pub locale: String,
@@ -49,31 +62,69 @@ impl Run for Render {
                 .detail("supported", [LOCALE]));
         }
         let project = invocation.project()?;
-        let data = Data::gather(invocation, &project)?;
         let folder = project.create_output_folder("dashboard")?;
-        let (path, data_path) = (folder.join("dashboard.html"), folder.join("dashboard-data.json"));
-        let (json, html) = rayon::join(
-            || serde_json::to_string_pretty(&data),
-            || view::Dashboard::of(&data).render(),
-        );
-        let (mut json, mut html) = (json? + "\n", html.map_err(io::Error::other).writing(&path)?);
-        masking::mask(&invocation.guest, &mut json, &mut html)?;
-        let (json, html) = rayon::join(
-            || files::write_atomic(&data_path, json.as_bytes()),
-            || files::write_atomic(&path, html.as_bytes()),
-        );
-        json.and(html)?;
+        let rendered = Rendered {
+            path: folder.join("dashboard.html").display().to_string(),
+            data_path: folder.join("dashboard-data.json").display().to_string(),
+        };
+        if self.watch {
+            watch::watch(invocation, &rendered, || {
+                let path = terminal::one_line(&rendered.path);
+                let _ = writeln!(io::stderr(), "Keeping {path} current. Press Ctrl-C to stop.");
+                self.show(&rendered);
+            })?;
+        } else {
+            Documents::of(invocation, &project, false)?.write(&rendered)?;
+            self.show(&rendered);
+        }
+        Ok(rendered)
+    }
+}
+
+impl Render {
+    fn show(&self, rendered: &Rendered) {
         if self.open
-            && let Err(cause) = open::that_detached(&path)
+            && let Err(cause) = open::that_detached(&rendered.path)
         {
             terminal::warn(&format!(
                 "no browser could be started ({cause}); open the file yourself"
             ));
         }
-        Ok(Rendered {
-            path: path.display().to_string(),
-            data_path: data_path.display().to_string(),
-        })
+    }
+}
+
+/// The two files, with their secrets masked.
+struct Documents {
+    json: String,
+    html: String,
+    /// Tells a watched page from every other. Empty if the page is not watched.
+    version: String,
+}
+
+impl Documents {
+    fn of(invocation: &Invocation, project: &Project, is_watched: bool) -> Result<Self> {
+        let data = Data::gather(invocation, project)?;
+        let (json, html) = rayon::join(
+            || serde_json::to_string_pretty(&data),
+            || view::Dashboard::of(&data, is_watched).render(),
+        );
+        let mut json = json? + "\n";
+        let mut html = html.map_err(|cause| Error::fault("output_failed", cause.to_string()))?;
+        masking::mask(&invocation.guest, &mut json, &mut html)?;
+        let mut version = String::new();
+        if is_watched {
+            version = format!("{:016x}", xxh3_64(html.as_bytes()));
+            html = html.replacen(VERSION_MARK, &version, 1);
+        }
+        Ok(Self { json, html, version })
+    }
+
+    fn write(&self, Rendered { path, data_path }: &Rendered) -> Result<()> {
+        let (json, html) = rayon::join(
+            || files::write_atomic(Path::new(data_path), self.json.as_bytes()),
+            || files::write_atomic(Path::new(path), self.html.as_bytes()),
+        );
+        json.and(html)
     }
 }
 

@@ -2,10 +2,11 @@
 
 use clap::Args;
 use pcl_base::error::{Exit, Result};
+use pcl_store::Store;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Policy, Rule, Step, Target, decide};
+use super::{Policy, Rule, Step, Target, advise};
 use crate::command::{Invocation, Run};
 use crate::health::{Validation, validate};
 use crate::output::{Page, Report};
@@ -23,12 +24,28 @@ pub struct Next {
     /// Look only at this task or goal
     #[arg(long, value_name = "ID")]
     pub target: Option<String>,
+    #[command(flatten)]
+    pub asker: Asker,
     /// Put a failing `validate --strict` before any other step
     #[arg(long)]
     pub strict: bool,
     /// Say who should take the step, and what comes of it
     #[arg(long)]
     pub explain: bool,
+}
+
+/// The option that says who is asking.
+#[derive(Args, Default)]
+pub struct Asker {
+    /// Your name, as given to `task claim`; tasks of other owners are then left alone
+    #[arg(long, value_name = "NAME", env = "PCL_OWNER", hide_env_values = true)]
+    owner: Option<String>,
+}
+
+impl Asker {
+    pub fn name(&self) -> Option<&str> {
+        self.owner.as_deref().map(str::trim).filter(|name| !name.is_empty())
+    }
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -43,12 +60,12 @@ impl Run for Next {
     type Report = Advice;
 
     fn run(self, invocation: &Invocation) -> Result<Advice> {
-        let store = invocation.snapshot().map_err(|error| match error.exit {
+        let store = invocation.project().and_then(|it| Store::open(&it));
+        let store = store.map_err(|error| match error.exit {
             Exit::NotInitialized => error.hint("begin with `pcl start \"what to do\"`"),
             _ => error,
         })?;
-        let step = decide(&store, invocation.now, self.target.as_deref());
-        drop(store);
+        let step = advise(invocation, &store, self.target.as_deref(), self.asker.name());
         if self.strict {
             let Validation { errors, warnings, .. } = validate(invocation, true)?;
             if !errors.is_empty() {

@@ -3,8 +3,10 @@
 
 use pcl_base::clock::Now;
 use pcl_base::error::{Error, Result};
-use pcl_store::records::{Goal, Task};
-use pcl_store::{Id, Kind, Record, Store};
+use pcl_store::records::{Goal, Queue, Task};
+use pcl_store::{Id, Kind, Record, Role, Store};
+
+use crate::command::Invocation;
 
 /// Declares a [`Rule`] on each line: its priority, policy, name and expected outcome.
 macro_rules! rules {
@@ -19,22 +21,48 @@ macro_rules! rules {
 }
 
 mod command;
+mod goals;
+mod holder;
 mod people;
 mod runs;
 mod step;
 mod work;
 
-pub use command::Next;
+pub use command::{Asker, Next};
+pub use holder::Holder;
 pub use people::questions;
 pub use step::{Policy, Question, Rule, RunState, Step, Target};
-pub use work::wait_for_other_worktree;
+pub use work::wait_for_holder;
 
-/// The next step for the whole project, or for the task or goal named by `target`.
+/// What `next`, `resume` and the dashboard all show: the step that the records call for, unless
+/// that would move on from proof that no longer holds.
+pub fn advise(
+    invocation: &Invocation,
+    store: &Store,
+    target: Option<&str>,
+    owner: Option<&str>,
+) -> Result<Step> {
+    let step = store.snapshot(|| decide_for(store, invocation.now, target, owner))?;
+    let relied_on = match goals::closed_by(&step) {
+        Some(goal) => last_checked_of(store, goal)?,
+        None => work::finished_in(&step),
+    };
+    match relied_on {
+        Some(task) => Ok(work::renew(invocation, store, task)?.unwrap_or(step)),
+        None => Ok(step),
+    }
+}
+
+/// The next step by the records alone, for the whole project or for the task or goal in `target`.
 pub fn decide(store: &Store, now: Now, target: Option<&str>) -> Result<Step> {
-    let Some(target) = target else { return for_project(store, now) };
+    decide_for(store, now, target, None)
+}
+
+fn decide_for(store: &Store, now: Now, target: Option<&str>, owner: Option<&str>) -> Result<Step> {
+    let Some(target) = target else { return for_project(store, now, owner) };
     match Id::parse(target).map(|id| id.kind) {
-        Some(Kind::Task) => work::task(store, Task::find(store, target)?),
-        Some(Kind::Goal) => work::goal(store, Goal::find(store, target)?),
+        Some(Kind::Task) => work::task(store, Task::find(store, target)?, owner),
+        Some(Kind::Goal) => goals::goal(store, Goal::find(store, target)?, owner),
         _ => Err(Error::invalid_input(format!("`{target}` is not a task or goal id"))
             .hint("give an id such as T-0001 or G-0001")
             .detail("target", target)),
@@ -43,15 +71,15 @@ pub fn decide(store: &Store, now: Now, target: Option<&str>) -> Result<Step> {
 
 type Search<'a> = &'a dyn Fn(&Store) -> Result<Option<Step>>;
 
-fn for_project(store: &Store, now: Now) -> Result<Step> {
+fn for_project(store: &Store, now: Now, owner: Option<&str>) -> Result<Step> {
     let most_pressing_first: [Search; 8] = [
         &people::first_question,
         &|store| runs::expired_leases(store, now),
         &runs::active_run,
         &runs::active_defect,
         &people::due_checkpoint,
-        &work::any_task,
-        &work::open_goal,
+        &|store| goals::best_task(store, Queue { goal: None, owner }),
+        &|store| goals::open_goal(store, owner),
         &people::uncovered_feature,
     ];
     for search in most_pressing_first {
@@ -59,5 +87,15 @@ fn for_project(store: &Store, now: Now) -> Result<Step> {
             return Ok(step);
         }
     }
-    work::begin(store)
+    goals::begin(store, owner)
+}
+
+/// Earlier tasks of a goal are stale by the work of later ones, so only the last one says anything.
+fn last_checked_of(store: &Store, goal: Id) -> Result<Option<Id>> {
+    let mut newest = None;
+    for task in Task::of(store, goal)? {
+        let packet = store.newest_linked(task.id, Role::Proof)?;
+        newest = newest.max(packet.map(|packet| (packet, task.id)));
+    }
+    Ok(newest.map(|(_, task)| task))
 }

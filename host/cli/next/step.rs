@@ -103,6 +103,14 @@ pub struct Choice {
 }
 
 impl Step {
+    /// The task that it is about, if any.
+    pub fn task(&self) -> Option<Id> {
+        match &self.target {
+            Some(Target::Task { task, .. }) => Some(task.id),
+            _ => None,
+        }
+    }
+
     fn with_question(mut self) -> Self {
         self.question = Some(Question {
             why_blocked: self.reason.clone(),

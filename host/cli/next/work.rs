@@ -1,50 +1,69 @@
-//! The short path: start, hand off, finish, close the goal.
+//! The step for one task: hand it off, prove it, or clear what stands in its way.
 
 use std::collections::BTreeSet;
 
 use pcl_base::error::Result;
-use pcl_store::records::{
-    Blockers, Decision, Goal, Progress, Queue, Task, TaskStatus, Verification, WorkflowRun,
-};
+use pcl_store::records::{Blockers, Decision, Goal, Task, TaskStatus};
 use pcl_store::{Id, Record, Role, Store};
 
-use super::{Step, Target, people, runs};
-use crate::proof::{prove_command, work};
+use super::holder::owner_of;
+use super::{Holder, Rule, Step, Target, people};
+use crate::command::Invocation;
+use crate::proof::{self, Lapse, prove_command, work};
 
 rules! {
-    START:    70, HumanDecision, "create_goal",         "A goal and its first task exist.";
     HAND_OFF: 59, AgentSafe,     "work_on_task",        "The task has its own code context.";
     FINISH:   59, Transition,    "finish_task",         "The checks have run; if they passed, the task is done.";
     SET_UP:   59, Transition,    "set_up_checks",       "pcl.yaml holds the checks that were found.";
     NO_PROOF: 59, HumanDecision, "close_unproven_task", "The task is done, without proof.";
     RECHECK:  59, HumanDecision, "prove_closed_task",   "The checks have run on the task's work.";
-    WAIT:     70, HumanDecision, "wait_for_worktree",   "The task is finished in its own worktree.";
+    RENEW:    59, Transition,    "renew_proof",         "The checks have run on the files as they are.";
+    WAIT:     70, HumanDecision, "wait_for_worktree",   "The task is finished by whoever has it.";
+    GO_ON:    60, HumanDecision, "resume_run",          "An agent has tried the task again.";
     UNBLOCK:  60, HumanDecision, "unblock_task",        "The task is back in the queue.";
     GIVE_UP:  60, HumanDecision, "cancel_task",         "The task is given up with its goal.";
-    COVER:    60, Transition,    "continue_goal",       "The goal has a run with jobs.";
-    CLOSE:    60, Transition,    "close_goal",          "The goal is closed.";
     MOVE_ON:  70, AgentSafe,     "target_finished",     "The project's next step is shown.";
 }
 
-pub fn begin(store: &Store) -> Result<Step> {
-    let mut reason = String::from("Nothing is under way.");
-    if let Some(last) = Task::last_closed(store)?
-        && last.is_closed_without_proof(store)?
-    {
-        reason += &format!(" {} was closed without proof.", last.id);
+/// The step for a task that somebody else has. `None` for any other.
+pub fn wait_for_holder(store: &Store, task: &Task, owner: Option<&str>) -> Result<Option<Step>> {
+    let Some(holder) = Holder::of(store, task, owner)? else { return Ok(None) };
+    let (Task { id, title, .. }, target) = (task, target(store, task.clone())?);
+    if let Holder::StoppedRun { command_to_go_on, .. } = &holder {
+        let reason = format!("{id} is {holder}. The task: {title}");
+        return Ok(Some(GO_ON.step(target, reason, command_to_go_on.clone())));
     }
-    Ok(START.step(None, reason, "pcl start '<what to do>'".into()))
+    let reason = format!("{id} is {holder}, so look for other work. The task: {title}");
+    Ok(Some(WAIT.step(target, reason, "pcl next".into())))
 }
 
-/// The step for a task that another worktree is working on. `None` for any other.
-pub fn wait_for_other_worktree(store: &Store, task: &Task) -> Result<Option<Step>> {
-    if task.status != TaskStatus::InProgress {
+pub fn is_waiting(step: &Step) -> bool {
+    step.r#type == WAIT.name
+}
+
+pub fn move_on(target: Target, reason: String) -> Step {
+    MOVE_ON.step(target, reason, "pcl next".into())
+}
+
+/// The task that `step` says is finished, if that is what it says.
+pub fn finished_in(step: &Step) -> Option<Id> {
+    step.task().filter(|_| step.r#type == MOVE_ON.name)
+}
+
+/// The step for a task that is done, if its work is here and its proof no longer holds.
+pub fn renew(invocation: &Invocation, store: &Store, id: Id) -> Result<Option<Step>> {
+    if store.newest_linked(id, Role::Proof)?.is_none() || !work::has_checks(store, id)? {
         return Ok(None);
     }
-    let Some(folder) = work::elsewhere(store, task.id)? else { return Ok(None) };
-    let (id, folder) = (task.id, folder.display());
-    let reason = format!("{id} is in progress in the worktree at {folder}: {}", task.title);
-    Ok(Some(WAIT.step(target(store, task.clone())?, reason, format!("pcl resume --target {id}"))))
+    let task = Task::get(store, id)?;
+    let proof = proof::proof_of(invocation, store, &[id])?.remove(0);
+    let lapses = proof::lapses(&invocation.guest, store, [(&task, &proof)])?;
+    if lapses.get(&id) != Some(&Lapse::ProveAgain) {
+        return Ok(None);
+    }
+    let reason =
+        format!("{id} is done, and its proof is {}.", pcl_base::json::spelled(proof.state));
+    Ok(Some(RENEW.step(target(store, task)?, reason, prove_command(id))))
 }
 
 fn target(store: &Store, task: Task) -> Result<Target> {
@@ -58,7 +77,7 @@ fn target(store: &Store, task: Task) -> Result<Target> {
 }
 
 /// The step for a task that was closed without proof, if any check could still give some.
-fn recheck(store: &Store, task: &Task) -> Result<Option<Step>> {
+pub fn recheck(store: &Store, task: &Task) -> Result<Option<Step>> {
     if !work::has_checks(store, task.id)? {
         return Ok(None);
     }
@@ -66,44 +85,23 @@ fn recheck(store: &Store, task: &Task) -> Result<Option<Step>> {
     Ok(Some(RECHECK.step(target(store, task.clone())?, reason, prove_command(task.id))))
 }
 
-pub fn any_task(store: &Store) -> Result<Option<Step>> {
-    best_task(store, Queue::default())
-}
-
-/// Work that has begun in this worktree comes first.
-fn best_task(store: &Store, queue: Queue) -> Result<Option<Step>> {
-    let found = match work::task_under_way(store, queue)? {
-        None => queue.ready(store)?,
-        begun => begun,
-    };
-    found.map(|found| task(store, found)).transpose()
-}
-
-/// With no task to work on: an open goal, else a task that is stuck outside any goal.
-pub fn open_goal(store: &Store) -> Result<Option<Step>> {
-    match Goal::oldest_open(store)? {
-        Some(open) => goal(store, open).map(Some),
-        None => stuck_task(store, Queue::default()),
-    }
-}
-
-fn stuck_task(store: &Store, queue: Queue) -> Result<Option<Step>> {
-    queue.having(store, TaskStatus::UNFINISHED)?.map(|stuck| task(store, stuck)).transpose()
-}
-
-pub fn task(store: &Store, named: Task) -> Result<Step> {
+pub fn task(store: &Store, named: Task, owner: Option<&str>) -> Result<Step> {
     let (task, blockers) = first_obstacle(store, named)?;
-    let (id, title, status) = (task.id, task.title.clone(), task.status);
+    let (id, status) = (task.id, task.status);
+    let title = match owner_of(&task) {
+        Some(other) if Some(other) != owner => format!("{} (owner: {other})", task.title),
+        _ => task.title.clone(),
+    };
     let is_unproved = task.is_closed_without_proof(store)?;
     let instead =
-        if is_unproved { recheck(store, &task)? } else { wait_for_other_worktree(store, &task)? };
+        if is_unproved { recheck(store, &task)? } else { wait_for_holder(store, &task, owner)? };
     if let Some(step) = instead {
         return Ok(step);
     }
     let target = target(store, task)?;
     if status.is_finished() {
         let how = if is_unproved { ", and closed without proof" } else { "" };
-        return Ok(MOVE_ON.step(target, format!("{id} is {status}{how}."), "pcl next".into()));
+        return Ok(move_on(target, format!("{id} is {status}{how}.")));
     }
     if let Some(decision) = blockers.decisions.first() {
         return Ok(people::decide(Decision::get(store, *decision)?));
@@ -128,12 +126,14 @@ pub fn task(store: &Store, named: Task) -> Result<Step> {
         let reason = format!("{id} has not been handed off: {title}");
         return Ok(HAND_OFF.step(target, reason, format!("pcl handoff {id}")));
     }
-    prove(store, id, &title, target)
+    let state = if status.is_queued() { "has been handed off" } else { "is under way" };
+    let (rule, advice, command) = how_to_prove(store, id)?;
+    Ok(rule.step(target, format!("{id} {state}. {advice} The task: {title}"), command))
 }
 
-/// The step for a task that has been handed off.
-fn prove(store: &Store, id: Id, title: &str, target: Target) -> Result<Step> {
-    let (rule, advice, command) = if work::has_checks(store, id)? {
+/// The rule, the advice and the command for a task that has been handed off.
+fn how_to_prove(store: &Store, id: Id) -> Result<(Rule, String, String)> {
+    Ok(if work::has_checks(store, id)? {
         let advice = match store.newest_linked(id, Role::Proof)? {
             Some(packet) => format!(
                 "It is still open after the checks in {packet}. Mend what is left, then prove it."
@@ -150,8 +150,7 @@ fn prove(store: &Store, id: Id, title: &str, target: Target) -> Result<Step> {
     } else {
         let advice = "No check can prove it. Name one under `commands:` in pcl.yaml, or close it on your word.";
         (NO_PROOF, advice.into(), format!("pcl task status {id} done --reason '<how you know>'"))
-    };
-    Ok(rule.step(target, format!("{id} is under way. {advice} The task: {title}"), command))
+    })
 }
 
 /// The task itself, unless it has not begun and waits for another; and what blocks that one.
@@ -168,52 +167,4 @@ fn first_obstacle(store: &Store, mut task: Task) -> Result<(Task, Blockers)> {
             _ => return Ok((task, blockers)),
         }
     }
-}
-
-pub fn goal(store: &Store, goal: Goal) -> Result<Step> {
-    let (id, status) = (goal.id, goal.status);
-    if !status.is_open() {
-        let reason = format!("{id} is {status}.");
-        return Ok(MOVE_ON.step(Target::Goal(goal), reason, "pcl next".into()));
-    }
-    let (queue, runs) = (Queue { goal: Some(id), owner: None }, WorkflowRun::serving(store, id)?);
-    if let Some(step) = people::decision_blocking(store, id)? {
-        Ok(step)
-    } else if let Some(active) = runs.iter().find(|run| run.status.is_active()) {
-        runs::run(store, active.clone())
-    } else if let Some(step) = best_task(store, queue)? {
-        Ok(step)
-    } else if let Some(step) = stuck_task(store, queue)? {
-        Ok(step)
-    } else {
-        idle_goal(store, goal, queue, runs)
-    }
-}
-
-/// The step for a goal with no unfinished run or task.
-fn idle_goal(store: &Store, goal: Goal, queue: Queue, mut runs: Vec<WorkflowRun>) -> Result<Step> {
-    let id = goal.id;
-    runs.retain(|run| run.status == Progress::Passed);
-    let approval = Verification::newest_approval(store, &WorkflowRun::ids(&runs))?;
-    let close = format!("pcl goal close {id} --summary 'Its work is done'");
-    let unproved = Task::closed_without_proof(store, &Task::of(store, id)?)?.pop_first();
-    let (rule, state, command) = if let Some(approval) = approval {
-        (CLOSE, "has no work left", format!("{close} --verification {approval}"))
-    } else if let Some(task) = unproved {
-        let close = format!("{close} --evidence '{task} was closed without proof'");
-        if let Some(step) = recheck(store, &Task::get(store, task)?)? {
-            return Ok(step.with_option("Reject", close, "The goal is closed all the same."));
-        }
-        (CLOSE, "has no work left, but a task that was closed without proof", close)
-    } else if let Some(done) = queue.having(store, &[TaskStatus::Done])? {
-        (CLOSE, "has no work left", format!("{close} --evidence '{} is done'", done.id))
-    } else if queue.having(store, &[TaskStatus::Cancelled, TaskStatus::Waived])?.is_some() {
-        let command = format!("pcl goal cancel {id} --summary 'Its tasks were given up'");
-        (CLOSE, "has only tasks that were given up", command)
-    } else {
-        let command = format!("pcl loop run feature_coverage --goal {id}");
-        (COVER, "needs a task, from `pcl start --goal`, or a run", command)
-    };
-    let reason = format!("{id} {state}: {}", goal.title);
-    Ok(rule.step(Target::Goal(goal), reason, command))
 }

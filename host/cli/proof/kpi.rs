@@ -63,7 +63,7 @@ pub struct ProofFigures {
     pub passing_proof_rate: Ratio,
 }
 
-#[derive(Clone, Copy, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Serialize, JsonSchema)]
 pub struct Ratio {
     /// `null` when there is nothing to divide by.
     pub value: Option<f64>,

@@ -11,6 +11,7 @@ pub mod finish;
 pub mod gate;
 pub mod kpi;
 pub mod landing;
+mod lapse;
 mod line_sum;
 pub mod listing;
 mod own_base;
@@ -26,6 +27,7 @@ pub mod worktree;
 
 pub use finish::Finish;
 pub use kpi::Kpi;
+pub use lapse::{Lapse, lapses};
 pub use packet::Packet;
 use progress::announce;
 pub use resume::Resume;

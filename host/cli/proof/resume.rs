@@ -7,27 +7,31 @@ use pcl_base::error::{Exit, Result};
 use pcl_base::json::spelled;
 use pcl_base::{files, json};
 use pcl_component::wit::proof::{CheckStatus, ProofState};
-use pcl_store::records::{Goal, Task, TaskStatus};
+use pcl_store::records::{Goal, Task, TaskHistory, TaskNote, TaskStatus};
 use pcl_store::{Id, Kind, Record, Store};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::status::{self, TaskProof};
-use super::{prove_command, work};
+use super::{Lapse, lapses, prove_command, work};
 use crate::command::{Invocation, Run};
-use crate::next;
+use crate::next::{self, Asker, Holder};
 use crate::output::{Page, Printable, Report};
 
 /// This is read at the start of every piece of work, so it stays short.
 const MOST_TASKS: usize = 20;
 const SHOWN_CONCERNS: usize = 5;
 const SHOWN_PATHS: usize = 8;
+const SHOWN_NOTES: usize = 5;
+const NOTE_CHARS: usize = 500;
 
 #[derive(Default, clap::Args)]
 pub struct Resume {
     /// A task or goal [default: the tasks in progress, and the one last checked]
     #[arg(long, value_name = "ID")]
     pub target: Option<String>,
+    #[command(flatten)]
+    pub asker: Asker,
     /// The form to print; `json` is the same as --json
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
@@ -56,7 +60,7 @@ pub struct Resumed {
 pub struct Standing {
     pub contract_version: &'static str,
     pub generated_at: String,
-    /// The one named, or else the first of `tasks`.
+    /// The one named, or else the first of `tasks` that is nobody else's.
     pub target: Option<Target>,
     /// The target's status, in capitals.
     pub current_state: String,
@@ -83,11 +87,20 @@ pub struct TaskStanding {
     /// The other worktree that has it, if it is not this one's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub worktree: Option<PathBuf>,
+    /// Present if it is somebody else's: where it is in progress, or whom it is assigned to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub held: Option<String>,
     /// Whether it is done on somebody's word alone.
     pub closed_without_proof: bool,
     pub proof: TaskProof,
     /// Files that are not as the newest run of the checks saw them.
     pub changed_since_proof: Vec<String>,
+    /// What is left to do, if it is done and its proof is not of the files here.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lapse: Option<Lapse>,
+    /// The newest few, oldest first.
+    pub notes: Vec<TaskNote>,
+    pub earlier_note_count: usize,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -105,7 +118,7 @@ impl Run for Resume {
             Err(error) if error.exit == Exit::NotInitialized && self.target.is_none() => {
                 Standing::before_any_work(invocation)
             }
-            project => Standing::of(invocation, &Store::open(&project?)?, self.target.as_deref())?,
+            project => Standing::of(invocation, &Store::open(&project?)?, &self)?,
         };
         invocation.guest.mask_all(handoff_packet.texts())?;
         let format = if self.json { Format::Json } else { self.format };
@@ -141,73 +154,67 @@ impl Standing {
     fn texts(&mut self) -> Vec<&mut String> {
         let mut texts = vec![&mut self.summary, &mut self.next_safe_action.text];
         texts.extend(&mut self.blockers);
-        texts.extend(self.tasks.iter_mut().map(|task| &mut task.title));
+        for task in &mut self.tasks {
+            texts.push(&mut task.title);
+            texts.extend(task.notes.iter_mut().map(|note| &mut note.text));
+        }
         texts
     }
 
-    fn of(invocation: &Invocation, store: &Store, named: Option<&str>) -> Result<Self> {
+    fn of(invocation: &Invocation, store: &Store, resume: &Resume) -> Result<Self> {
+        let (named, owner) = (resume.target.as_deref(), resume.asker.name());
         // This also refuses a target that is no task or goal.
-        let step = store.snapshot(|| next::decide(store, invocation.now, named))?;
+        let step = next::advise(invocation, store, named, owner)?;
         let named = named.and_then(Id::parse);
-        let goal =
-            named.filter(|id| id.kind == Kind::Goal).map(|id| Goal::get(store, id)).transpose()?;
-        let mut rows = match (&goal, named) {
-            (Some(goal), _) => Task::of(store, goal.id)?,
-            (None, Some(task)) => vec![Task::get(store, task)?],
-            (None, None) => recent_work(store)?,
+        let mut goal = None;
+        let mut rows = match named {
+            Some(id) if id.kind == Kind::Goal => {
+                goal = Some(Goal::get(store, id)?);
+                Task::of(store, id)?
+            }
+            Some(id) => vec![Task::get(store, id)?],
+            None => recent_work(store)?,
         };
-        // Open work comes first, this worktree's before the others', and then what finished last.
+        // Open work comes first, with the next step's own at its head, and then what finished last.
         let here = Task::ids(&work::tasks_here(store, None)?);
         rows.sort_by_key(|task| {
             let finished = task.status.is_finished().then(|| Reverse(task.updated_at.clone()));
-            (finished, !here.contains(&task.id))
+            (finished, step.task() != Some(task.id), !here.contains(&task.id))
         });
-        rows.truncate(MOST_TASKS);
-        let tasks = examine(invocation, store, rows)?;
+        // The tasks that were closed last stand at the end, and keep their place.
+        let closed = if named.is_none() {
+            rows.iter().filter(|it| it.status.is_finished()).count()
+        } else {
+            0
+        };
+        let open_end = rows.len() - closed;
+        rows.drain((MOST_TASKS - closed).min(open_end)..open_end);
+        let tasks = examine(invocation, store, rows, owner)?;
 
-        let first = tasks.first().map(|task| (task.id, task.status.to_string(), task.sentence()));
-        let subject = goal.map(|Goal { id, status, title, .. }| {
-            (id, status.to_string(), format!("{id} is {status}: {title}"))
-        });
-        let (id, state, summary) = subject.or(first).map_or(
-            (None, "idle".into(), "No task is in progress.".into()),
-            |(id, state, summary)| (Some(id), state, summary),
-        );
-        let to_prove_again = lapsed_in_the_way(&tasks, named, &step);
+        let (mut target, mut state) = (None, "idle".to_owned());
+        let mut summary = "No task is in progress.".to_owned();
+        if let Some(Goal { id, status, title, .. }) = goal {
+            (target, state) = (Some(id), status.to_string());
+            summary = format!("{id} is {status}: {title}");
+        } else if step.asks_for_owner() {
+            summary = "Several owners have tasks in progress here.".into();
+        } else if let Some(task) = tasks.iter().find(|it| named.is_some() || it.is_ours()) {
+            (target, state) = (Some(task.id), task.status.to_string());
+            summary = task.sentence();
+        } else if tasks.iter().any(|task| task.held.is_some()) {
+            summary = "No task of yours is in progress here.".into();
+        }
         Ok(Self {
             contract_version: "resume/v1",
             generated_at: invocation.now.to_string(),
-            target: id.map(|id| Target { r#type: id.kind.entity(), id }),
+            target: target.map(|id| Target { r#type: id.kind.entity(), id }),
             current_state: state.to_uppercase(),
             summary,
             blockers: if step.blocking { vec![step.reason.clone()] } else { vec![] },
-            next_safe_action: match to_prove_again {
-                Some(task) => Action { command: prove_command(task.id), text: task.sentence() },
-                None => Action { command: step.command, text: step.reason },
-            },
+            next_safe_action: Action { command: step.command, text: step.reason },
             tasks,
         })
     }
-}
-
-/// The task that was asked about, or the last one checked of a goal that would now be closed.
-fn lapsed_in_the_way<'a>(
-    tasks: &'a [TaskStanding],
-    named: Option<Id>,
-    step: &next::Step,
-) -> Option<&'a TaskStanding> {
-    let closing = match &step.target {
-        Some(next::Target::Goal(goal)) if step.r#type == "close_goal" => Some(goal.id),
-        _ => None,
-    };
-    let at_stake = |task: &&TaskStanding| {
-        Some(task.id) == named || closing.is_some() && task.goal_id == closing
-    };
-    tasks
-        .iter()
-        .filter(at_stake)
-        .max_by_key(|task| task.proof.evidence_id)
-        .filter(|it| it.has_lapsed())
 }
 
 fn recent_work(store: &Store) -> Result<Vec<Task>> {
@@ -218,7 +225,6 @@ fn recent_work(store: &Store) -> Result<Vec<Task>> {
     {
         closed.push(last);
     }
-    tasks.truncate(MOST_TASKS - closed.len());
     for task in closed {
         if !Task::ids(&tasks).contains(&task.id) {
             tasks.push(task);
@@ -227,40 +233,51 @@ fn recent_work(store: &Store) -> Result<Vec<Task>> {
     Ok(tasks)
 }
 
-fn examine(invocation: &Invocation, store: &Store, tasks: Vec<Task>) -> Result<Vec<TaskStanding>> {
+fn examine(
+    invocation: &Invocation,
+    store: &Store,
+    tasks: Vec<Task>,
+    owner: Option<&str>,
+) -> Result<Vec<TaskStanding>> {
     let (proofs, tree) = status::with_tree(invocation, store, &Task::ids(&tasks))?;
+    let mut lapses = lapses(&invocation.guest, store, tasks.iter().zip(&proofs))?;
     let mut standings = Vec::new();
     for (task, proof) in tasks.into_iter().zip(proofs) {
-        let mut changed_since_proof = vec![];
-        if let (Some(packet), Some(tree)) = (&proof.packet, &tree)
-            && matches!(proof.state, ProofState::Stale | ProofState::Failed)
-        {
-            changed_since_proof =
-                status::changed_since(&invocation.guest, store.project(), tree, packet);
-        }
-        standings.push(TaskStanding {
+        let mut notes = TaskHistory::of(store, task.id)?.notes();
+        let earlier_note_count = notes.len().saturating_sub(SHOWN_NOTES);
+        notes.drain(..earlier_note_count);
+        let mut standing = TaskStanding {
             worktree: work::elsewhere(store, task.id)?,
+            held: Holder::of(store, &task, owner)?.map(|holder| holder.to_string()),
             closed_without_proof: task.is_closed_without_proof(store)?,
+            lapse: lapses.remove(&task.id),
             id: task.id,
             title: task.title,
             status: task.status,
             owner: task.owner,
             goal_id: task.related_goal_id,
             proof,
-            changed_since_proof,
-        });
+            changed_since_proof: vec![],
+            notes,
+            earlier_note_count,
+        };
+        // Another's work differs from this tree in every file, which says nothing.
+        if let (Some(packet), Some(tree)) = (&standing.proof.packet, &tree)
+            && matches!(standing.proof.state, ProofState::Stale | ProofState::Failed)
+            && standing.is_ours()
+        {
+            standing.changed_since_proof =
+                status::changed_since(&invocation.guest, store.project(), tree, packet);
+        }
+        standings.push(standing);
     }
     Ok(standings)
 }
 
 impl TaskStanding {
-    /// Done, on proof that no longer holds.
-    fn has_lapsed(&self) -> bool {
-        self.status == TaskStatus::Done
-            && matches!(
-                self.proof.state,
-                ProofState::Stale | ProofState::Failed | ProofState::Damaged
-            )
+    /// Whether its work is here, and nobody else's.
+    fn is_ours(&self) -> bool {
+        self.held.is_none() && !matches!(self.lapse, Some(Lapse::Unmerged { .. }))
     }
 
     fn sentence(&self) -> String {
@@ -271,6 +288,7 @@ impl TaskStanding {
             _ if self.closed_without_proof => "closed without proof".into(),
             ProofState::None => "it has no proof".into(),
             ProofState::Failed => "its last checks failed".into(),
+            ProofState::Stale if !self.is_ours() => "its proved work is not here".into(),
             ProofState::Landed => "its proved work has landed on the default branch".into(),
             ProofState::Discarded => "its proved work was discarded".into(),
             state => format!("its proof is {}", spelled(state)),
@@ -285,8 +303,8 @@ impl TaskStanding {
         if let Some((packet, when)) = self.proof.evidence_id.zip(self.proof.checked_at.as_ref()) {
             page.line(format_args!("- checked at {when}, in {packet}"));
         }
-        if let Some(folder) = self.worktree.as_ref().filter(|_| !self.status.is_finished()) {
-            page.line(format_args!("- in the worktree at {}", folder.display()));
+        if let Some(held) = &self.held {
+            page.line(format_args!("- it is {held}"));
         }
         for (label, lines) in [("", &self.proof.problems), ("risk: ", &self.proof.risks)] {
             for line in lines.iter().take(SHOWN_CONCERNS) {
@@ -307,12 +325,34 @@ impl TaskStanding {
                 if rest.is_empty() { "".into() } else { format!(" and {} more", rest.len()) };
             page.line(format_args!("- changed since: {}{more}", shown.join(", ")));
         }
-        if self.has_lapsed() {
-            page.line(format_args!("- to prove it again: {}", prove_command(self.id)));
-        } else if self.proof.state == ProofState::Landed {
-            page.line("- to check all landed work in one run: pcl finish --landed");
+        match &self.lapse {
+            Some(Lapse::ProveAgain) => {
+                page.line(format_args!("- to prove it again: {}", prove_command(self.id)));
+            }
+            Some(Lapse::Unmerged { branch: Some(branch) }) => {
+                page.line(format_args!("- its work is on the branch {branch}"));
+            }
+            None if self.proof.state == ProofState::Landed => {
+                page.line("- to check all landed work in one run: pcl finish --landed");
+            }
+            _ => {}
         }
+        self.render_notes(page);
         page.line("");
+    }
+
+    fn render_notes(&self, page: &mut Page) {
+        let mut is_cut = self.earlier_note_count > 0;
+        for note in &self.notes {
+            let whole = note.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
+            let start: String = whole.chars().take(NOTE_CHARS).collect();
+            let ellipsis = if start.len() < whole.len() { "…" } else { "" };
+            is_cut |= !ellipsis.is_empty();
+            page.line(format_args!("- note: {start}{ellipsis}"));
+        }
+        if is_cut {
+            page.line(format_args!("- all its notes: pcl task read {}", self.id));
+        }
     }
 }
 
@@ -326,8 +366,22 @@ impl Report for Resumed {
         if target.as_ref().is_none_or(|target| target.id.kind == Kind::Goal) {
             page.block(&format!("{}\n\n", pcl_base::terminal::one_line(summary)));
         }
+        let is_target = |task: &TaskStanding| target.as_ref().is_some_and(|it| it.id == task.id);
+        let mut of_others = Vec::new();
         for task in tasks {
-            task.render(page);
+            match &task.held {
+                Some(held) if !is_target(task) => {
+                    of_others.push(format!("- {} is {held}: {}", task.id, task.title));
+                }
+                _ => task.render(page),
+            }
+        }
+        if !of_others.is_empty() {
+            page.line("## Others have these; leave them alone");
+            for line in of_others {
+                page.line(line);
+            }
+            page.line("");
         }
         page.line("## Next");
         page.line(&next_safe_action.text);

@@ -3,11 +3,15 @@
 
 const MORE_AT_ONCE = 50;
 const PRESSED = "aria-pressed";
+const TASK_ADDRESS = /^#t-\w+$/i;
 
 const all = (/** @type {string} */ selector, /** @type {ParentNode} */ within = document) =>
   /** @type {HTMLElement[]} */ ([...within.querySelectorAll(selector)]);
 const one = (/** @type {string} */ selector, /** @type {ParentNode} */ within = document) =>
   /** @type {HTMLElement} */ (within.querySelector(selector));
+const element = (/** @type {string} */ tag, /** @type {object} */ properties) =>
+  Object.assign(document.createElement(tag), properties);
+const number = (/** @type {number} */ count) => count.toLocaleString("en");
 
 const drawer = /** @type {HTMLDialogElement} */ (one("#drawer"));
 const query = /** @type {HTMLInputElement | null} */ (one("#query"));
@@ -15,6 +19,12 @@ const owner = /** @type {HTMLSelectElement | null} */ (one("#owner"));
 const tasks = new Map(all("[data-task]").map((task) => [task.dataset.task ?? "", task]));
 const details = (/** @type {HTMLElement} */ task) =>
   /** @type {HTMLTemplateElement} */ (one("template", task)).content;
+
+/** `t-1` is `T-0001`, as on the command line. */
+const asId = (/** @type {string} */ word) =>
+  word.replace(/^t-0*(\d+)$/i, (_, digits) => `T-${digits.padStart(4, "0")}`);
+
+// Paging
 
 /** A list that shows its first few matching items, and more when asked. */
 class Pager {
@@ -24,20 +34,15 @@ class Pager {
     /** @type {HTMLElement[]} */
     this.matching = this.items;
     this.shown = 0;
-    this.button = Object.assign(document.createElement("button"), { className: "more" });
-    this.button.addEventListener("click", () => {
-      const next = this.matching[this.shown];
-      this.show(this.shown + MORE_AT_ONCE);
-      one("a, button", next)?.focus();
-    });
+    this.button = element("button", { className: "more", type: "button" });
+    this.button.addEventListener("click", () => this.focus(this.shown));
     list.after(this.button);
-    this.keep(() => true);
+    this.show(Number(list.dataset.shown));
   }
 
   keep(/** @type {(item: HTMLElement) => boolean} */ matches) {
     this.matching = this.items.filter(matches);
     this.show(Number(this.list.dataset.shown));
-    return this.matching.length;
   }
 
   show(/** @type {number} */ count) {
@@ -47,89 +52,195 @@ class Pager {
     const rest = this.matching.length - visible.size;
     this.button.hidden = rest === 0;
     this.button.textContent =
-      rest > MORE_AT_ONCE ? `Show ${MORE_AT_ONCE} of ${rest} more` : `Show ${rest} more`;
+      rest > MORE_AT_ONCE ? `Show ${MORE_AT_ONCE} of ${number(rest)} more` : `Show ${rest} more`;
+    this.list.classList.add("paged");
     this.list.classList.toggle("none", visible.size === 0);
+  }
+
+  /** Moves to a matching item, showing more if it lies past those shown. */
+  focus(/** @type {number} */ position) {
+    const item = this.matching[position];
+    if (!item) return;
+    if (position >= this.shown) this.show(position + MORE_AT_ONCE);
+    const control = one(":scope > a.card, :scope > button", item);
+    if (!control) item.tabIndex = -1;
+    (control ?? item).focus();
   }
 }
 
-const pagers = all("[data-shown]").map((list) => new Pager(list));
-const columns = pagers.filter((pager) => pager.list.closest(".column"));
-
-/** `t-1` is `T-0001`, as on the command line. */
-const asId = (/** @type {string} */ word) =>
-  word.replace(/^([a-z]+)-(\d+)$/i, (_, kind, number) => `${kind}-${number.padStart(4, "0")}`);
-
-/** @type {Map<HTMLElement, string>} */
-const texts = new Map();
-
-/** A task's card, description and files. Other tasks' ids are left out, so an id finds one task. */
-function textOf(/** @type {HTMLElement} */ task) {
-  if (!texts.has(task)) {
-    const own = all(".line, .title, .badge:not(.after)", task);
-    const parts = [...own, ...all(".prose, .files code", details(task))];
-    texts.set(
-      task,
-      parts
-        .map((part) => part.textContent)
-        .join(" ")
-        .toLowerCase(),
+/** Pages the lists in a part of the page, and sets what stands in backticks as code. */
+function enliven(/** @type {ParentNode} */ part) {
+  for (const sentence of all(".sentence", part)) {
+    const pieces = (sentence.textContent ?? "").split(/`([^`\n]+)`/);
+    const isCode = (/** @type {number} */ position) => position % 2 === 1;
+    sentence.replaceChildren(
+      ...pieces.map((text, at) => (isCode(at) ? element("code", { textContent: text }) : text)),
     );
   }
-  return texts.get(task) ?? "";
+  return all("[data-shown]", part).map((list) => new Pager(list));
+}
+
+const columns = enliven(document).filter((pager) => pager.list.closest(".column"));
+
+// Filtering
+
+/** Lower case without accents, so that `İstanbul` and `résumé` are found however they are typed. */
+const fold = (/** @type {string} */ text) =>
+  text
+    .normalize("NFKD")
+    .toUpperCase()
+    .toLowerCase()
+    .replace(/[\u0300-\u036f]|[\u064b-\u065f]/g, "")
+    .replaceAll("ς", "σ");
+
+/** A path as people paste one: quoted, from `./`, with backslashes, or with a line after it. */
+const asPath = (/** @type {string} */ word) =>
+  word
+    .replaceAll("\\", "/")
+    .replace(/^["'`(]+|["'`),.;:]+$/g, "")
+    .replace(/(:\d+)+$/, "")
+    .replace(/^(\.{1,2}\/)+/, "");
+
+const looksLikePath = (/** @type {string} */ word) => /\/|.\.[a-z]/.test(word);
+
+/**
+ * @typedef {object} Searched
+ * @property {string} text
+ * @property {string[]} paths
+ */
+/** @type {Map<HTMLElement, Searched>} */
+const searched = new Map();
+
+/** A task's words, and its files with those that its words name. Each path begins with `/`. */
+function searchedOf(/** @type {HTMLElement} */ task) {
+  let found = searched.get(task);
+  if (!found) {
+    const textsOf = (/** @type {HTMLElement[]} */ parts) =>
+      parts.map((part) => fold(part.textContent ?? ""));
+    const own = all(".line, .title, .badge:not(.after)", task);
+    const words = textsOf([...own, ...all(".searched", details(task))]).join(" ");
+    const files = textsOf(all(".path", details(task)));
+    const named = words.split(/\s+/).map(asPath).filter(looksLikePath);
+    const paths = [...files, ...named].map((path) => `/${path}`.replace("//", "/"));
+    found = { text: `${words} ${files.join(" ")}`, paths };
+    searched.set(task, found);
+  }
+  return found;
+}
+
+/** @returns {(task: HTMLElement) => boolean} */
+function testFor(/** @type {string} */ word) {
+  if (/^t-\d+$/.test(word)) return (task) => task.dataset.task === asId(word);
+  const path = asPath(word);
+  if (!looksLikePath(path)) return (task) => searchedOf(task).text.includes(path || word);
+
+  // A path matches from the start of a name, so `tax.py` is not in `syntax.py`.
+  const isAbsolute = /^(\/|[a-z]:\/)/.test(path);
+  const wanted = `/${path}`.replace("//", "/");
+  const isFile = (/** @type {string} */ file) =>
+    file.endsWith(wanted) || (isAbsolute && wanted.endsWith(file));
+  const hasFile = (/** @type {HTMLElement} */ task) => searchedOf(task).paths.some(isFile);
+  if ([...tasks.values()].some(hasFile)) return hasFile;
+  // It may be a folder, or half typed.
+  return (task) => searchedOf(task).paths.some((file) => file.includes(wanted));
 }
 
 function filter() {
-  const words = query?.value.toLowerCase().split(/\s+/).filter(Boolean) ?? [];
+  const words = fold(query?.value ?? "").split(/\s+/);
+  const tests = words.filter(Boolean).map(testFor);
   const goal = one(`.goal[${PRESSED}=true]`)?.getAttribute("value");
-  const matches = (/** @type {HTMLElement} */ task) =>
-    (!goal || task.dataset.goal === goal) &&
-    (!owner?.value || task.dataset.owner === owner.value) &&
-    words.every((word) => textOf(task).includes(word) || textOf(task).includes(asId(word)));
+  if (goal) tests.unshift((task) => task.dataset.goal === goal);
+  if (owner?.value) tests.unshift((task) => task.dataset.owner === owner.value);
+
   let total = 0;
   for (const column of columns) {
-    const count = column.keep(matches);
-    one(".count", column.list.parentElement ?? document).textContent = `${count}`;
+    column.keep((task) => tests.every((test) => test(task)));
+    const count = column.matching.length;
+    one(".count", column.list.parentElement ?? document).textContent = number(count);
     total += count;
   }
   const isFiltered = total < tasks.size;
   one("#tasks").classList.toggle("filtered", isFiltered);
-  one("#matches").textContent = isFiltered ? `${total} of ${tasks.size}` : `${total}`;
+  one("#matches").textContent = number(total) + (isFiltered ? ` of ${number(tasks.size)}` : "");
+  Object.assign(one("#chosen-goal"), { hidden: !goal, textContent: `${goal} ×` });
 }
+
+function chooseGoal(/** @type {HTMLElement | null} */ chosen) {
+  for (const goal of all(".goal")) goal.setAttribute(PRESSED, `${goal === chosen}`);
+  filter();
+  if (chosen) one("#tasks .heading").scrollIntoView({ block: "nearest" });
+}
+
+// The drawer
 
 /** Shows the task that the address names, so that Back and shared links work. */
 function followAddress() {
-  const task = tasks.get(asId(location.hash.slice(1)).toUpperCase());
-  if (!task) return drawer.close();
-  const title = Object.assign(document.createElement("h2"), { id: "drawer-title" });
-  title.textContent = one(".title", task).textContent;
-  const parts = [one(".line", task).cloneNode(true), title, details(task).cloneNode(true)];
-  one("#drawer-body").replaceChildren(...parts);
+  if (!TASK_ADDRESS.test(location.hash)) return drawer.close();
+  const id = asId(location.hash.slice(1));
+  const task = tasks.get(id);
+  const title = element("h2", { id: "drawer-title", dir: "auto" });
+  if (task) {
+    title.textContent = one(".title", task).textContent;
+    one("#drawer-head").replaceChildren(one(".line", task).cloneNode(true));
+    one("#drawer-body").replaceChildren(title, details(task).cloneNode(true));
+  } else {
+    title.textContent = `There is no task ${id} here`;
+    const textContent = "It may be newer than this page. Run `pcl render` to bring it up to date.";
+    one("#drawer-head").replaceChildren();
+    one("#drawer-body").replaceChildren(title, element("p", { className: "sentence", textContent }));
+  }
   for (const link of all(".links a", drawer)) {
     const other = tasks.get(link.textContent ?? "");
-    if (other) link.append(` · ${one(".title", other).textContent}`);
+    if (other) link.append(" · ", element("bdi", { textContent: one(".title", other).textContent }));
   }
-  if (drawer.open) one(".close").focus();
-  else drawer.showModal();
+  enliven(drawer);
+  if (!drawer.open) drawer.showModal();
+  drawer.scrollTop = 0;
+  drawer.focus();
 }
 
+drawer.addEventListener("close", () => {
+  if (!drawer.open && TASK_ADDRESS.test(location.hash)) history.pushState(null, "", "#");
+});
+
+/** Whether the first press of this click, or of this run of clicks, was in the open drawer. */
+let beganInDrawer = false;
+let beganOnBackdrop = false;
+
+const isOnBackdrop = (/** @type {MouseEvent} */ event) =>
+  event.target === drawer && event.clientX < drawer.getBoundingClientRect().left;
+
+/** The second half of a double click on a card lands on the drawer that the first half opened. */
+const isStray = (/** @type {MouseEvent} */ event) =>
+  drawer.open && event.detail > 1 && !beganInDrawer;
+
+addEventListener("mousedown", (event) => {
+  if (event.detail <= 1) beganInDrawer = drawer.open;
+  beganOnBackdrop = isOnBackdrop(event);
+  if (isStray(event)) event.preventDefault();
+});
+
+// Keys and clicks
+
 function moveFocus(/** @type {HTMLElement} */ card, /** @type {number[]} */ [across, down]) {
-  const grid = columns
-    .map((column) => all("li:not([hidden]) > .card", column.list))
-    .filter((cards) => cards.length);
-  const column = grid.findIndex((cards) => cards.includes(card));
-  const row = grid[column].indexOf(card) + down;
-  const cards = grid[column + across];
-  cards?.[Math.min(row, cards.length - 1)]?.focus();
+  const filled = columns.filter((column) => column.matching.length > 0);
+  const from = filled.findIndex((column) => column.list.contains(card));
+  const row = filled[from].matching.findIndex((item) => item.contains(card)) + down;
+  const to = filled[from + across];
+  if (row < 0) query?.focus();
+  else if (across === 0) to.focus(row);
+  else to?.focus(Math.min(row, to.shown - 1, to.matching.length - 1));
 }
 
 async function copy(/** @type {HTMLElement} */ command) {
-  // Selected as well, for browsers that keep the clipboard from local files.
-  getSelection()?.selectAllChildren(command);
-  await navigator.clipboard?.writeText(command.textContent ?? "").then(
-    () => command.classList.add("copied"),
-    () => {},
-  );
-  setTimeout(() => command.classList.remove("copied"), 1500);
+  try {
+    await navigator.clipboard.writeText(command.textContent ?? "");
+    command.classList.add("copied");
+    setTimeout(() => command.classList.remove("copied"), 1500);
+  } catch {
+    // Some browsers keep the clipboard from local files. Selected, it is one key away.
+    getSelection()?.selectAllChildren(command);
+  }
 }
 
 /** @type {Record<string, number[]>} */
@@ -137,7 +248,7 @@ const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], Arrow
 
 addEventListener("keydown", (event) => {
   const target = /** @type {HTMLElement} */ (event.target);
-  if (event.altKey || event.ctrlKey || event.metaKey) return;
+  if (event.altKey || event.ctrlKey || event.metaKey || event.isComposing || drawer.open) return;
   if (event.key === "/" && target !== query) query?.focus();
   else if (event.key === "ArrowDown" && target === query) one("li:not([hidden]) > .card")?.focus();
   else if (event.key in ARROWS && target.matches(".card")) moveFocus(target, ARROWS[event.key]);
@@ -146,24 +257,19 @@ addEventListener("keydown", (event) => {
 });
 
 addEventListener("click", (event) => {
-  const target = /** @type {HTMLElement} */ (event.target);
-  const button = target.closest("button");
-  if (target === drawer || button?.matches(".close")) drawer.close();
-  if (button?.matches(".command")) copy(button);
-  if (button?.matches(".goal")) {
-    const wasPressed = button.getAttribute(PRESSED) === "true";
-    for (const goal of all(".goal"))
-      goal.setAttribute(PRESSED, `${goal === button && !wasPressed}`);
-    filter();
-  }
+  if (isStray(event)) return event.preventDefault();
+  const button = /** @type {HTMLElement} */ (event.target).closest("button");
+  if ((beganOnBackdrop && isOnBackdrop(event)) || button?.matches(".close")) drawer.close();
+  else if (button?.matches(".command")) copy(button);
+  else if (button?.matches(`#chosen-goal, .goal[${PRESSED}=true]`)) chooseGoal(null);
+  else if (button?.matches(".goal")) chooseGoal(button);
 });
 
-drawer.addEventListener("close", () => {
-  if (!drawer.open && /^#t-\d+$/i.test(location.hash)) history.pushState(null, "", "#");
-});
 addEventListener("input", filter);
 addEventListener("hashchange", followAddress);
 followAddress();
+
+// The theme
 
 const theme = document.documentElement.style;
 one("#theme").addEventListener("click", () => {

@@ -119,7 +119,7 @@ fn goal_steps(store: &Store, now: Now, goal: Goal) -> Result<Vec<Step>> {
 }
 
 fn prove(store: &Store, task: &Task) -> Result<Step> {
-    if let Some(step) = next::wait_for_other_worktree(store, task)? {
+    if let Some(step) = next::wait_for_holder(store, task, None)? {
         return Ok(step.into());
     }
     let Task { id, title, .. } = task;
