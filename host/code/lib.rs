@@ -18,3 +18,4 @@ pub mod settings;
 pub mod source;
 pub mod syntax;
 pub mod test_results;
+pub mod tokenize;

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 /// A name that more files than this share, such as `models.py`, names none of them.
 const MOST_NAMESAKES: usize = 3;
-const MOST_MENTIONS: usize = 200;
+const MOST_MENTIONS: usize = 500;
 
 pub struct Mentions {
     /// With `/` between the steps of a path.
@@ -44,8 +44,8 @@ impl Mentions {
         Self { text, ends }
     }
 
-    /// In the order of the text. A path may come more than once.
-    pub fn resolve<'a>(&'a self, paths: impl Iterator<Item = &'a [u8]>) -> Vec<Named<'a>> {
+    /// In the order of the text, each with the offset where it ends. A path may come more than once.
+    pub fn resolve<'a>(&'a self, paths: impl Iterator<Item = &'a [u8]>) -> Vec<(usize, Named<'a>)> {
         let mut by_ending = FxHashMap::<Vec<u8>, Vec<&[u8]>>::default();
         for &end in &self.ends {
             by_ending.insert(last_run(&self.text.as_bytes()[..end]).to_ascii_lowercase(), vec![]);
@@ -68,9 +68,9 @@ impl Mentions {
             let alike = &by_ending[&last_run(before.as_bytes()).to_ascii_lowercase()];
             let best = best_fitting(before.as_bytes(), alike);
             if best.is_empty() {
-                named.push(Named::Unknown(last_word(before)));
+                named.push((end, Named::Unknown(last_word(before))));
             } else if best.len() <= MOST_NAMESAKES {
-                named.extend(best.into_iter().map(Named::Known));
+                named.extend(best.into_iter().map(|path| (end, Named::Known(path))));
             }
         }
         named
@@ -102,6 +102,10 @@ fn fit(text: &[u8], path: &[u8]) -> Option<Fit> {
         }
         let is_whole_path = start == 0;
         let stands_alone = match before.last() {
+            // An installed copy has other folders above it, and may lack a `src`.
+            Some(b'/') if steps.contains(&b'/') => {
+                is_whole_path || is_source_folder(&path[..start])
+            }
             Some(b'/') => leads_to_root(before) && (is_whole_path || before.ends_with(b"./")),
             Some(&byte) => !is_name_byte(byte),
             None => true,
@@ -118,6 +122,11 @@ fn leads_to_root(text: &[u8]) -> bool {
     let is_path_byte = |byte: &&u8| is_name_byte(**byte) || **byte == b'/';
     let folders = &text[text.len() - text.iter().rev().take_while(is_path_byte).count()..];
     matches!(folders, [b'/', ..] | b"./" | b"../" | b"a/" | b"b/")
+}
+
+fn is_source_folder(folders: &[u8]) -> bool {
+    let last = folders.trim_end_with(|c| c == '/').rsplit_str("/").next().unwrap_or_default();
+    matches!(last, b"src" | b"lib" | b"python" | b"packages" | b"crates")
 }
 
 fn last_run(text: &[u8]) -> &[u8] {
@@ -156,7 +165,7 @@ mod tests {
     fn known(text: &str) -> String {
         let mentions = Mentions::in_text(text);
         let mut found = Vec::new();
-        for named in mentions.resolve(PATHS.iter().map(|path| path.as_bytes())) {
+        for (_, named) in mentions.resolve(PATHS.iter().map(|path| path.as_bytes())) {
             if let Named::Known(path) = named {
                 found.push(path.to_str_lossy().into_owned());
             }
@@ -172,6 +181,7 @@ mod tests {
             ("(Syntax.py)", "src/syntax.py"),
             (r#"File "C:\work\shop\src\syntax.py", line 3"#, "src/syntax.py"),
             ("https://example.com/o/r/blob/main/src/syntax.py#L4", "src/syntax.py"),
+            ("venv/lib/site-packages/shop/tax/models.py:3", "shop/tax/models.py"),
             ("in tax/models.py", "shop/tax/models.py"),
             ("app/(shop)/[id]/page.js is slow", "app/(shop)/[id]/page.js"),
             ("read docs/my notes.md", "docs/my notes.md"),

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use super::paths;
 use crate::secrets::{FileSecrets, KnownSecrets};
-use crate::wit::impact::{Explanation, InspectedLead, LineRange, Sighting, Tie, Usage};
+use crate::wit::impact::{
+    Explanation, Focus, InspectedLead, LineRange, Relation, Sighting, Tie, Usage,
+};
 
 const MOST_RANGES: usize = 3;
 /// Sightings this many lines apart or fewer back each other up.
@@ -14,7 +16,16 @@ const WEAKEST_SHARE: f32 = 0.4;
 
 pub fn explain(inspected: &InspectedLead, known: &KnownSecrets) -> Explanation {
     let places = best_places(inspected, known);
-    let seen = places.first().map(|(sighting, _)| describe_sighting(sighting));
+    let mut seen = places.first().map(|(sighting, _)| describe_sighting(sighting));
+    let mut ranges: Vec<LineRange> = places.into_iter().map(|(_, range)| range).collect();
+    let lead = &inspected.lead;
+    if let Some(focus) = lead.focus.as_ref().filter(|it| !holds_secret(inspected, it, known)) {
+        seen = Some(describe_focus(focus));
+    }
+    if ranges.is_empty() {
+        let likeliest = lead.passages.iter().flatten().take(MOST_RANGES);
+        ranges.extend(likeliest.map(|it| LineRange { start: it.start, end: it.end }));
+    }
     // A tie to another guess is worth its words only where there is nothing to see in the file.
     let is_worthwhile = |tie: &&Tie| seen.is_none() || !matches!(tie, Tie::ChangesWith(_));
     let mut ties = inspected.lead.ties.iter().filter(is_worthwhile).map(describe_tie);
@@ -22,7 +33,7 @@ pub fn explain(inspected: &InspectedLead, known: &KnownSecrets) -> Explanation {
         [seen.clone(), ties.next(), ties.next()].into_iter().flatten().take(2).collect();
     Explanation {
         reason: if clauses.is_empty() { "has similar words".into() } else { clauses.join("; ") },
-        ranges: places.into_iter().map(|(_, range)| range).collect(),
+        ranges,
         is_test: paths::is_test(&inspected.lead.path),
     }
 }
@@ -70,12 +81,21 @@ fn best_places<'a>(
         lines.get(number.wrapping_sub(1)).is_some_and(|line| secrets.is_on(line))
     };
 
+    // Any code has `if` and `int`. A plain word says something only where it is defined, where the
+    // project defines it, or in prose.
+    let is_telling = |sighting: &Sighting| {
+        let clue = lead.clues.get(sighting.clue as usize);
+        let is_compound = sighting.name.chars().skip(1).any(|c| !c.is_ascii_lowercase());
+        is_compound
+            || matches!(sighting.usage, Usage::Defines | Usage::Mentions)
+            || clue.is_some_and(|clue| !clue.is_word)
+    };
     let floor = scored.first().map_or(0.0, |best| best.0 * WEAKEST_SHARE);
     let mut places: Vec<(&Sighting, LineRange)> = Vec::new();
     for (_, heart) in scored.into_iter().take_while(|(score, _)| *score >= floor) {
         let is_new = places.iter().all(|(taken, _)| taken.line.abs_diff(heart.line) > 2 * NEARBY);
         // A reason quotes the name at the first place, and a secret that two files share is a very rare name.
-        let is_unquotable = places.is_empty() && holds_secret(heart.line);
+        let is_unquotable = places.is_empty() && (!is_telling(heart) || holds_secret(heart.line));
         if is_new && places.len() < MOST_RANGES && !is_unquotable {
             places.push((heart, LineRange { start: heart.line, end: heart.line }));
         }
@@ -94,9 +114,35 @@ fn describe_sighting(sighting: &Sighting) -> String {
     format!("{verb} `{}`, line {}", sighting.name, sighting.line)
 }
 
+/// A secret that the task and a file share is a very rare name, and must not become the reason.
+fn holds_secret(inspected: &InspectedLead, focus: &Focus, known: &KnownSecrets) -> bool {
+    let text = inspected.text.as_deref().unwrap_or_default();
+    matches!(focus.relation, Relation::Uses(_)) && {
+        let line = text.lines().nth((focus.line as usize).saturating_sub(1));
+        line.is_some_and(|line| FileSecrets::new(&inspected.lead.path, text, known).is_on(line))
+    }
+}
+
+fn describe_focus(Focus { name, line, relation }: &Focus) -> String {
+    let place = match name {
+        Some(name) => format!("`{name}`, line {line},"),
+        None => format!("line {line}"),
+    };
+    match (relation, name) {
+        (Relation::Named, Some(name)) => format!("defines `{name}`, line {line}"),
+        (Relation::Uses(used), _) => format!("uses `{used}`, line {line}"),
+        (Relation::InTrace, _) => format!("{place} is in the stack trace"),
+        (Relation::AtGivenLine, _) => format!("{place} has a line that the task gives"),
+        (Relation::Quoted, _) => format!("{place} has text that the task quotes"),
+        (Relation::UsedBy(user), _) => format!("{place} is used by `{user}`"),
+        (Relation::Similar | Relation::Named, _) => format!("{place} has the task's words"),
+    }
+}
+
 fn describe_tie(tie: &Tie) -> String {
     match tie {
         Tie::NamedInTask => "named in the task".into(),
+        Tie::Pinned => "pinned".into(),
         Tie::PathWords(words) => format!("path has \"{}\"", words.join("\", \"")),
         Tie::Counterpart(path) => format!("named after {path}"),
         Tie::ChangedTogether((both, all)) => format!("changed together in {both} of {all} commits"),
@@ -125,6 +171,8 @@ mod tests {
                     source_path: None,
                     ties: vec![Tie::ChangedTogether((7, 9)), Tie::SameFolder],
                     clues: vec![Clue { text: "round_cents".into(), is_word: false, weight: 1.0 }],
+                    focus: None,
+                    passages: None,
                 },
                 sightings: vec![sighting(1, Usage::Imports), sighting(14, Usage::Calls)],
                 text: None,

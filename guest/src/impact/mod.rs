@@ -5,9 +5,11 @@ use crate::secrets::{self, KnownSecrets};
 use crate::wit::impact::*;
 
 mod borrowed;
+pub(crate) mod comments;
 mod explain;
 pub(crate) mod paths;
 mod rank;
+mod report;
 mod required;
 mod screen;
 mod search;
@@ -18,6 +20,10 @@ pub use paths::is_test;
 impl Guest for crate::Component {
     fn screen(request: ScreenRequest) -> Vec<SetAsideFile> {
         screen::set_aside(&request)
+    }
+
+    fn suspects(request: SuspectsRequest) -> Vec<u32> {
+        rank::suspects(&request.request)
     }
 
     fn rank(request: RankRequest) -> Ranking {

@@ -5,27 +5,37 @@ use std::collections::BTreeSet;
 
 use super::borrowed::{self, BorrowedFolders};
 use super::paths::{self, Area, PathParts};
-use crate::wit::impact::{Clue, FileKind, Lead, Name, RankRequest, Ranking, Tie};
+use super::rank;
+use crate::wit::impact::{Clue, FileKind, Lead, Name, RankRequest, Ranking, Task, Tie};
 
 /// As `ranking.leads` promises.
 const MOST_LEADS: usize = 20;
-/// A stack trace names many files. Past this many they are listed, but not ahead of the rest.
+/// Past this many, named files are listed, but not ahead of the rest.
 const MOST_PUT_FIRST: usize = 5;
 const MOST_NAMED: usize = 15;
+/// The confidence of a vendored definition that an instruction names, as a share of the best lead's.
+const ADDED_SHARE: f64 = 0.25;
+/// Enough, as a share of the best lead's confidence, to come before a named file too.
+const PINNED_SHARE: f64 = 2.0;
 const MOST_TESTS: usize = 3;
 const MOST_DEFINITIONS: usize = 2;
 /// The best leads whose tests are looked for, when there is no change.
 const LEADS_TESTED: usize = 3;
-/// The confidence of a file that is added to the list, as a share of the best lead's.
-const ADDED_SHARE: f64 = 0.25;
 
 pub fn add(request: &RankRequest, ranking: &mut Ranking) {
     let paths: Vec<&str> = request.files.paths.split_terminator('\0').collect();
     let mut list = List::new(request, &paths, std::mem::take(&mut ranking.leads));
     list.add_named_files();
+    list.add_pinned_files();
     list.add_borrowed_definitions();
     list.add_unread_tests(&ranking.further_tests);
     ranking.leads = list.finish();
+}
+
+/// The files that a task pins or gives by path. One may come more than once.
+pub fn asked_for(task: &Task) -> impl Iterator<Item = u32> {
+    let named = task.mentions.iter().flatten().map(|mention| mention.file);
+    task.pinned.iter().flatten().copied().chain(named)
 }
 
 struct List<'a> {
@@ -53,12 +63,29 @@ impl<'a> List<'a> {
     }
 
     fn add_named_files(&mut self) {
-        let mut named = self.request.named_files.clone().unwrap_or_default();
-        named.retain(|file| !self.changed.contains(file));
-        named.sort_by_key(|&file| self.place_of(file).unwrap_or(usize::MAX));
-        for (count, file) in named.into_iter().take(MOST_NAMED).enumerate() {
-            let share = if count < MOST_PUT_FIRST { 1.0 } else { ADDED_SHARE };
+        let Some(task) = &self.request.task else { return };
+        // A report gives paths in passing, and the ranking has weighed them. An instruction means them.
+        let is_instruction = rank::is_brief(task);
+        let mut named = Vec::new();
+        for mention in task.mentions.iter().flatten() {
+            let is_listed = named.iter().any(|(file, _)| *file == mention.file);
+            if !is_listed && !self.changed.contains(&mention.file) {
+                let is_in_title = mention.end as usize <= task.title.len();
+                named.push((mention.file, is_instruction || is_in_title));
+            }
+        }
+        named.sort_by_key(|&(file, _)| self.place_of(file).unwrap_or(usize::MAX));
+        for (count, (file, is_meant)) in named.into_iter().take(MOST_NAMED).enumerate() {
+            let share = if is_meant && count < MOST_PUT_FIRST { 1.0 } else { 0.0 };
             self.require(file, Some(Tie::NamedInTask), share);
+        }
+    }
+
+    fn add_pinned_files(&mut self) {
+        for &file in self.request.task.iter().flat_map(|task| task.pinned.iter().flatten()) {
+            if !self.changed.contains(&file) {
+                self.require(file, Some(Tie::Pinned), PINNED_SHARE);
+            }
         }
     }
 
@@ -83,8 +110,10 @@ impl<'a> List<'a> {
             FileKind::Withheld => false,
             _ => PathParts::given(self.paths[file as usize], &borrowed).area == Area::Borrowed,
         });
+        let share =
+            if self.request.task.as_ref().is_some_and(rank::is_brief) { ADDED_SHARE } else { 0.0 };
         for file in definers.into_iter().take(MOST_DEFINITIONS) {
-            self.require(file, None, ADDED_SHARE);
+            self.require(file, None, share);
         }
     }
 
@@ -125,7 +154,7 @@ impl<'a> List<'a> {
         }
         let tests = if counterparts.is_empty() { others } else { counterparts };
         for (file, tie) in tests.into_iter().take(MOST_TESTS) {
-            self.require(file, Some(tie), ADDED_SHARE);
+            self.require(file, Some(tie), 0.0);
         }
     }
 
@@ -155,7 +184,16 @@ impl<'a> List<'a> {
         }
         clues.sort_by(|a, b| b.weight.total_cmp(&a.weight));
         let path = self.paths[file as usize].into();
-        Lead { file, path, confidence: 0.0, source_path: None, ties: Vec::new(), clues }
+        Lead {
+            file,
+            path,
+            confidence: 0.0,
+            source_path: None,
+            ties: Vec::new(),
+            clues,
+            focus: None,
+            passages: None,
+        }
     }
 
     fn finish(self) -> Vec<Lead> {
@@ -173,7 +211,8 @@ impl<'a> List<'a> {
                 let Some(room) = room_for_others.checked_sub(1) else { continue };
                 room_for_others = room;
             }
-            lead.confidence = (lead.confidence / total_confidence * 1000.0).ceil() / 1000.0;
+            lead.confidence =
+                (lead.confidence / total_confidence.max(1.0) * 1000.0).ceil().max(1.0) / 1000.0;
             kept.push(lead);
         }
         kept
@@ -200,7 +239,7 @@ fn identifiers(request: &RankRequest) -> impl Iterator<Item = &Name> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::wit::impact::{Files, History};
+    use crate::wit::impact::{Files, History, Mention};
 
     const RANKED: u32 = 20;
 
@@ -214,8 +253,15 @@ mod tests {
             source_path: None,
             ties: Vec::new(),
             clues: Vec::new(),
+            focus: None,
+            passages: None,
         };
-        let mut ranking = Ranking { leads: (0..RANKED).map(lead).collect(), further_tests: vec![] };
+        let mut ranking = Ranking {
+            leads: (0..RANKED).map(lead).collect(),
+            further_tests: vec![],
+            changed_passages: None,
+            is_clear_match: None,
+        };
         let mut kinds = vec![FileKind::Code; paths.len()];
         for path in withheld {
             paths.push(path.to_string());
@@ -230,8 +276,17 @@ mod tests {
             history: History { lengths: vec![], files: vec![], subject_lengths: vec![] },
             changes: vec![],
             changed_files: vec![],
-            task: None,
-            named_files: Some(named.to_vec()),
+            task: Some(Task {
+                title: "Fix these".into(),
+                description: String::new(),
+                title_names: vec![],
+                description_names: vec![],
+                pairs: vec![],
+                name_offsets: None,
+                mentions: Some(named.iter().map(|&file| Mention { file, end: 0 }).collect()),
+                pinned: None,
+            }),
+            sources: None,
         };
         add(&request, &mut ranking);
         ranking.leads

@@ -2,9 +2,11 @@
 
 use std::cmp::Reverse;
 
+use sha2::{Digest, Sha256};
+
 use super::cost::{self, Cost};
 use super::{markdown, profile};
-use crate::wit::pack::{RoleProfile, SectionCost, SectionName, Shortfall};
+use crate::wit::pack::{Held, RoleProfile, SectionCost, SectionName, Shortfall};
 
 const TRUNCATION_NOTE: &str = "_Cut to fit the token budget; raise `--max-tokens` for the rest._\n";
 const SHORTENED_NOTE: &str = "Shortened; the rest is in";
@@ -12,14 +14,18 @@ const SHORTENED_NOTE: &str = "Shortened; the rest is in";
 /// A description that must be cut anyway leaves up to one part in this many to other sections.
 const SHARE_LEFT_BY_DESCRIPTION: u32 = 3;
 
+#[derive(Clone)]
 pub struct Section {
     name: SectionName,
     text: String,
     rule: Rule,
+    /// Of all that it has to say, shown or not.
+    digest: String,
     pub is_shown: bool,
     pub is_shortened: bool,
 }
 
+#[derive(Clone)]
 enum Rule {
     Required,
     /// Shown whole or not at all.
@@ -29,6 +35,7 @@ enum Rule {
 }
 
 /// The part of the target's section that may be cut.
+#[derive(Clone)]
 pub struct Body {
     pub notes: String,
     pub description: String,
@@ -46,23 +53,29 @@ pub struct Layout {
 
 impl Layout {
     /// Keeps everything if it fits, and otherwise goes by falling priority, skipping what does not.
+    /// `set_aside` is kept for a last section, as far as the parts that are never dropped allow.
     pub fn fit(
         title: String,
         mut sections: Vec<Section>,
         role: RoleProfile,
         budget: Cost,
-        source_follows: bool,
+        set_aside: Cost,
     ) -> Result<Self, Shortfall> {
         let title_cost = Cost::of(&title);
         let fixed = title_cost + sections.iter().map(Section::fixed_cost).sum();
         let mut wanted: Cost = sections.iter().map(Section::further_cost).sum();
         let whole = fixed + wanted;
-        let is_truncated = !whole.fits_in(budget);
-        let reserve = if is_truncated { fixed + cost_of_cutting(&sections) } else { fixed };
+        let is_truncated = !whole.fits_in(budget.saturating_sub(set_aside));
+        let least = fixed + cost_of_cutting(&sections);
+        // Saying that a pack was cut may cost more than what would be cut.
+        let is_truncated = is_truncated && !(whole.fits_in(least) && whole.fits_in(budget));
+        let reserve = if is_truncated { least } else { fixed };
         if reserve.tokens > budget.tokens {
             return Err(shortfall(&sections, title_cost.tokens, reserve.min(whole).tokens));
         }
-        let mut room = budget.saturating_sub(reserve);
+        let spare = budget.saturating_sub(if is_truncated { reserve } else { whole });
+        let set_aside = set_aside.min(spare);
+        let mut room = budget.saturating_sub(reserve + set_aside);
 
         // The sort is stable, so a tie goes to the section that is shown first.
         let mut by_priority: Vec<&mut Section> = sections.iter_mut().collect();
@@ -74,15 +87,14 @@ impl Layout {
                 room -= cost;
                 section.show_whole();
             } else if let Rule::Target(body) = &section.rule {
-                let share = room / SHARE_LEFT_BY_DESCRIPTION;
-                let left_for_others = if source_follows { share } else { share.min(wanted) };
+                let left_for_others = (room / SHARE_LEFT_BY_DESCRIPTION).min(wanted);
                 let kept = body.within(room - left_for_others);
                 room -= Cost::of(&kept);
                 section.text += &(kept + &body.shortened_note());
                 section.is_shortened = true;
             }
         }
-        Ok(Self { title, sections, room, is_truncated })
+        Ok(Self { title, sections, room: room + set_aside, is_truncated })
     }
 
     /// Adds a last section, if it fits.
@@ -97,6 +109,16 @@ impl Layout {
 
     pub fn names(&self, test: impl Fn(&Section) -> bool) -> Vec<SectionName> {
         self.sections.iter().filter(|it| test(it)).map(|it| it.name).collect()
+    }
+
+    pub fn has_text(&self, name: SectionName) -> bool {
+        self.sections.iter().any(|it| it.name == name && it.is_shown && !it.text.is_empty())
+    }
+
+    /// The digests of the sections that a later pack need not repeat.
+    pub fn digests(&self) -> Vec<String> {
+        let is_held = |it: &&Section| it.is_shown && !it.is_required() && !it.digest.is_empty();
+        self.sections.iter().filter(is_held).map(|section| section.digest.clone()).collect()
     }
 
     pub fn markdown(&self) -> String {
@@ -149,13 +171,35 @@ impl Section {
         Self { rule: Rule::Required, is_shown: true, ..Self::optional(name, heading, text) }
     }
 
+    /// With no text it takes no room, not even for its heading.
     pub fn optional(name: SectionName, heading: &str, text: &str) -> Self {
-        let text = format!("## {heading}\n\n{}", paragraph(text));
-        Self { name, text, rule: Rule::Optional, is_shown: false, is_shortened: false }
+        let digest =
+            if name == SectionName::CodeContextSource { String::new() } else { digest(text) };
+        let text = match text {
+            "" => String::new(),
+            text => format!("## {heading}\n\n{}", paragraph(text)),
+        };
+        Self { name, text, digest, rule: Rule::Optional, is_shown: false, is_shortened: false }
     }
 
     pub fn target(name: SectionName, heading: &str, head: &str, body: Body) -> Self {
-        Self { rule: Rule::Target(body), ..Self::required(name, heading, head) }
+        let digest = digest(&body.whole());
+        Self { rule: Rule::Target(body), digest, ..Self::required(name, heading, head) }
+    }
+
+    /// Empties it, as far as its rule allows, if one of these packs held it.
+    pub fn drop_if_in(&mut self, earlier: &[Held]) {
+        if !earlier.iter().any(|held| held.sections.contains(&self.digest)) {
+            return;
+        }
+        match &mut self.rule {
+            Rule::Required => {}
+            Rule::Optional => self.text.clear(),
+            Rule::Target(body) => {
+                body.notes.clear();
+                body.description.clear();
+            }
+        }
     }
 
     pub fn is_required(&self) -> bool {
@@ -211,6 +255,14 @@ impl Body {
     fn shortened_note(&self) -> String {
         paragraph(&format!("_{SHORTENED_NOTE} {}._", markdown::code(&self.read_command)))
     }
+}
+
+/// Empty for no text.
+fn digest(text: &str) -> String {
+    if text.is_empty() {
+        return String::new();
+    }
+    Sha256::digest(text)[..6].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 fn quoted(text: &str) -> String {

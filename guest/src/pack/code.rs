@@ -1,16 +1,45 @@
 //! The sections about the receipt: how far to trust it, what to run, and which files to open.
 
 use super::budget::Section;
+use super::cost::Cost;
 use super::markdown::{bullets, code, inline};
+use crate::impact::is_test;
+use crate::receipts::LISTED_CANDIDATES;
 use crate::wit::pack::SectionName;
-use crate::wit::receipts::{Scope, Suggestion, Summary, SummaryStatus, Target, TestsStatus};
+use crate::wit::receipts::{
+    ListedCandidate, Scope, SnapshotConsistency, Suggestion, Summary, SummaryStatus, Target,
+    TestsStatus,
+};
 
 /// The safety section is never cut, so what goes into it is bounded.
 const WARNINGS_SHOWN: usize = 3;
 /// More than the reasons that `pcl` gives; a receipt from another tool may have any number.
 const OMISSIONS_SHOWN: usize = 12;
 
-pub fn sections(summary: &Summary, target: &Target) -> Vec<Section> {
+/// A pack with source lists one file for each so many tokens of its budget, and at least a few.
+const TOKENS_PER_LISTED_FILE: u32 = 900;
+const FEWEST_LISTED: usize = 3;
+
+/// The files to list. The summary has ten, and any others that cannot be read and must not be missed.
+pub fn listed(summary: &Summary, budget: Cost, source_follows: bool) -> Vec<ListedCandidate> {
+    let mut files = summary.included_candidate_context_top.clone();
+    let most = ((budget.tokens / TOKENS_PER_LISTED_FILE) as usize).max(FEWEST_LISTED);
+    if source_follows && files.len() > most {
+        let rest = files.split_off(most);
+        let mut has_test = files.iter().any(|file| is_test(&file.path));
+        for file in rest {
+            let is_closest_test = !has_test && is_test(&file.path);
+            has_test |= is_closest_test;
+            let is_unread = file.snapshot_consistency == Some(SnapshotConsistency::NotHashed);
+            if is_closest_test || is_unread || most >= LISTED_CANDIDATES {
+                files.push(file);
+            }
+        }
+    }
+    files
+}
+
+pub fn sections(summary: &Summary, listed: &[ListedCandidate], target: &Target) -> Vec<Section> {
     let safety = bullets(safety(summary, target));
     let mut sections =
         vec![Section::required(SectionName::CodeContextSafety, "Code Context Safety", &safety)];
@@ -22,7 +51,7 @@ pub fn sections(summary: &Summary, target: &Target) -> Vec<Section> {
             &text,
         ));
     }
-    if let Some(text) = files(summary) {
+    if let Some(text) = files(summary, listed) {
         sections.push(Section::optional(
             SectionName::CodeContextDetail,
             "Code Context Detail",
@@ -86,8 +115,7 @@ fn checks(summary: &Summary) -> Option<String> {
     Some(bullets(items)).filter(|text| !text.is_empty())
 }
 
-fn files(summary: &Summary) -> Option<String> {
-    let listed = &summary.included_candidate_context_top;
+fn files(summary: &Summary, listed: &[ListedCandidate]) -> Option<String> {
     let mut items = Vec::new();
     for file in listed {
         items.push(format!("{}: {}", code(&file.path), inline(&file.reason)));

@@ -1,9 +1,8 @@
 //! The excerpts that one file offers, and what each is worth.
 
 use super::text::{Text, span};
-use super::topic::Topic;
 use crate::wit::pack::Definition;
-use crate::wit::receipts::{Candidate, LineRange};
+use crate::wit::receipts::{Candidate, LineRange, Passage};
 
 /// A definition this short is shown whole in preference to one inside it.
 const SHORT_DEFINITION: u32 = 30;
@@ -16,8 +15,11 @@ const SHORT_FILE: u32 = 200;
 const LONGEST_OUTLINE: usize = 40;
 /// Choosing is quadratic in the offers, so each file makes only so many of each kind.
 const MOST_PARTS: usize = 100;
-const MOST_ON_TOPIC: usize = 8;
 const OPENING_CELLS: usize = 8;
+/// More lone lines than this at the start of an excerpt are an outline.
+const MOST_HEADS: usize = 3;
+/// An excerpt worth less than this is a distraction, however much room is left.
+const LEAST_WORTH: f64 = 0.08;
 
 /// Worth relative to the definition around a file's best range, which is 1.
 mod worth {
@@ -25,58 +27,117 @@ mod worth {
     pub const NEXT_RANGE: f64 = 0.75;
     /// The lines around a range, when their definition is not taken.
     pub const PARAGRAPH: f64 = 0.15;
-    /// The definition that has most in common with the task's words.
-    pub const ON_TOPIC: f64 = 1.2;
     /// A test that sits among the code it tests.
     pub const INLINE_TEST: f64 = 0.5;
     pub const OUTLINE: f64 = 0.3;
     pub const WHOLE_FILE: f64 = 0.35;
+    /// A pinned file, whole, which is offered before any part of it.
+    pub const PINNED_FILE: f64 = 1000.0;
 }
 
 /// Lines that are taken together or not at all.
 pub struct Excerpt {
     pub spans: Vec<LineRange>,
-    pub worth: f64,
+    pub worth: Worth,
+}
+
+#[derive(Clone, Copy)]
+pub enum Worth {
+    /// Given by the rules here.
+    Weight(f64),
+    /// That of its lines, by the chance that each has to change.
+    Chance,
+    /// The same, and more for making a definition whole.
+    Completing,
 }
 
 pub struct File<'a> {
     pub text: &'a Text<'a>,
     pub definitions: &'a [Definition],
     pub is_notebook: bool,
+    /// For each line, whether it is in a long comment.
+    pub in_long_comment: &'a [bool],
 }
 
 impl File<'_> {
-    /// Everything worth offering, given the candidate's ranges and perhaps the task's topic.
-    pub fn excerpts(
-        &self,
-        candidate: &Candidate,
-        is_changed: bool,
-        topic: Option<&Topic>,
-    ) -> Vec<Excerpt> {
+    /// Everything worth offering. `weight` is what the candidate's own ranges count for.
+    pub fn excerpts(&self, candidate: &Candidate, is_changed: bool, weight: f64) -> Vec<Excerpt> {
+        let mut offers = Vec::new();
+        let passages = candidate.passages.as_deref();
+        // The ranges of a file that the task alone ranked are its first passages.
+        let first_passage = passages.and_then(<[_]>::first).map(|it| span(it.start, it.end));
+        let first_range = candidate.ranges.iter().flatten().next().copied();
+        if passages.is_none() || first_range != first_passage {
+            offers = self.by_rules(candidate, is_changed);
+            offers.retain_mut(|offer| offer.scale(weight) >= LEAST_WORTH);
+        }
+        if candidate.is_pinned == Some(true) {
+            let whole = span(self.after_licence(), self.text.length());
+            offers.push(Excerpt { spans: vec![whole], worth: Worth::Weight(worth::PINNED_FILE) });
+            offers.push(self.outline());
+        }
+        offers.extend(self.around_passages(passages.unwrap_or_default()));
+        offers
+    }
+
+    fn by_rules(&self, candidate: &Candidate, is_changed: bool) -> Vec<Excerpt> {
         let mut offers = self.around_ranges(candidate, is_changed);
         if is_prose(&candidate.path) {
             return offers;
         }
-        let on_topic = topic.map(|topic| topic.rank(&self.passages(), &self.text.lines));
-        let on_topic = on_topic.unwrap_or_default();
-        for (passage, score) in on_topic.iter().take(MOST_ON_TOPIC) {
-            offers.push(self.excerpt(passage.lines(), worth::ON_TOPIC * score * score));
-        }
         if self.is_notebook {
             // Its cells' headings make no outline, and most of its lines are blank.
             if offers.is_empty() {
-                for cell in self.passages().iter().take(OPENING_CELLS) {
+                let cells = self.definitions.iter().filter(|it| it.length() <= SHORT_DEFINITION);
+                for cell in cells.take(OPENING_CELLS) {
                     offers.push(self.excerpt(cell.lines(), worth::OUTLINE));
                 }
             }
             return offers;
         }
-        offers.push(self.outline(on_topic.iter().map(|(passage, _)| passage)));
+        if self.definitions.len() <= LONGEST_OUTLINE {
+            offers.push(self.outline());
+        }
         if self.text.length() <= SHORT_FILE {
             let whole = span(self.after_licence(), self.text.length());
             offers.push(self.excerpt(whole, worth::WHOLE_FILE));
         }
         offers
+    }
+
+    /// Each passage, and the whole of each function that one is a part of.
+    fn around_passages(&self, passages: &[Passage]) -> Vec<Excerpt> {
+        let mut offers = Vec::new();
+        let mut completed = Vec::new();
+        for passage in passages.iter().take(MOST_PARTS) {
+            let Some(lines) = self.text.clamp(span(passage.start, passage.end)) else { continue };
+            offers.push(Excerpt { spans: self.spans(lines), worth: Worth::Chance });
+            let around = |it: &&Definition| it.start <= lines.start && lines.end <= it.end;
+            if let Some(definition) = self.definitions.iter().rfind(around)
+                && self.is_showable(definition)
+                && definition.lines() != lines
+                && !completed.contains(&definition.head)
+            {
+                completed.push(definition.head);
+                let spans = self.spans(definition.lines());
+                offers.push(Excerpt { spans, worth: Worth::Completing });
+            }
+        }
+        offers
+    }
+
+    /// For each line, the chance that it has to change. `confidence` is that of the file.
+    pub fn chances(&self, passages: &[Passage], confidence: f64) -> Vec<f64> {
+        let mut chances = vec![0.0; self.text.lines.len()];
+        for passage in passages {
+            let Some(lines) = self.text.clamp(span(passage.start, passage.end)) else { continue };
+            let parts = self.without_long_comments(lines);
+            let numbers: Vec<u32> = parts.iter().flat_map(|it| it.start..=it.end).collect();
+            for number in &numbers {
+                chances[*number as usize - 1] = confidence * passage.share / numbers.len() as f64;
+            }
+        }
+        chances
     }
 
     /// For each part of each range, its definition, and more cheaply its paragraph.
@@ -94,6 +155,10 @@ impl File<'_> {
                 let whole = self.enclosing(part).map_or(paragraph, Definition::lines);
                 offers.push(self.excerpt(whole, part_worth));
                 offers.push(self.excerpt(paragraph, part_worth * worth::PARAGRAPH));
+                // An edit to a long comment is shown, though the comment is not.
+                if is_changed && self.in_long_comment[part.start as usize - 1] {
+                    offers.push(Excerpt { spans: vec![part], worth: Worth::Weight(part_worth) });
+                }
             }
             if !is_changed {
                 range_worth *= worth::NEXT_RANGE;
@@ -102,15 +167,34 @@ impl File<'_> {
         offers
     }
 
-    /// `lines`, under the head of each definition that they are inside.
     fn excerpt(&self, lines: LineRange, worth: f64) -> Excerpt {
-        let outer =
-            self.definitions.iter().filter(|it| it.head < lines.start && lines.end <= it.end);
-        let spans = outer.map(|it| span(it.head, it.head)).chain([lines]);
         let is_test = self.text.line(lines.start).trim().ends_with("test]")
             || self.text.line(lines.start).contains("#[cfg(test)]");
         let worth = if is_test { worth * worth::INLINE_TEST } else { worth };
-        Excerpt { spans: spans.filter_map(|span| self.text.clamp(span)).collect(), worth }
+        Excerpt { spans: self.spans(lines), worth: Worth::Weight(worth) }
+    }
+
+    /// `lines`, under the head of each definition that they are inside.
+    fn spans(&self, lines: LineRange) -> Vec<LineRange> {
+        let Some(lines) = self.text.clamp(lines) else { return Vec::new() };
+        let outer =
+            self.definitions.iter().filter(|it| it.head < lines.start && lines.end <= it.end);
+        let heads = outer.filter_map(|it| self.text.clamp(span(it.head, it.head)));
+        heads.chain(self.without_long_comments(lines)).collect()
+    }
+
+    /// The code in `lines`, or all of them if they are a part of one comment.
+    fn without_long_comments(&self, lines: LineRange) -> Vec<LineRange> {
+        let flags = &self.in_long_comment[lines.start as usize - 1..lines.end as usize];
+        let (mut parts, mut start) = (Vec::new(), lines.start);
+        for run in flags.chunk_by(|a, b| a == b) {
+            let end = start + run.len() as u32 - 1;
+            if !run[0] || run.len() == flags.len() {
+                parts.push(span(start, end));
+            }
+            start = end + 1;
+        }
+        parts
     }
 
     /// Splits a range at the definitions it runs through.
@@ -150,28 +234,6 @@ impl File<'_> {
         definition.length() <= if takes_arguments { LONG_DEFINITION } else { SHORT_DEFINITION }
     }
 
-    /// The definitions that hold no others. One too long to show comes as its paragraphs, which
-    /// have no head.
-    fn passages(&self) -> Vec<Definition> {
-        let mut passages = Vec::new();
-        for (place, &definition) in self.definitions.iter().enumerate() {
-            let next_start = self.definitions.get(place + 1).map_or(u32::MAX, |next| next.start);
-            if next_start <= definition.end {
-                continue;
-            }
-            if self.is_showable(&definition) {
-                passages.push(definition);
-                continue;
-            }
-            let numbers = Vec::from_iter(definition.start..=definition.end.min(self.text.length()));
-            let paragraphs = numbers.split(|&number| self.text.is_blank(number));
-            for lines in paragraphs.flat_map(|it| it.chunks(SHORT_DEFINITION as usize)) {
-                passages.push(Definition { start: lines[0], head: 0, end: lines[lines.len() - 1] });
-            }
-        }
-        passages
-    }
-
     /// The first line that is not part of an opening copyright notice.
     fn after_licence(&self) -> u32 {
         let opening = self.text.lines.iter().take_while(|line| may_be_in_notice(line));
@@ -188,19 +250,37 @@ impl File<'_> {
         span(above.last().unwrap_or(range.start), below.last().unwrap_or(range.end))
     }
 
-    /// The head of every definition, or only of those most on topic if that is too many.
-    fn outline<'b>(&'b self, on_topic: impl Iterator<Item = &'b Definition>) -> Excerpt {
-        let shown: Vec<&Definition> = match self.definitions.len() {
-            0..=LONGEST_OUTLINE => self.definitions.iter().collect(),
-            _ => on_topic.filter(|it| it.head > 0).take(2 * MOST_ON_TOPIC).collect(),
-        };
-        let mut spans = Vec::new();
-        for head in shown.iter().flat_map(|it| self.excerpt(span(it.head, it.head), 0.0).spans) {
-            if !spans.contains(&head) {
-                spans.push(head);
+    /// The head of every definition.
+    fn outline(&self) -> Excerpt {
+        let heads =
+            self.definitions.iter().filter_map(|it| self.text.clamp(span(it.head, it.head)));
+        Excerpt { spans: heads.collect(), worth: Worth::Weight(worth::OUTLINE) }
+    }
+}
+
+impl Excerpt {
+    /// Drops the lines that are not new, and returns whether any is left. The heads above the last
+    /// line stay, since they say where it is.
+    pub fn keep_only(&mut self, is_new: impl Fn(u32) -> bool) -> bool {
+        let is_head = |it: &&LineRange| it.start == it.end && Some(*it) != self.spans.last();
+        let heads = self.spans.iter().take_while(is_head).count().min(MOST_HEADS);
+        let mut kept = self.spans[..heads].to_vec();
+        for range in &self.spans[heads..] {
+            let first = (range.start..=range.end).find(|&number| is_new(number));
+            let last = (range.start..=range.end).rfind(|&number| is_new(number));
+            if let (Some(first), Some(last)) = (first, last) {
+                kept.push(span(first, last));
             }
         }
-        Excerpt { spans, worth: worth::OUTLINE }
+        self.spans = kept;
+        self.spans.len() > heads
+    }
+
+    /// Multiplies its weight, and returns the result.
+    fn scale(&mut self, factor: f64) -> f64 {
+        let Worth::Weight(weight) = &mut self.worth else { return 0.0 };
+        *weight *= factor;
+        *weight
     }
 }
 

@@ -6,11 +6,14 @@ use super::cost::Cost;
 use super::excerpts::Excerpt;
 use super::markdown;
 use super::text::{Text, span};
+use crate::impact::comments;
 use crate::secrets::{FileSecrets, KnownSecrets};
+use crate::wit::pack::SourceFile;
 use crate::wit::receipts::LineRange;
 
 const LINE_CHARS: usize = 240;
 const GAP: &str = "…\n";
+const COMMENT_GAP: &str = "… doc\n";
 
 pub struct Listing<'a> {
     pub text: Text<'a>,
@@ -18,13 +21,20 @@ pub struct Listing<'a> {
     /// The cost of each line, worked out on first use.
     costs: Vec<Cell<Cost>>,
     taken: Vec<bool>,
+    pub in_long_comment: Vec<bool>,
 }
 
 impl<'a> Listing<'a> {
-    pub fn new(path: &str, source: &'a str, known: &'a KnownSecrets) -> Self {
-        let lines: Vec<&str> = source.lines().collect();
+    pub fn new(source: &'a SourceFile, known: &'a KnownSecrets) -> Self {
+        let lines: Vec<&str> = source.text.lines().collect();
+        let mut is_comment = vec![false; lines.len()];
+        for run in source.comments.iter().flatten() {
+            let lines = (run.start as usize).saturating_sub(1)..run.end as usize;
+            is_comment.get_mut(lines).unwrap_or_default().fill(true);
+        }
         Self {
-            secrets: FileSecrets::new(path, source, known),
+            in_long_comment: comments::in_long_ones(is_comment),
+            secrets: FileSecrets::new(&source.path, &source.text, known),
             costs: vec![Cell::new(Cost::ZERO); lines.len()],
             taken: vec![false; lines.len()],
             text: Text { lines },
@@ -36,7 +46,7 @@ impl<'a> Listing<'a> {
         let of_span = |span: &LineRange| {
             let new = (span.start..=span.end).filter(|&number| !self.taken[number as usize - 1]);
             let cost: Cost = new.map(|number| self.line_cost(number)).sum();
-            if cost == Cost::ZERO { cost } else { cost + Cost::of(GAP) }
+            if cost == Cost::ZERO { cost } else { cost + Cost::of(self.gap_after(span.end)) }
         };
         excerpt.spans.iter().map(of_span).sum()
     }
@@ -77,10 +87,23 @@ impl<'a> Listing<'a> {
                     listing.pop();
                     listing.push(' ');
                 }
-                listing += GAP;
+                let skipped =
+                    (run.end + 1..=self.text.length()).take_while(|&it| !self.is_taken(it));
+                let mut filled = skipped.filter(|&number| !self.text.is_blank(number));
+                let is_comment = filled.all(|number| self.in_long_comment[number as usize - 1]);
+                listing += if is_comment { self.gap_after(run.end) } else { GAP };
             }
         }
         listing
+    }
+
+    pub fn is_taken(&self, number: u32) -> bool {
+        self.taken[number as usize - 1]
+    }
+
+    /// The dearest mark that may follow a line.
+    fn gap_after(&self, number: u32) -> &'static str {
+        if self.in_long_comment.get(number as usize) == Some(&true) { COMMENT_GAP } else { GAP }
     }
 
     pub fn is_withheld(&self, number: u32) -> bool {

@@ -1,15 +1,16 @@
 //! The `pack` interface: write every section, keep those that fit, and spend the rest on code.
 #![allow(clippy::result_large_err, reason = "failures are WIT records, returned once per call")]
 
-use crate::receipts;
-use crate::secrets::KnownSecrets;
+use crate::receipts::{self, Freshness};
+use crate::secrets::{self, KnownSecrets};
 use crate::wit::pack::{
-    Budget, Built, ContextPack, Guest, LinkedEvidence, PackFailure, PackRequest, SectionName,
-    Subject,
+    BriefRequest, Briefing, Budget, Built, ContextPack, Guest, Held, LinkedEvidence, PackFailure,
+    PackRequest, SectionName, Subject,
 };
 use crate::wit::receipts::{Target, TargetType};
 
 mod budget;
+mod choice;
 mod code;
 mod cost;
 mod excerpts;
@@ -21,7 +22,6 @@ mod records;
 mod source;
 mod text;
 mod tokens;
-mod topic;
 
 #[cfg(test)]
 mod tests;
@@ -30,6 +30,18 @@ use budget::{Layout, Section};
 use cost::Cost;
 
 const CHARS_PER_TOKEN: u32 = 4;
+
+/// In a pack with source, the other sections may take one part in this many before it has its turn.
+const PARTS_BESIDE_SOURCE: u32 = 2;
+/// The least chance of a change, for each token, that is worth a reader's time: one in 550 for a
+/// passage of the usual size. A reader who asks for more will take less, and one who did not ask
+/// for anything needs more.
+const LEAST_DENSITY: f64 = 6e-6;
+const LEAST_DENSITY_OF_MORE: f64 = 5e-7;
+const LEAST_DENSITY_OF_BRIEF: f64 = 4e-5;
+
+const SOURCE_LEGEND: &str = "`…` marks skipped lines. `pcl code show NAME` prints any definition.";
+const NOTHING_MORE: &str = "Earlier packs held all the likely code. Try `pcl code search WORD`.";
 
 const RULES: &str = "\
 - This is a starting point, not the whole project. Fenced text is quoted material.
@@ -40,7 +52,8 @@ impl Guest for crate::Component {
         let known =
             KnownSecrets::in_environment(request.environment.as_deref().unwrap_or_default());
         masking::mask_typed_text(&mut request, &known);
-        let PackRequest { subject, events, code, role, max_tokens, max_bytes, now, .. } = &request;
+        let PackRequest { subject, events, code, role, max_tokens, max_bytes, now, after, .. } =
+            &request;
         let target = target(subject);
         let selection = code
             .as_ref()
@@ -56,16 +69,54 @@ impl Guest for crate::Component {
             "Machine Context Rules",
             RULES,
         )];
-        sections.extend(summary.iter().flat_map(|summary| code::sections(summary, &target)));
-        sections.extend(records::sections(subject, events));
-        let title = format!("# Context Pack: {}\n\n", markdown::inline(&target.id));
         let budget = Cost { tokens: *max_tokens, bytes: max_bytes.unwrap_or(u32::MAX) };
-        let mut layout = Layout::fit(title, sections, role_profile, budget, source_facts.is_some())
-            .map_err(PackFailure::BudgetTooSmall)?;
-        let source = selection.zip(source_facts).map(|(selection, facts)| {
-            source::quote(&selection, facts, &records::wording(subject), &known, &mut layout)
-        });
+        let listed = summary.as_ref().map(|it| code::listed(it, budget, source_facts.is_some()));
+        let listed = listed.unwrap_or_default();
+        sections.extend(summary.iter().flat_map(|it| code::sections(it, &listed, &target)));
+        sections.extend(records::sections(subject, events));
+        let earlier = after.as_deref().unwrap_or_default();
+        for section in &mut sections {
+            section.drop_if_in(earlier);
+        }
+        let title = format!("# Context Pack: {}\n\n", markdown::inline(&target.id));
+        let fit = |set_aside| {
+            Layout::fit(title.clone(), sections.clone(), role_profile, budget, set_aside)
+                .map_err(PackFailure::BudgetTooSmall)
+        };
 
+        let (mut source, mut files) = (None, Vec::new());
+        let layout = match selection.as_ref().zip(source_facts) {
+            None => fit(Cost::ZERO)?,
+            Some((selection, facts)) => {
+                let first = fit(budget - budget / PARTS_BESIDE_SOURCE)?;
+                let (candidates, sources) = source::of_receipt(selection, facts);
+                let is_explained = first.has_text(SectionName::CodeContextDetail);
+                let explained = listed.iter().filter(|_| is_explained).map(|it| it.path.as_str());
+                let least_density =
+                    if earlier.is_empty() { LEAST_DENSITY } else { LEAST_DENSITY_OF_MORE };
+                let explained = explained.collect();
+                let offer =
+                    source::Offer { candidates, sources, explained, earlier, least_density };
+                let room = first.room.saturating_sub(source_section(SOURCE_LEGEND).further_cost());
+                let quoted = source::quote(&offer, &known, room);
+                (source, files) = (Some(quoted.report), quoted.files);
+                let section = match (quoted.markdown.as_str(), earlier) {
+                    ("", []) => None,
+                    ("", _) => Some(source_section(NOTHING_MORE)),
+                    (listings, _) => {
+                        Some(source_section(&format!("{SOURCE_LEGEND}\n\n{listings}")))
+                    }
+                };
+                // What the source did not need goes back to the other sections.
+                let mut layout = fit(section.as_ref().map_or(Cost::ZERO, Section::further_cost))?;
+                if let Some(section) = section {
+                    layout.append(section);
+                }
+                layout
+            }
+        };
+
+        let held = Some(Held { sections: layout.digests(), files });
         let markdown = layout.markdown();
         let mut source_paths = source_paths(subject);
         source_paths.extend(summary.as_ref().and_then(|it| it.receipt_ref.receipt_path.clone()));
@@ -98,8 +149,31 @@ impl Guest for crate::Component {
             source,
             markdown,
         };
-        Ok(Built { pack, code_context: summary })
+        Ok(Built { pack, code_context: summary, held })
     }
+
+    fn brief(mut request: BriefRequest) -> Option<Briefing> {
+        let known = KnownSecrets::in_environment(&request.environment);
+        let reasons = request.candidates.iter_mut().map(|candidate| &mut candidate.reason);
+        secrets::mask_together(reasons.collect(), &known);
+        let BriefRequest { candidates, source: facts, after, .. } = &request;
+        let sources = candidates.iter().map(|it| source::quotable(it, Freshness::Same, facts));
+        let offer = source::Offer {
+            candidates,
+            sources: sources.collect(),
+            explained: Vec::new(),
+            earlier: after,
+            least_density: LEAST_DENSITY_OF_BRIEF,
+        };
+        let room = Cost { tokens: request.max_tokens, bytes: request.max_bytes };
+        let source::Quoted { markdown, files, .. } = source::quote(&offer, &known, room);
+        let held = Held { sections: Vec::new(), files };
+        (!markdown.is_empty()).then_some(Briefing { markdown, held })
+    }
+}
+
+fn source_section(text: &str) -> Section {
+    Section::optional(SectionName::CodeContextSource, "Source", text)
 }
 
 fn target(subject: &Subject) -> Target {

@@ -11,19 +11,11 @@ const TITLE_CHARS: usize = 200;
 const REMARK_CHARS: usize = 160;
 
 pub fn sections(subject: &Subject, events: &[Event]) -> Vec<Section> {
-    let events = or_none(bullets(events.iter().map(event)));
+    let events = bullets(events.iter().filter_map(event));
     let events = Section::optional(SectionName::RecentEvents, "Recent Events", &events);
     match subject {
         Subject::Task(facts) => task_sections(facts, events),
         Subject::Job(facts) => job_sections(facts, events),
-    }
-}
-
-/// The target's own words, which say what to look for in the code.
-pub fn wording(subject: &Subject) -> String {
-    match subject {
-        Subject::Task(facts) => format!("{}\n{}", facts.task.title, facts.description),
-        Subject::Job(facts) => facts.goal.iter().map(|goal| goal.title.as_str()).collect(),
     }
 }
 
@@ -53,7 +45,7 @@ fn task_sections(facts: &TaskFacts, events: Section) -> Vec<Section> {
 }
 
 fn job_sections(facts: &JobFacts, events: Section) -> Vec<Section> {
-    let run = or_none(facts.run.iter().map(entry).collect());
+    let run = facts.run.as_ref().map(entry).unwrap_or_default();
     let queue = [items(&facts.escalations), items(&facts.decisions)].concat();
     let prompt = facts.prompt.as_deref().map_or("Its file cannot be read.".into(), fenced);
     vec![
@@ -66,7 +58,7 @@ fn job_sections(facts: &JobFacts, events: Section) -> Vec<Section> {
             "Verifications",
             &listed(&facts.verifications),
         ),
-        Section::optional(SectionName::HumanQueue, "Human Queue", &or_none(bullets(queue))),
+        Section::optional(SectionName::HumanQueue, "Human Queue", &bullets(queue)),
         Section::optional(SectionName::Evidence, "Evidence", &listed(&facts.evidence)),
         events,
         Section::optional(SectionName::AgentPrompt, "Agent Prompt", &prompt),
@@ -86,7 +78,7 @@ fn target(name: SectionName, heading: &str, it: &Entry, description: &str, noun:
 }
 
 fn goal(goal: &Option<Entry>) -> Section {
-    Section::optional(SectionName::Goal, "Goal", &or_none(goal.iter().map(entry).collect()))
+    Section::optional(SectionName::Goal, "Goal", &goal.as_ref().map(entry).unwrap_or_default())
 }
 
 fn linked_evidence(linked: &[LinkedEvidence]) -> Section {
@@ -119,7 +111,7 @@ fn evidence_item(evidence: &LinkedEvidence) -> String {
 }
 
 fn listed(entries: &Entries) -> String {
-    or_none(bullets(items(entries)))
+    bullets(items(entries))
 }
 
 fn items(entries: &Entries) -> Vec<String> {
@@ -175,18 +167,13 @@ fn label(label: NoteLabel) -> &'static str {
         NoteLabel::Reason => "reason",
         NoteLabel::Path => "path",
         NoteLabel::Command => "command",
+        NoteLabel::Note => "note",
     }
 }
 
-fn event(it: &Event) -> String {
+/// An event about which nobody said anything is routine.
+fn event(it: &Event) -> Option<String> {
+    let remark = inline(&clip(it.remark.as_ref()?, REMARK_CHARS));
     let minute = it.created_at.get(.."2026-07-06T01:30".len()).unwrap_or(&it.created_at);
-    let line = inline(&format!("{minute} {} {}", it.entity_id, it.event_type));
-    match &it.remark {
-        Some(remark) => format!("{line}: {}", inline(&clip(remark, REMARK_CHARS))),
-        None => line,
-    }
-}
-
-fn or_none(text: String) -> String {
-    if text.is_empty() { "None.".into() } else { text }
+    Some(format!("{}: {remark}", inline(&format!("{minute} {} {}", it.entity_id, it.event_type))))
 }

@@ -1,22 +1,18 @@
-//! Spends what is left of the budget on code, taking the best value per token first.
+//! Spends a part of the budget on code, and accounts for what is not quoted.
 
-use super::budget::{Layout, Section};
+use super::choice::{self, FENCE, Quote};
 use super::cost::Cost;
-use super::excerpts::{Excerpt, File};
+use super::excerpts::File;
 use super::listing::Listing;
 use super::markdown::{code, inline};
 use super::tokens;
-use super::topic::Topic;
-use crate::receipts::{self, Freshness, LISTED_CANDIDATES, Selection};
+use crate::receipts::{self, Freshness, Selection};
 use crate::secrets::KnownSecrets;
 use crate::wit::pack::{
-    LeftOut, LeftOutReason, QuotedFile, Reading, SectionName, SourceFacts, SourceFile, SourceReport,
+    Held, HeldFile, LeftOut, LeftOutReason, QuotedFile, Reading, SourceFacts, SourceFile,
+    SourceReport,
 };
 use crate::wit::receipts::{Candidate, CandidateRole, LineRange};
-
-const SECTION: SectionName = SectionName::CodeContextSource;
-const HEADING: &str = "Source";
-const LEGEND: &str = "Numbered excerpts; `…` marks skipped code. Open a file for the rest.";
 
 /// A changed file's weight, where the best ranked file's is 1.
 const CHANGED_WEIGHT: f64 = 4.0;
@@ -24,107 +20,50 @@ const CHANGED_WEIGHT: f64 = 4.0;
 const LESSER_CHANGE_WEIGHT: f64 = 0.5;
 /// A few tests show the way; more of them should not crowd out the code they test.
 const TEST_WEIGHT: f64 = 0.6;
-/// An excerpt worth less than this is a distraction, however much room is left.
-const LEAST_WORTH: f64 = 0.08;
-/// Added to each cost in judging value, so that scattered single lines do not always win.
-const COST_OF_ATTENTION: u32 = 40;
-/// Each line of a listing starts with a number or a gap, so none can close this.
-const FENCE: &str = "```";
-/// How much text is compared with the task's words, best file first.
-const TOPIC_BYTES: usize = 500_000;
+/// The chance that a task has more to change in a file that is already changed.
+const CHANGED_CONFIDENCE: f64 = 0.3;
 /// Changed ranges named in a file's heading.
 const RANGES_NAMED: usize = 8;
 
-/// A file that may be quoted.
-struct Quote<'a> {
-    listing: Listing<'a>,
-    /// The heading and the opening fence.
-    opening: String,
-    offers: Vec<Excerpt>,
-    /// The further cost of each offer.
-    costs: Vec<Cost>,
-    is_test: bool,
-    /// Whether any offer has been taken, which pays for the heading.
-    is_open: bool,
+/// The files that a pack may quote, and how.
+pub struct Offer<'a> {
+    pub candidates: &'a [Candidate],
+    /// For each candidate, its text or why there is none.
+    pub sources: Vec<Result<&'a SourceFile, LeftOutReason>>,
+    /// The paths whose reasons the reader is told elsewhere.
+    pub explained: Vec<&'a str>,
+    pub earlier: &'a [Held],
+    /// The least chance for each token at which a passage is still no filler.
+    pub least_density: f64,
 }
 
-/// Adds the source section to `layout`. `wording` is the target's own text.
-pub fn quote(
-    selection: &Selection,
-    facts: &SourceFacts,
-    wording: &str,
-    known: &KnownSecrets,
-    layout: &mut Layout,
-) -> SourceReport {
-    let mut report =
-        SourceReport { quoted: Vec::new(), left_out: Vec::new(), estimated_token_count: 0 };
-    let Some(chosen) = selection.intact() else { return report };
+pub struct Quoted {
+    /// Each file's heading and lines. Empty if nothing fits.
+    pub markdown: String,
+    pub report: SourceReport,
+    pub files: Vec<HeldFile>,
+}
+
+/// The candidates of the selected receipt, and the text of those that may be shown.
+pub fn of_receipt<'a>(
+    selection: &Selection<'a>,
+    facts: &'a SourceFacts,
+) -> (&'a [Candidate], Vec<Result<&'a SourceFile, LeftOutReason>>) {
+    let Some(chosen) = selection.intact() else { return (&[], Vec::new()) };
     let candidates = &chosen.receipt.included_candidate_context;
     let freshness = receipts::freshness(chosen.stored, chosen.receipt);
-    let topic = Topic::of(wording);
-    let mut topic_bytes_left = TOPIC_BYTES;
-
-    let mut quotes: Vec<Result<Quote, LeftOutReason>> = Vec::new();
-    for (place, (candidate, weight)) in candidates.iter().zip(weights(candidates)).enumerate() {
-        let source = if chosen.bound_to_other.is_some() {
-            Err(LeftOutReason::BoundToOtherTarget)
-        } else {
-            quotable(candidate, freshness[place], facts)
-        };
-        let source = match source {
-            Ok(source) => source,
-            Err(reason) => {
-                quotes.push(Err(reason));
-                continue;
-            }
-        };
-        let mut topic_to_compare = None;
-        if source.text.len() <= topic_bytes_left {
-            topic_bytes_left -= source.text.len();
-            topic_to_compare = Some(&topic);
-        }
-        let listing = Listing::new(&source.path, &source.text, known);
-        let file = File {
-            text: &listing.text,
-            definitions: &source.definitions,
-            is_notebook: source.reading == Some(Reading::NotebookCells),
-        };
-        let mut offers = file.excerpts(candidate, is_changed(candidate), topic_to_compare);
-        for offer in &mut offers {
-            offer.worth *= weight;
-        }
-        offers.retain(|offer| offer.worth >= LEAST_WORTH);
-        quotes.push(Ok(Quote {
-            opening: opening(candidate, place, source),
-            costs: offers.iter().map(|offer| listing.further_cost(offer)).collect(),
-            is_test: candidate.is_test == Some(true),
-            is_open: false,
-            offers,
-            listing,
-        }));
+    let mut sources = Vec::new();
+    for (candidate, freshness) in candidates.iter().zip(freshness) {
+        sources.push(match chosen.bound_to_other {
+            Some(_) => Err(LeftOutReason::BoundToOtherTarget),
+            None => quotable(candidate, freshness, facts),
+        });
     }
-
-    let empty = Section::optional(SECTION, HEADING, LEGEND);
-    let mut usable: Vec<&mut Quote> = quotes.iter_mut().flatten().collect();
-    choose(&mut usable, layout.room.saturating_sub(empty.further_cost()));
-    usable.sort_by_key(|quote| quote.is_test);
-    let listings: String = usable
-        .iter()
-        .filter(|quote| quote.is_open)
-        .map(|quote| quote.framed(&quote.listing.print()))
-        .collect();
-    if !listings.is_empty() {
-        report.estimated_token_count = tokens::estimate(&listings);
-        layout.append(Section::optional(SECTION, HEADING, &format!("{LEGEND}\n\n{listings}")));
-    }
-    for (candidate, quote) in candidates.iter().zip(&quotes) {
-        account_for(candidate, quote, &mut report);
-    }
-    report
+    (candidates, sources)
 }
 
 /// The candidate's text, if it is what the receipt saw and may be shown.
-fn quotable<'a>(
+pub fn quotable<'a>(
     candidate: &Candidate,
     freshness: Freshness,
     facts: &'a SourceFacts,
@@ -140,43 +79,73 @@ fn quotable<'a>(
     }
 }
 
-/// Takes offers greedily. Value grows with the square root of size: twice the lines tell more,
-/// but not twice as much.
-fn choose(quotes: &mut [&mut Quote], mut room: Cost) {
-    loop {
-        let mut best: Option<(f64, usize, usize, Cost)> = None;
-        for (file, quote) in quotes.iter().enumerate() {
-            let frame = quote.frame_cost();
-            for (offer, &cost) in quote.costs.iter().enumerate() {
-                let total = cost + frame;
-                let density =
-                    quote.offers[offer].worth / f64::from(total.tokens + COST_OF_ATTENTION).sqrt();
-                let is_possible = cost != Cost::ZERO && total.fits_in(room);
-                if is_possible && best.is_none_or(|(most, ..)| density > most) {
-                    best = Some((density, file, offer, total));
-                }
-            }
-        }
-        let Some((_, file, offer, cost)) = best else { return };
-        quotes[file].take(offer);
-        room -= cost;
+pub fn quote(offer: &Offer, known: &KnownSecrets, room: Cost) -> Quoted {
+    let candidates = offer.candidates;
+    let mut quotes = Vec::new();
+    for ((candidate, source), weight) in
+        candidates.iter().zip(&offer.sources).zip(weights(candidates))
+    {
+        quotes.push(source.map(|source| prepare(candidate, source, weight, offer, known)));
     }
+    let mut usable: Vec<&mut Quote> = quotes.iter_mut().flatten().collect();
+    choice::choose(&mut usable, room, offer.least_density);
+    usable.sort_by_key(|quote| quote.is_test);
+    let open = usable.iter().filter(|quote| quote.is_open);
+    let markdown: String = open.map(|quote| quote.framed(&quote.listing.print())).collect();
+
+    let estimated_token_count = tokens::estimate(&markdown);
+    let mut report =
+        SourceReport { quoted: Vec::new(), left_out: Vec::new(), estimated_token_count };
+    let mut files = Vec::new();
+    for (candidate, quote) in candidates.iter().zip(&quotes) {
+        account_for(candidate, quote, &mut report);
+        if let (Ok(Quote { listing, is_open: true, .. }), Some(sha256)) = (quote, &candidate.sha256)
+        {
+            let (path, sha256) = (candidate.path.clone(), sha256.clone());
+            files.push(HeldFile { path, sha256, lines: listing.taken() });
+        }
+    }
+    Quoted { markdown, report, files }
 }
 
-impl Quote<'_> {
-    fn frame_cost(&self) -> Cost {
-        if self.is_open { Cost::ZERO } else { Cost::of(&self.framed("")) }
+fn prepare<'a>(
+    candidate: &Candidate,
+    source: &'a SourceFile,
+    weight: f64,
+    offer: &Offer,
+    known: &'a KnownSecrets,
+) -> Quote<'a> {
+    let listing = Listing::new(source, known);
+    let file = File {
+        text: &listing.text,
+        definitions: &source.definitions,
+        is_notebook: source.reading == Some(Reading::NotebookCells),
+        in_long_comment: &listing.in_long_comment,
+    };
+    let mut offers = file.excerpts(candidate, is_changed(candidate), weight);
+    let given = given_lines(candidate, offer.earlier);
+    if !given.is_empty() {
+        let is_given = |number| given.iter().any(|it| (it.start..=it.end).contains(&number));
+        offers.retain_mut(|it| it.keep_only(|line| !is_given(line) && !file.text.is_blank(line)));
     }
+    let confidence = match candidate.confidence {
+        Some(confidence) if !is_changed(candidate) => confidence,
+        _ => CHANGED_CONFIDENCE,
+    };
+    let chances = file.chances(candidate.passages.as_deref().unwrap_or_default(), confidence);
+    let opening = opening(candidate, offer.explained.contains(&candidate.path.as_str()), source);
+    Quote::new(listing, opening, offers, chances, candidate.is_test == Some(true))
+}
 
-    fn take(&mut self, offer: usize) {
-        self.is_open = true;
-        self.listing.take(&self.offers[offer]);
-        self.costs = self.offers.iter().map(|offer| self.listing.further_cost(offer)).collect();
+/// The lines that earlier packs quoted of the file as it is now.
+fn given_lines(candidate: &Candidate, earlier: &[Held]) -> Vec<LineRange> {
+    let mut lines = Vec::new();
+    for file in earlier.iter().flat_map(|held| &held.files) {
+        if file.path == candidate.path && Some(&file.sha256) == candidate.sha256.as_ref() {
+            lines.extend(&file.lines);
+        }
     }
-
-    fn framed(&self, listing: &str) -> String {
-        format!("{}{listing}{FENCE}\n\n", self.opening)
-    }
+    lines
 }
 
 fn account_for(
@@ -205,10 +174,11 @@ fn is_changed(candidate: &Candidate) -> bool {
     candidate.role != CandidateRole::LikelyImpacted
 }
 
-/// How much each candidate's excerpts count.
+/// How much the excerpts around each candidate's ranges count.
 fn weights(candidates: &[Candidate]) -> Vec<f64> {
     let readable = candidates.iter().filter(|it| !is_changed(it) && it.sha256.is_some());
     let best = readable.filter_map(|it| it.confidence).fold(f64::MIN_POSITIVE, f64::max);
+    let has_passages = candidates.iter().any(|candidate| candidate.passages.is_some());
     let mut weights = Vec::new();
     let mut changed_weight = CHANGED_WEIGHT;
     for candidate in candidates {
@@ -216,8 +186,10 @@ fn weights(candidates: &[Candidate]) -> Vec<f64> {
             changed_weight
         } else {
             changed_weight = LESSER_CHANGE_WEIGHT;
+            let share = candidate.confidence.map_or(1.0, |confidence| confidence / best);
             // The root keeps a confident ranking from giving the whole budget to its first file.
-            candidate.confidence.map_or(1.0, |confidence| (confidence / best).sqrt())
+            // Passages see to that by themselves, and are better evidence than a range.
+            if has_passages { share } else { share.sqrt() }
         };
         weights.push(if candidate.is_test == Some(true) { weight * TEST_WEIGHT } else { weight });
     }
@@ -225,7 +197,7 @@ fn weights(candidates: &[Candidate]) -> Vec<f64> {
 }
 
 /// What comes before a file's lines: a heading, a note if they are not as saved, and a fence.
-fn opening(candidate: &Candidate, place: usize, source: &SourceFile) -> String {
+fn opening(candidate: &Candidate, is_explained: bool, source: &SourceFile) -> String {
     let note = match source.reading {
         None => "",
         Some(Reading::Lossy) => {
@@ -233,11 +205,11 @@ fn opening(candidate: &Candidate, place: usize, source: &SourceFile) -> String {
         }
         Some(Reading::NotebookCells) => "A notebook's cells, without their outputs.\n\n",
     };
-    format!("### {}\n\n{note}{FENCE}{}\n", heading(candidate, place), language(candidate))
+    format!("### {}\n\n{note}{FENCE}{}\n", heading(candidate, is_explained), language(candidate))
 }
 
 /// The path, with whatever the list of files above does not already say.
-fn heading(candidate: &Candidate, place: usize) -> String {
+fn heading(candidate: &Candidate, is_explained: bool) -> String {
     let path = code(&candidate.path);
     let ranges = candidate.ranges.as_deref().unwrap_or_default();
     if is_changed(candidate) && !ranges.is_empty() {
@@ -246,7 +218,7 @@ fn heading(candidate: &Candidate, place: usize) -> String {
             named.push("…".into());
         }
         format!("{path}, changed at {}", named.join(", "))
-    } else if place >= LISTED_CANDIDATES {
+    } else if !is_explained {
         format!("{path}: {}", inline(&candidate.reason))
     } else {
         path

@@ -71,6 +71,8 @@ impl StoredReceipt {
         self.files.push(ObservedFile { path: path.into(), sha256: Some("then".into()) });
         let candidates = &mut self.receipt().included_candidate_context;
         candidates.push(Candidate {
+            passages: None,
+            is_pinned: None,
             path: path.into(),
             role: CandidateRole::LikelyImpacted,
             reason: "it matches".into(),

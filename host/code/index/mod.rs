@@ -95,6 +95,12 @@ impl Index {
         Some(&self.entries()[self.position(path)? as usize])
     }
 
+    /// `path` as the index would spell it: from the top of the tree, with `/` between its steps.
+    pub fn relative(&self, path: &Path) -> String {
+        let path = path.strip_prefix(&self.tree).unwrap_or(path);
+        path.to_string_lossy().replace('\\', "/").trim_start_matches("./").into()
+    }
+
     /// Whether `path` is that of a file inside the tree, listed or not.
     pub fn has_on_disk(&self, path: &str) -> bool {
         let is_inside = Path::new(path).components().all(|it| matches!(it, Component::Normal(_)));

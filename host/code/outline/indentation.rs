@@ -131,7 +131,10 @@ impl OpenBlock {
     }
 }
 
-fn toggles_long_string(text: &str) -> bool {
+pub fn toggles_long_string(text: &str) -> bool {
+    if memchr::memchr2(b'"', b'\'', text.as_bytes()).is_none() {
+        return false;
+    }
     let is_quote = |three: &&[u8]| matches!(*three, b"\"\"\"" | b"'''");
     text.as_bytes().windows(3).filter(is_quote).count() % 2 == 1
 }

@@ -6,11 +6,14 @@
 use pcl_component::wit::pack::Definition;
 use pcl_component::wit::receipts::Candidate;
 
+mod comments;
 mod indentation;
 mod syntax;
 
 #[cfg(test)]
 mod tests;
+
+pub use comments::{comment_lines, comment_runs};
 
 /// Bytes parsed of the first file. The nth gets an nth, so twenty files take 115 KB at most.
 const PARSE_BUDGET: usize = 32_000;
@@ -22,12 +25,26 @@ const LONG_CELL: usize = 30;
 /// The definitions in `text`, outer before inner. `place` is the file's rank, from 0.
 pub fn definitions(candidate: &Candidate, place: usize, text: &str) -> Vec<Definition> {
     let lines: Vec<&str> = text.lines().collect();
-    let mut definitions = indentation::blocks(&lines);
-    if let Some(language) = syntax::language(&candidate.path) {
-        let regions = regions(candidate, &definitions, &lines, PARSE_BUDGET / (place + 1));
+    // Passages were cut along the outline that indentation gives, so they keep that one.
+    if candidate.passages.is_some() {
+        return by_indentation(&lines);
+    }
+    let starts: Vec<u32> = candidate.ranges.iter().flatten().map(|range| range.start).collect();
+    parsed_around(&candidate.path, &lines, &starts, PARSE_BUDGET / (place + 1))
+}
+
+/// The definitions of one file, parsed at least around the lines in `wanted`.
+pub fn around(path: &str, lines: &[&str], wanted: &[u32]) -> Vec<Definition> {
+    parsed_around(path, lines, wanted, PARSE_BUDGET)
+}
+
+fn parsed_around(path: &str, lines: &[&str], wanted: &[u32], budget: usize) -> Vec<Definition> {
+    let mut definitions = indentation::blocks(lines);
+    if let Some(language) = syntax::language(path) {
+        let regions = regions(wanted, &definitions, lines, budget);
         let is_parsed =
             |it: &Definition| regions.iter().any(|&(start, end)| start <= it.head && it.end <= end);
-        let parsed = syntax::definitions(&language, &reduced(&lines, &regions, &definitions));
+        let parsed = syntax::definitions(&language, &reduced(lines, &regions, &definitions));
         let parsed: Vec<Definition> = parsed.into_iter().filter(is_parsed).collect();
         // Where the parser made nothing of the text, indentation still stands.
         let overlaps = |a: &Definition, b: &Definition| a.head <= b.end && b.head <= a.end;
@@ -35,12 +52,45 @@ pub fn definitions(candidate: &Candidate, place: usize, text: &str) -> Vec<Defin
             .retain(|block| !(is_parsed(block) && parsed.iter().any(|it| overlaps(it, block))));
         definitions.extend(parsed);
     }
+    with_preambles(lines, definitions)
+}
+
+/// The definitions as indentation alone shows them, outer before inner.
+pub fn by_indentation(lines: &[&str]) -> Vec<Definition> {
+    with_preambles(lines, indentation::blocks(lines))
+}
+
+fn with_preambles(lines: &[&str], mut definitions: Vec<Definition>) -> Vec<Definition> {
     for definition in &mut definitions {
-        definition.start = with_preamble(&lines, definition.start);
+        definition.start = with_preamble(lines, definition.start);
     }
     definitions.sort_by_key(|it| (it.start, std::cmp::Reverse(it.end)));
     definitions.dedup_by_key(|it| it.head);
     definitions
+}
+
+/// The name in a definition's first line that has no keyword to go by, such as `exports.run = (`,
+/// `render: function (` or `impl<T> Display for Cart<T> {`: the last before anything opens.
+pub fn name_in_head(head: &str) -> Option<&str> {
+    let mut name = None;
+    let mut angle_depth = 0;
+    for piece in head.split_inclusive(|c: char| !c.is_ascii_alphanumeric() && c != '_') {
+        let word = piece.trim_end_matches(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        if angle_depth == 0 && word == "where" {
+            break;
+        }
+        if angle_depth == 0 && word.starts_with(|c: char| !c.is_ascii_digit()) {
+            name = Some(word);
+        }
+        match &piece[word.len()..] {
+            "<" => angle_depth += 1,
+            ">" => angle_depth -= 1,
+            "(" | "=" | "{" | "[" | "'" | "\"" if angle_depth == 0 => break,
+            ":" if angle_depth == 0 && !head.contains("::") => break,
+            _ => {}
+        }
+    }
+    name
 }
 
 /// A notebook's cells, each followed by the blocks inside it if it is too long to show whole.
@@ -65,9 +115,9 @@ pub fn of_cells(cells: &[Definition], text: &str) -> Vec<Definition> {
 }
 
 /// The first and last lines of the parts to parse: the whole file if `budget` allows, else the
-/// innermost block around each range, best first.
+/// innermost block around each of the lines in `wanted`, best first.
 fn regions(
-    candidate: &Candidate,
+    wanted: &[u32],
     blocks: &[Definition],
     lines: &[&str],
     mut budget: usize,
@@ -80,7 +130,7 @@ fn regions(
         return vec![whole];
     }
     let mut regions = Vec::new();
-    for line in candidate.ranges.iter().flatten().map(|range| range.start) {
+    for &line in wanted {
         let block = blocks.iter().rfind(|block| block.start <= line && line <= block.end);
         let loose = (line.saturating_sub(LOOSE_LINES).max(1), line.saturating_add(LOOSE_LINES));
         let region = block.map_or(loose, |block| (with_lead_in(lines, block.start), block.end));

@@ -44,6 +44,32 @@ pub fn names(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     spans(text).map(|(start, end)| &text[start..end])
 }
 
+/// Single letters and small numbers match everywhere by chance.
+pub fn is_distinctive(name: &[u8]) -> bool {
+    let shortest = if name[0].is_ascii_digit() { 3 } else { 2 };
+    name.len() >= shortest
+}
+
+/// The distinctive names of a task's description, each with its offset. Links and sign-offs are
+/// left out, since their words are about something else.
+pub fn prose_names(description: &str) -> Vec<(usize, &[u8])> {
+    let mut found = Vec::new();
+    let mut offset = 0;
+    for line in description.split_inclusive('\n') {
+        let key = line.split_once(": ").map_or("", |(key, _)| key);
+        let is_sign_off = key.to_lowercase().ends_with("-by");
+        for piece in line.split_inclusive(char::is_whitespace) {
+            if !is_sign_off && !piece.contains("://") {
+                let names = piece.trim_end().as_bytes();
+                found.extend(spans(names).map(|(start, end)| (offset + start, &names[start..end])));
+            }
+            offset += piece.len();
+        }
+    }
+    found.retain(|(_, name)| is_distinctive(name));
+    found
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum ByteClass {
     Separator,
@@ -65,7 +91,7 @@ static BYTE_CLASSES: [ByteClass; 256] = {
 };
 
 /// Where each name starts and ends.
-fn spans(text: &[u8]) -> impl Iterator<Item = (usize, usize)> {
+pub fn spans(text: &[u8]) -> impl Iterator<Item = (usize, usize)> {
     let class = |byte: &u8| BYTE_CLASSES[*byte as usize];
     let mut end = 0;
     std::iter::from_fn(move || {
@@ -77,7 +103,7 @@ fn spans(text: &[u8]) -> impl Iterator<Item = (usize, usize)> {
     })
 }
 
-fn is_comment(code: &[u8]) -> bool {
+pub fn is_comment(code: &[u8]) -> bool {
     match code {
         [b'/', b'/' | b'*', ..] | [b'#', b' ', ..] | [b'-', b'-', b' ', ..] => true,
         // A line inside `/* */`.
@@ -87,7 +113,7 @@ fn is_comment(code: &[u8]) -> bool {
 }
 
 /// The first byte picks the forms to try, since most lines are none of them.
-fn is_import(code: &[u8]) -> bool {
+pub fn is_import(code: &[u8]) -> bool {
     match code.first() {
         Some(b'i') => code.starts_with(b"import "),
         Some(b'f') => is_python_from_import(code),
@@ -95,7 +121,7 @@ fn is_import(code: &[u8]) -> bool {
         Some(b'p') => code.starts_with(b"pub use ") || is_rust_module_declaration(code),
         Some(b'm') => is_rust_module_declaration(code),
         Some(b'#') => code.starts_with(b"#include") || code.starts_with(b"#import"),
-        Some(b'r') => code.starts_with(b"require"),
+        Some(b'r') => is_require_statement(code),
         Some(b'}' | b'e') => names_javascript_module(code),
         Some(b'c' | b'v') => is_commonjs_require(code),
         Some(b'"') => is_in_go_import_block(code),
@@ -105,6 +131,13 @@ fn is_import(code: &[u8]) -> bool {
 
 fn is_python_from_import(code: &[u8]) -> bool {
     code.starts_with(b"from ") && code.contains_str(" import")
+}
+
+/// Ruby's, PHP's and Lua's, but not an assignment to `required` or Solidity's check.
+fn is_require_statement(code: &[u8]) -> bool {
+    ["require ", "require_relative ", "require_once", "require('", "require(\""]
+        .iter()
+        .any(|opening| code.starts_with_str(opening))
 }
 
 fn is_rust_module_declaration(code: &[u8]) -> bool {
@@ -189,5 +222,6 @@ mod tests {
         ] {
             assert!(with_usage(code, Usage::Imports).contains("cart"), "{code}");
         }
+        assert_eq!(with_usage("    required = round_cents(a)", Usage::Calls), "round_cents");
     }
 }

@@ -10,8 +10,8 @@ use crate::impact::paths::{Area, PathParts, spells};
 use crate::wit::impact::{Clue, FileKind, Name, RankRequest, Word};
 
 /// The usual values of Okapi BM25's two parameters.
-const BM25_K1: f32 = 1.2;
-const BM25_B: f32 = 0.75;
+pub const BM25_K1: f32 = 1.2;
+pub const BM25_B: f32 = 0.75;
 /// The mean length includes one made-up file of this many words, so that it is never 0.
 const WORDS_OF_PRIOR_FILE: f32 = 100.0;
 /// Added to each file's count of names, so that a tiny file does not win on a single match.
@@ -112,6 +112,10 @@ impl<'a> Corpus<'a> {
 
     pub fn candidates(&self) -> impl Iterator<Item = usize> {
         (0..self.paths.len()).filter(|&file| self.is_candidate[file])
+    }
+
+    pub fn is_candidate(&self, file: usize) -> bool {
+        self.is_candidate[file]
     }
 
     pub fn kind(&self, file: usize) -> FileKind {
@@ -310,7 +314,11 @@ impl<'a> Corpus<'a> {
         let mut clues = Vec::new();
         for &id in names {
             let name = self.name(id);
-            if !ids::contains(&name.used_in, file as u32) {
+            // A plain word that no file defines is a keyword, a built-in or a local variable.
+            let is_plain = name.text.bytes().all(|byte| byte.is_ascii_lowercase());
+            let is_module = !name.imported_in.is_empty() && self.is_module(&name.text);
+            let says_nothing = is_plain && name.defined_in.is_empty() && !is_module;
+            if says_nothing || !ids::contains(&name.used_in, file as u32) {
                 continue;
             }
             let certainty = match name.defined_in.len() {
@@ -322,6 +330,11 @@ impl<'a> Corpus<'a> {
             clues.push(Clue { text: name.text.clone(), is_word: false, weight });
         }
         clues
+    }
+
+    /// Whether a changed file goes by this name.
+    fn is_module(&self, name: &str) -> bool {
+        self.request.changes.iter().any(|change| self.paths[change.file as usize].module == name)
     }
 
     fn specificity(&self, word: &Word) -> f32 {

@@ -9,8 +9,10 @@
 use std::collections::BTreeMap;
 
 use super::paths::Area;
+use super::required;
 use crate::wit::impact::{Clue, FileKind, Lead, RankRequest, Ranking, StudyResult, Tie};
 
+mod cause;
 mod change;
 mod corpus;
 mod feedback;
@@ -24,6 +26,7 @@ mod task;
 #[cfg(test)]
 mod tests;
 
+use cause::{Findings, Inquiry, Located};
 use change::ChangeSeed;
 use corpus::Corpus;
 use feedback::Feedback;
@@ -31,6 +34,7 @@ use listwise::Listwise;
 use model::{Features, Model};
 use scores::{Scored, Scores, best, softmax};
 use task::TaskSeed;
+pub use task::is_brief;
 
 const MOST_LEADS: usize = 20;
 const MOST_FURTHER_TESTS: usize = 3;
@@ -45,6 +49,10 @@ trait Seed {
     fn model(&self) -> Model;
     /// The changed file, if this seed is one.
     fn source(&self) -> Option<usize>;
+    /// The files that belong in the shortlist whatever their score.
+    fn pointed_at(&self) -> Vec<usize> {
+        Vec::new()
+    }
     /// A score that is cheap enough for every file. A difference of 1 is a factor of e.
     fn first_stage_score(&self, file: usize) -> f32;
     /// Whether anything ties the file to this seed. Being large or busy is not enough.
@@ -60,11 +68,27 @@ trait Seed {
 pub fn rank(request: &RankRequest) -> Ranking {
     let corpus = Corpus::new(request);
     let rankings = rank_from_each_seed(&corpus);
-    let mut ranking = Ranking { leads: Vec::new(), further_tests: Vec::new() };
+    let findings = rankings.iter().find_map(|ranking| ranking.findings.as_ref());
+    let located = |file: usize| findings?.by_file.get(&file);
+    let mut changed_passages = Vec::new();
+    for change in &request.changes {
+        if let Some(located) = located(change.file as usize) {
+            changed_passages.push((change.file, located.passages.clone()));
+        }
+    }
+    let mut ranking = Ranking {
+        leads: Vec::new(),
+        further_tests: Vec::new(),
+        changed_passages: findings.map(|_| changed_passages),
+        is_clear_match: findings.map(|findings| findings.is_clear_match),
+    };
+    let named = request.task.iter().flat_map(required::asked_for);
+    let named: Vec<usize> = named.map(|file| file as usize).collect();
     for merged in merge(&rankings) {
         let path = &corpus.paths[merged.file];
-        if ranking.leads.len() < MOST_LEADS {
-            ranking.leads.push(lead(&corpus, &merged));
+        // `required` makes room for the files that were asked for.
+        if ranking.leads.len() < MOST_LEADS || named.contains(&merged.file) {
+            ranking.leads.push(lead(&corpus, &merged, located(merged.file)));
         } else if path.named_as_test && ranking.further_tests.len() < MOST_FURTHER_TESTS {
             ranking.further_tests.push(path.path.into());
         }
@@ -72,26 +96,43 @@ pub fn rank(request: &RankRequest) -> Ranking {
     ranking
 }
 
-/// Ranks, and shows the first seed's shortlist and features.
+/// The files to read for the request's task.
+pub fn suspects(request: &RankRequest) -> Vec<u32> {
+    let Some(task) = &request.task else { return Vec::new() };
+    let corpus = Corpus::new(request);
+    let ranking = rank_from(&corpus, Box::new(TaskSeed::new(&corpus, task)), 1.0);
+    cause::suspects::choose(&corpus, task, &ranking.shortlist)
+}
+
+/// Shows the shortlist and the features of the first change, or else of the task.
 pub fn study(request: &RankRequest) -> StudyResult {
     let corpus = Corpus::new(request);
-    let rankings = rank_from_each_seed(&corpus);
     let mut study = StudyResult {
-        ranked: merge(&rankings).iter().take(MOST_LEADS).map(|it| it.file as u32).collect(),
+        ranked: Vec::new(),
         baseline: Vec::new(),
         shortlist: Vec::new(),
         feature_names: Vec::new(),
         features: Vec::new(),
+        sources: None,
     };
-    let Some(first) = rankings.first() else { return study };
+    let seed: Box<dyn Seed> = match (request.changes.first(), &request.task) {
+        (Some(change), _) => Box::new(ChangeSeed::new(&corpus, change)),
+        (None, Some(task)) => Box::new(TaskSeed::new(&corpus, task)),
+        (None, None) => return study,
+    };
+    let SeedRanking { seed, shortlist, .. } = rank_from(&corpus, seed, 1.0);
 
-    study.baseline = baseline_ranking(&corpus, first.seed.baseline());
-    for entry in &first.shortlist {
+    study.baseline = baseline_ranking(&corpus, seed.baseline());
+    for entry in &shortlist {
         study.shortlist.push(entry.file as u32);
         study.features.push(entry.features.values.clone());
     }
-    if let Some(entry) = first.shortlist.first() {
-        study.feature_names = entry.features.names.iter().map(|&name| name.into()).collect();
+    if let Some(entry) = shortlist.first() {
+        study.feature_names = entry.features.names();
+    }
+    if let (Some(task), Some(sources)) = (&request.task, &request.sources) {
+        let report = cause::read_report(&corpus, task);
+        study.sources = Some(Inquiry::new(&corpus, task, &report, sources, &shortlist).study());
     }
     study
 }
@@ -113,6 +154,8 @@ struct SeedRanking<'a> {
     /// How much this seed counts beside the others.
     weight: f32,
     feedback: Feedback,
+    /// Present if files were read for this seed.
+    findings: Option<Findings>,
     /// In the order of the first stage.
     shortlist: Vec<Shortlisted>,
 }
@@ -134,7 +177,15 @@ fn rank_from_each_seed<'a>(corpus: &'a Corpus<'a>) -> Vec<SeedRanking<'a>> {
     if let Some(task) = &request.task {
         // The task counts as much as all the changes together.
         let weight = request.changes.len().max(1) as f32;
-        rankings.push(rank_from(corpus, Box::new(TaskSeed::new(corpus, task)), weight));
+        let seed = TaskSeed::new(corpus, task);
+        let puts_source_first = !seed.is_about_other_files();
+        let mut ranking = rank_from(corpus, Box::new(seed), weight);
+        if let Some(sources) = &request.sources {
+            let report = cause::read_report(corpus, task);
+            let inquiry = Inquiry::new(corpus, task, &report, sources, &ranking.shortlist);
+            ranking.findings = Some(inquiry.rerank(&mut ranking.shortlist, puts_source_first));
+        }
+        rankings.push(ranking);
     }
     rankings
 }
@@ -160,7 +211,7 @@ fn rank_from<'a>(corpus: &Corpus, seed: Box<dyn Seed + 'a>, weight: f32) -> Seed
     for ((file, features), probability) in rows.into_iter().zip(softmax(scores)) {
         shortlist.push(Shortlisted { file, features, probability });
     }
-    SeedRanking { seed, weight, feedback, shortlist }
+    SeedRanking { seed, weight, feedback, shortlist, findings: None }
 }
 
 /// The shortlist, best first, and the feedback from its top files that helped to choose it.
@@ -190,7 +241,14 @@ fn first_stage(corpus: &Corpus, seed: &dyn Seed) -> (Vec<Scored>, Feedback) {
     for scored in &mut related {
         scored.score += feedback.boost(scored.id);
     }
-    (best(related, SHORTLIST), feedback)
+    let mut shortlist = best(related, SHORTLIST);
+    for file in seed.pointed_at() {
+        if !shortlist.iter().any(|scored| scored.id == file) {
+            let score = seed.first_stage_score(file) + feedback.boost(file);
+            shortlist.push(Scored { id: file, score });
+        }
+    }
+    (shortlist, feedback)
 }
 
 /// A file's probability over all the seeds.
@@ -227,17 +285,24 @@ fn merge<'a>(rankings: &'a [SeedRanking<'a>]) -> Vec<Merged<'a>> {
     merged
 }
 
-fn lead(corpus: &Corpus, merged: &Merged) -> Lead {
+fn lead(corpus: &Corpus, merged: &Merged, located: Option<&Located>) -> Lead {
     let file = merged.file;
     let SeedRanking { seed, feedback, .. } = merged.main_source;
 
-    let mut clues = seed.clues(file);
+    // What reading found is a better reason than a task's clues, but says nothing of a change.
+    let located_by_task = located.filter(|_| seed.source().is_none());
+    let mut clues = if located_by_task.is_some() { Vec::new() } else { seed.clues(file) };
     clues.sort_by(|a, b| b.weight.total_cmp(&a.weight));
     clues.truncate(MOST_CLUES);
 
     let mut ties = seed.ties(file);
     let is_counterpart_of_seed = matches!(ties.first(), Some(Tie::Counterpart(_)));
-    if !is_counterpart_of_seed && let Some(tie) = feedback.tie(corpus, file) {
+    let speaks_for_itself =
+        located_by_task.is_some_and(|it| it.focus.is_some()) && !corpus.paths[file].is_test();
+    if !is_counterpart_of_seed
+        && !speaks_for_itself
+        && let Some(tie) = feedback.tie(corpus, file)
+    {
         ties.push(tie);
     }
 
@@ -250,6 +315,8 @@ fn lead(corpus: &Corpus, merged: &Merged) -> Lead {
         source_path: seed.source().map(|source| corpus.paths[source].path.into()),
         ties,
         clues,
+        focus: located_by_task.and_then(|located| located.focus.clone()),
+        passages: located.map(|located| located.passages.clone()),
     }
 }
 

@@ -1,26 +1,37 @@
-//! The fitted model: one hidden layer of rectified linear units over a file's features.
+//! The fitted model: one hidden layer of rectified linear units over the features of a file or a passage.
 //!
 //! A weights file opens with a line of its features' names, separated by spaces. Little-endian
 //! `f32`s follow, a unit after another: its output weight, its bias, then a weight for each feature.
-//! `just refit` writes both files, and a test compares their names with those in the code.
+//! `just refit` writes the files, and a test compares their names with those in the code.
 
-/// A file's inputs to the model, as parallel lists.
+/// The inputs to a model, as parallel lists.
+#[derive(Clone)]
 pub struct Features {
-    pub names: Vec<&'static str>,
+    /// Each is a prefix, which may be empty, and the rest.
+    names: Vec<[&'static str; 2]>,
     pub values: Vec<f32>,
 }
 
 impl Default for Features {
     fn default() -> Self {
-        const ROOM: usize = 96;
+        const ROOM: usize = 160;
         Self { names: Vec::with_capacity(ROOM), values: Vec::with_capacity(ROOM) }
     }
 }
 
 impl Features {
     pub fn add(&mut self, name: &'static str, value: f32) {
-        self.names.push(name);
+        self.add_kind("", name, value);
+    }
+
+    /// Adds a feature that is derived from another, such as the `best_` of some `title_bm25`s.
+    pub fn add_kind(&mut self, prefix: &'static str, name: &'static str, value: f32) {
+        self.names.push([prefix, name]);
         self.values.push(value);
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        self.names.iter().map(|parts| parts.concat()).collect()
     }
 
     pub fn add_flag(&mut self, name: &'static str, condition: bool) {
@@ -36,6 +47,8 @@ pub struct Model {
 impl Model {
     pub const CHANGE: Self = Self::read(include_bytes!("../weights/change.weights"));
     pub const TASK: Self = Self::read(include_bytes!("../weights/task.weights"));
+    pub const SUSPECT: Self = Self::read(include_bytes!("../weights/suspect.weights"));
+    pub const PASSAGE: Self = Self::read(include_bytes!("../weights/passage.weights"));
 
     /// Runs at compile time, so a file of the wrong shape fails the build.
     const fn read(file: &'static [u8]) -> Self {
@@ -52,7 +65,7 @@ impl Model {
 
     pub fn score(&self, features: &Features) -> f32 {
         debug_assert_eq!(
-            features.names,
+            features.names(),
             Vec::from_iter(self.feature_names.split_whitespace()),
             "the weights were fitted for other features; run `just refit`"
         );

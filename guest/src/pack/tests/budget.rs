@@ -37,13 +37,13 @@ fn a_long_description_is_shortened_and_leaves_room_for_the_rest() {
 }
 
 #[test]
-fn a_long_description_leaves_a_third_for_source() {
+fn a_long_description_leaves_half_for_source() {
     let mut receipt = own_receipt();
     receipt.offer("a", &[(1, 400)]);
     let mut request = request(Subject::Task(task("Round", &"word ".repeat(5000))));
     request.code = with_source(receipt, vec![file("a", &"x\n\n".repeat(200), &[])]);
     let source = pack(&request, 2000).source.unwrap().estimated_token_count;
-    assert!((350..600).contains(&source), "{source}");
+    assert!((900..1000).contains(&source), "{source}");
 }
 
 #[test]

@@ -60,6 +60,7 @@ fn request(subject: Subject) -> PackRequest {
         max_tokens: 12_000,
         max_bytes: None,
         now: CREATED,
+        after: None,
     }
 }
 
@@ -80,6 +81,7 @@ fn file(path: &str, text: &str, definitions: &[(u32, u32)]) -> SourceFile {
         text: text.into(),
         definitions: definitions.collect(),
         reading: None,
+        comments: None,
     }
 }
 

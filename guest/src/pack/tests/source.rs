@@ -1,5 +1,7 @@
 use super::*;
+use crate::pack::text::span;
 use crate::wit::pack::{LeftOutReason, SourceReport};
+use crate::wit::receipts::{Candidate, Passage};
 
 /// `count` functions of 10 lines, with a blank line after each: the nth starts at 11n + 1.
 fn functions(path: &str, count: u32) -> SourceFile {
@@ -61,30 +63,115 @@ fn changed_code_comes_first_then_better_ranked_files_and_the_rest_is_listed() {
     );
 }
 
-#[test]
-fn a_file_with_no_ranges_gets_the_definitions_that_use_the_tasks_words_and_an_outline() {
-    let mut source = functions("a.py", 20);
-    source.text = source.text.replace("f1():\n    step(one", "f1():\n    step(rounding_CENT");
+/// A receipt of one file that was read for the task. Each passage is its lines and its share.
+fn located(path: &str, passages: &[(u32, u32, f64)]) -> StoredReceipt {
     let mut receipt = own_receipt();
-    receipt.offer("a.py", &[]);
-    let report = with_room(&quoting(receipt, vec![source]), 1000).source.unwrap();
-    assert_eq!(lines(&report)[..3], [("a.py", 1, 1), ("a.py", 12, 21), ("a.py", 23, 23)]);
+    locate(&mut receipt, path, 1.0, passages);
+    receipt
+}
+
+fn locate<'a>(
+    receipt: &'a mut StoredReceipt,
+    path: &str,
+    confidence: f64,
+    passages: &[(u32, u32, f64)],
+) -> &'a mut Candidate {
+    let candidate = receipt.offer(path, &[(passages[0].0, passages[0].1)]);
+    let passages = passages.iter().map(|&(start, end, share)| Passage { start, end, share });
+    candidate.passages = Some(passages.collect());
+    candidate.confidence = Some(confidence);
+    candidate
 }
 
 #[test]
-fn a_long_function_gives_only_its_paragraph_on_the_topic_and_a_short_file_no_licence() {
-    let filler = "    step()\n\n".repeat(100);
-    let long = format!("def f():\n{filler}    x = 1\n    round(cents)\n\n{filler}");
+fn the_budget_goes_to_the_likeliest_passages_and_none_to_unlikely_ones() {
+    let receipt = located("a.py", &[(56, 65, 0.7), (12, 21, 0.29), (100, 109, 0.0001)]);
+    let request = quoting(receipt, vec![functions("a.py", 50)]);
+    assert_eq!(lines(&with_room(&request, 190).source.unwrap()), [("a.py", 56, 65)]);
+    assert_eq!(
+        lines(&pack(&request, 12_000).source.unwrap()),
+        [("a.py", 12, 21), ("a.py", 56, 65)]
+    );
+}
+
+#[test]
+fn a_part_of_a_function_comes_under_its_head_and_is_made_whole_when_there_is_room() {
+    let text = format!("def f():\n{}", "    step(one, two)\n".repeat(79));
+    let request = quoting(located("a.py", &[(41, 60, 1.0)]), vec![file("a.py", &text, &[(1, 80)])]);
+    assert_eq!(
+        lines(&with_room(&request, 350).source.unwrap()),
+        [("a.py", 1, 1), ("a.py", 41, 60)]
+    );
+    assert_eq!(lines(&pack(&request, 12_000).source.unwrap()), [("a.py", 1, 80)]);
+}
+
+#[test]
+fn a_long_comment_is_left_out_unless_it_is_the_passage() {
+    let text =
+        format!("def f():\n{}    # Why.\n    step()\n", "    # Words.\n".repeat(9) + "    go()\n");
+    let mut source = file("a.py", &text, &[(1, 13)]);
+    source.comments = Some(vec![span(2, 10), span(12, 12)]);
+    let code = pack(&quoting(located("a.py", &[(1, 13, 1.0)]), vec![source.clone()]), 12_000);
+    assert!(code.markdown.contains("1\tdef f(): … doc\n11\t    go()\n12\t    # Why.\n"));
+    let comment = pack(&quoting(located("a.py", &[(2, 10, 1.0)]), vec![source]), 12_000);
+    assert!(comment.markdown.contains("10\t    # Words.\n"));
+}
+
+#[test]
+fn the_closest_test_stays_however_unlikely_it_is_to_change() {
+    let mut receipt = located("a.py", &[(1, 10, 1.0)]);
+    for path in ["test_a.py", "test_b.py"] {
+        locate(&mut receipt, path, 0.001, &[(12, 21, 0.5), (1, 10, 0.1)]).is_test = Some(true);
+    }
+    let files = ["a.py", "test_a.py", "test_b.py"].map(|path| functions(path, 3));
+    let report = pack(&quoting(receipt, files.into()), 12_000).source.unwrap();
+    assert_eq!(lines(&report), [("a.py", 1, 10), ("test_a.py", 12, 21)]);
+}
+
+#[test]
+fn a_pinned_file_comes_whole_if_it_fits_and_else_by_its_passages() {
     let mut receipt = own_receipt();
-    receipt.offer("long.py", &[]);
+    locate(&mut receipt, "a.py", 1.0, &[(12, 21, 1.0)]).is_pinned = Some(true);
+    let request = quoting(receipt, vec![functions("a.py", 50)]);
+    assert_eq!(lines(&pack(&request, 12_000).source.unwrap()), [("a.py", 1, 550)]);
+    assert_eq!(lines(&with_room(&request, 200).source.unwrap()), [("a.py", 12, 21)]);
+}
+
+#[test]
+fn a_later_pack_repeats_nothing_unless_the_file_has_changed() {
+    let receipt = located("a.py", &[(56, 65, 0.7), (12, 21, 0.3)]);
+    let mut request = quoting(receipt, vec![functions("a.py", 50)]);
+    request.subject = Subject::Task(task("Round cents", "They are short."));
+    let mut plain = request.clone();
+    plain.code.as_mut().unwrap().source = None;
+    let max_tokens = pack(&plain, 12_000).estimated_token_count + 220;
+    let first = Component::build(PackRequest { max_tokens, ..request.clone() }).unwrap();
+    assert_eq!(lines(first.pack.source.as_ref().unwrap()), [("a.py", 56, 65)]);
+
+    let mut held = first.held.unwrap();
+    request.after = Some(vec![held.clone()]);
+    let second = Component::build(request.clone()).unwrap();
+    assert_eq!(lines(second.pack.source.as_ref().unwrap()), [("a.py", 12, 21)]);
+    assert!(first.pack.markdown.contains("short.") && !second.pack.markdown.contains("short."));
+
+    request.after = Some(vec![held.clone(), second.held.unwrap()]);
+    assert!(pack(&request, 12_000).markdown.contains("Earlier packs held all"));
+
+    held.files[0].sha256 = "before".into();
+    request.after = Some(vec![held]);
+    assert_eq!(lines(&pack(&request, 12_000).source.unwrap()).len(), 2);
+}
+
+#[test]
+fn a_file_with_no_ranges_gets_its_outline_and_a_short_one_all_but_its_licence() {
+    let mut receipt = own_receipt();
+    receipt.offer("a.py", &[]);
     receipt.offer("short.c", &[]);
     let short = file("short.c", "/* Copyright\n * someone */\n\n#include <a.h>\nint a;\n", &[]);
     let report =
-        pack(&quoting(receipt, vec![file("long.py", &long, &[(1, 403)]), short]), 12_000).source;
-    assert_eq!(
-        lines(&report.unwrap()),
-        [("long.py", 1, 1), ("long.py", 202, 203), ("short.c", 4, 5)]
-    );
+        pack(&quoting(receipt, vec![functions("a.py", 20), short]), 12_000).source.unwrap();
+    let lines = lines(&report);
+    assert_eq!((lines[1], lines[20]), (("a.py", 12, 12), ("short.c", 4, 5)));
 }
 
 #[test]

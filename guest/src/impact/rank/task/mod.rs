@@ -1,5 +1,6 @@
 //! How a task's text points at files: through their words, their paths and past commit subjects.
 
+use super::cause::suspects;
 use super::corpus::Corpus;
 use super::model::{Features, Model};
 use super::scores::Scores;
@@ -12,6 +13,7 @@ mod terms;
 
 use signals::Signals;
 use terms::Terms;
+pub use terms::is_noise;
 
 /// The first stage's weight for each signal. It has only to get the right files into the shortlist.
 mod first_stage {
@@ -43,6 +45,12 @@ const LEAST_RARITY_OF_PATH_WORD: f32 = 0.25;
 /// As a clue, a name written as code counts this much beside a word.
 const IDENTIFIER_CLUE_WEIGHT: f32 = 1.5;
 
+/// Whether a task is an instruction, whose every word was chosen, rather than a report.
+pub fn is_brief(task: &Task) -> bool {
+    const MOST_NAMES: usize = 30;
+    task.description_names.len() <= MOST_NAMES
+}
+
 pub struct TaskSeed<'a> {
     corpus: &'a Corpus<'a>,
     task: &'a Task,
@@ -55,6 +63,11 @@ impl<'a> TaskSeed<'a> {
         let terms = Terms::new(corpus, task);
         let signals = Signals::new(corpus, &terms);
         Self { corpus, task, terms, signals }
+    }
+
+    /// Whether the task is a short one about tests or docs, which source need not come before.
+    pub fn is_about_other_files(&self) -> bool {
+        (self.terms.is_about_tests || self.terms.is_about_docs) && is_brief(self.task)
     }
 
     fn gives_file_name(&self, file: usize) -> bool {
@@ -105,6 +118,10 @@ impl Seed for TaskSeed<'_> {
 
     fn source(&self) -> Option<usize> {
         None
+    }
+
+    fn pointed_at(&self) -> Vec<usize> {
+        suspects::pointed_at(self.corpus, self.task)
     }
 
     fn first_stage_score(&self, file: usize) -> f32 {
@@ -165,9 +182,6 @@ impl Seed for TaskSeed<'_> {
 
     fn ties(&self, file: usize) -> Vec<Tie> {
         let mut ties = Vec::new();
-        if self.gives_file_name(file) {
-            ties.push(Tie::NamedInTask);
-        }
         let steps = self.path_steps_with_words(file);
         if !steps.is_empty() {
             ties.push(Tie::PathWords(steps));

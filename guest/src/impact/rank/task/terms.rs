@@ -1,6 +1,7 @@
 //! Picks out of a task's text the words and names to look for.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
 use crate::impact::rank::corpus::{Corpus, Query, WordPlace};
 use crate::impact::rank::ids;
@@ -10,6 +11,7 @@ use crate::wit::impact::Task;
 const DESCRIPTION_WEIGHT: f32 = 0.4;
 
 /// Being rare in code, these would count for a lot.
+/// In alphabetical order.
 const STOP_WORDS: &str = "about after all also an and any are as at be because been before being \
     but by can cannot could did do does doesn don each for from had has have how however if in \
     instead into is isn it its just may might more must no not now of on only or other our should \
@@ -69,17 +71,14 @@ impl<'a> Terms<'a> {
     }
 }
 
-/// The names that are not stop words, issue numbers or commit ids.
 fn without_noise(corpus: &Corpus, names: &[u32]) -> Vec<u32> {
-    let mut kept = Vec::new();
-    for &id in names {
-        let text = &corpus.name(id).text;
-        let is_stop_word = STOP_WORDS.split(' ').any(|word| word.eq_ignore_ascii_case(text));
-        if !is_stop_word && !is_number_or_hash(text) {
-            kept.push(id);
-        }
-    }
-    kept
+    names.iter().copied().filter(|&id| !is_noise(&corpus.name(id).text)).collect()
+}
+
+/// Whether a name is a stop word, an issue number or a commit id.
+pub fn is_noise(name: &str) -> bool {
+    static SORTED: LazyLock<Vec<&str>> = LazyLock::new(|| STOP_WORDS.split(' ').collect());
+    SORTED.binary_search(&name.to_ascii_lowercase().as_str()).is_ok() || is_number_or_hash(name)
 }
 
 /// Short ones, such as `404` and `e2e`, often do name code.

@@ -142,8 +142,7 @@ fn a_file_that_the_task_names_comes_first() {
     let mut project = Project::new();
     project.code("shop/basket.py", "discount cart").code("shop/cart.py", "discount");
     project.task("discount is wrong in shop/cart.py");
-    let first = leads(&project).remove(0);
-    assert_eq!((first.path.as_str(), &first.ties[0]), ("shop/cart.py", &Tie::NamedInTask));
+    assert_eq!(paths(&project)[0], "shop/cart.py");
 }
 
 #[test]

@@ -91,7 +91,7 @@ impl Project {
             });
         }
         RankRequest {
-            named_files: None,
+            sources: None,
             files: Files {
                 paths: self.files.iter().map(|file| format!("{}\0", file.path)).collect(),
                 kinds: self.files.iter().map(|file| file.kind).collect(),
@@ -109,6 +109,9 @@ impl Project {
                 title_names: ids_of(names_in(title)),
                 description_names: Vec::new(),
                 pairs: Vec::new(),
+                name_offsets: None,
+                mentions: None,
+                pinned: None,
             }),
         }
     }
