@@ -26,7 +26,13 @@ fuzz seconds="600" *targets:
 # Refit the ranking's weights on the history of some clones (docs/ranking.md); needs numpy
 refit +repositories:
     cargo build --release --locked
-    python3 tools/fit_ranking.py {{ repositories }}
+    python3 tools/fit/history.py {{ repositories }}
+    just component
+
+# Refit the weights that find a report's cause: CASES.jsonl… --repos DIR [--commits CLONE…]; needs numpy
+refit-reports +arguments:
+    cargo build --release --locked
+    python3 tools/fit/reports.py {{ arguments }}
     just component
 
 # Run every fixture in pcl, in Node and in Python, and require the same answers

@@ -1,23 +1,30 @@
 //! `pcl handoff`: the whole hand-off in one command. It ranks, binds a receipt and prints the pack.
 
+use std::path::PathBuf;
+
 use clap::{ArgGroup, Args};
 use pcl_base::error::{Error, Result};
 use pcl_base::project::Project;
 use pcl_code::diff::Mode;
+use pcl_component::wit::pack::Held;
 use pcl_component::wit::receipts::BindingSource;
+use pcl_store::event::{Event, PackHandedOff};
 use pcl_store::records::{Task, TaskStatus, Work};
-use pcl_store::{Id, Kind, Record, Store};
+use pcl_store::{EventType, Id, Kind, Record, Store};
 
 use crate::code::impact::{Analysis, Binding, DiffChoice, TaskText};
+use crate::code::lookup;
 use crate::command::{Invocation, Run};
 use crate::context::{DEFAULT_MAX_TOKENS, Pack, PackReport};
 use crate::proof::work::{Beginning, OwnChecks};
 use crate::records::task;
 
-#[derive(Args)]
+const MOST_PINS: usize = 10;
+
+#[derive(Args, Default)]
 #[command(
     group = ArgGroup::new("work").args(["target", "new"]).required(true),
-    after_help = "Examples:\n  pcl handoff --new \"Round half cents up in invoices\"\n  pcl handoff T-0001 --max-tokens 6000"
+    after_help = "Examples:\n  pcl handoff --new \"Round half cents up in invoices\"\n  pcl handoff T-0001 --max-tokens 6000\n  pcl handoff T-0001 --more --pin src/tax.py"
 )]
 pub struct Handoff {
     /// The task or job to hand off
@@ -30,6 +37,12 @@ pub struct Handoff {
     pub base: Option<String>,
     #[command(flatten)]
     pub own_checks: OwnChecks,
+    /// List this file first and quote it, whole if it fits; may be repeated
+    #[arg(long, value_name = "PATH")]
+    pub pin: Vec<PathBuf>,
+    /// Give only what the earlier packs of this task did not hold
+    #[arg(long, conflicts_with = "new")]
+    pub more: bool,
     /// The reader of a job's pack: implementer, verifier or pm
     #[arg(long, conflicts_with = "new")]
     pub role: Option<String>,
@@ -43,7 +56,7 @@ impl Run for Handoff {
 
     fn run(self, invocation: &Invocation) -> Result<PackReport> {
         Pack::budget(self.max_tokens)?;
-        let (store, existing, text) = match &self.target {
+        let (store, existing, mut text) = match &self.target {
             Some(target) => {
                 let store = Store::open(&invocation.project()?)?;
                 let is_job = Id::parse(target).is_some_and(|id| id.kind == Kind::Job);
@@ -77,6 +90,14 @@ impl Run for Handoff {
             .hint("leave out --role"));
         }
 
+        if self.pin.len() > MOST_PINS {
+            return Err(Error::invalid_input(format!(
+                "a pack has room for {MOST_PINS} pinned files"
+            ))
+            .hint("pin fewer, and read the others with `pcl code show PATH`"));
+        }
+        text.pins = self.pin.iter().map(|it| lookup::from_folder(&invocation.folder, it)).collect();
+
         let has_own_checks = !self.own_checks.commands.is_empty();
         let has_work_to_record = match existing {
             Some(job) if job.kind == Kind::Job && has_own_checks => {
@@ -98,7 +119,7 @@ impl Run for Handoff {
         let analysis = Analysis::run(invocation, store.project(), choice, Some(&text))?;
 
         store.write(invocation.now, |tx| {
-            let TaskText { title, description } = text;
+            let TaskText { title, description, .. } = text;
             let id = match existing {
                 Some(id) => id,
                 None => task::Create { title, description, ..Default::default() }.insert(tx)?.id,
@@ -109,7 +130,7 @@ impl Run for Handoff {
                     beginning.record_if_first(tx, &task)?;
                 } else {
                     beginning.record(tx, &task)?;
-                    task.set_status(tx, TaskStatus::InProgress, "handed off")?;
+                    task.set_status(tx, TaskStatus::InProgress, Task::STARTED)?;
                 }
             }
             analysis.record(
@@ -119,14 +140,23 @@ impl Run for Handoff {
             )?;
             // Still inside the transaction, so that a budget too small for the pack writes nothing.
             let (role, max_tokens) = (self.role, self.max_tokens);
-            Pack {
+            let after = self.more.then(|| earlier_packs(tx, id)).transpose()?;
+            let report = Pack {
                 role,
                 max_tokens,
                 include_source: true,
                 require_bound_receipt: true,
                 ..Pack::of(id)
             }
-            .build(invocation, tx)
+            .build(invocation, tx, after)?;
+            tx.event(EventType::ContextPackHandedOff, id, &PackHandedOff { held: &report.held })?;
+            Ok(report)
         })
     }
+}
+
+fn earlier_packs(store: &Store, target: Id) -> Result<Vec<Held>> {
+    let events = Event::of_type_about(store, EventType::ContextPackHandedOff, target)?;
+    let payloads = events.iter().filter_map(Event::payload::<PackHandedOff<Held>>);
+    Ok(payloads.map(|payload| payload.held).collect())
 }

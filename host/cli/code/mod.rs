@@ -3,7 +3,9 @@
 pub mod eval;
 pub mod impact;
 pub mod index;
+pub mod lookup;
 pub mod search;
+pub mod show;
 
 use crate::command::commands;
 
@@ -11,7 +13,7 @@ commands! {
     pub enum Command {
         /// Rank the files that a change or a task is likely to touch, and record a receipt
         Impact(impact::Impact),
-        /// Search the code
+        /// Search the code, or print a definition
         Code(CodeCommand),
         /// Build or inspect the code index
         Index(IndexCommand),
@@ -24,6 +26,8 @@ commands! {
     pub enum CodeCommand {
         /// Find the files that have every term, definitions first
         Search(search::Search),
+        /// Print a definition, the lines of a file, or its outline
+        Show(show::Show),
     }
 }
 
@@ -40,5 +44,7 @@ commands! {
     pub enum EvalCommand {
         /// Score the ranking against what past commits really changed
         History(eval::History),
+        /// Score rankings and packs against the fixes of real bug reports
+        Reports(eval::Reports),
     }
 }

@@ -18,10 +18,13 @@ mod confirm;
 mod matching;
 
 use candidates::candidates;
-use confirm::{Confirmed, confirm};
+use confirm::{Confirmed, Role, confirm};
 use matching::any_case;
 
 const LONGEST_QUERY: usize = 1000;
+const MOST_LINES_OF_FILE: usize = 5;
+/// Past about this many lines in all, each further file shows only its best.
+const MOST_LINES: usize = 120;
 
 #[derive(Args)]
 #[command(
@@ -65,12 +68,23 @@ pub struct Hit {
     /// The best matching line, and its text.
     pub line: u32,
     pub snippet: String,
+    /// Its definitions, then its calls and other uses. The first is the best line.
+    pub matches: Vec<Match>,
+    /// How many more such lines the file has.
+    pub unshown_count: usize,
     /// The first lines that match.
     pub lines: Vec<u32>,
     pub is_definition: bool,
     pub reason: &'static str,
     pub snapshot_consistency: &'static str,
     pub snapshot_consistency_reason: &'static str,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Match {
+    pub line: u32,
+    pub role: Role,
+    pub snippet: String,
 }
 
 impl Run for Search {
@@ -100,7 +114,9 @@ impl Run for Search {
         let order = invocation.guest.call(&request)?;
         let mut confirmed: Vec<Confirmed> = Vec::new();
         for batch in order.chunks(limit.clamp(32, 512)) {
-            let read = |&position: &u32| confirm(&index, files[position as usize], &terms);
+            let read = |&position: &u32| {
+                confirm(&index, files[position as usize], &terms, MOST_LINES_OF_FILE)
+            };
             confirmed.par_extend(batch.par_iter().filter_map(read));
             if confirmed.len() >= limit {
                 break;
@@ -108,8 +124,14 @@ impl Run for Search {
         }
         confirmed.truncate(limit);
 
-        let contexts = confirmed.iter_mut().map(|file| (file.path.as_str(), &mut file.context));
-        invocation.guest.mask_files(contexts.collect())?;
+        let mut contexts = Vec::new();
+        for file in &mut confirmed {
+            if contexts.len() >= MOST_LINES {
+                file.keep_best_line();
+            }
+            contexts.extend(file.shown.iter_mut().map(|it| (file.path.as_str(), &mut it.context)));
+        }
+        invocation.guest.mask_files(contexts)?;
         let results: Vec<Hit> = confirmed.into_iter().map(|file| file.into_hit(&terms)).collect();
         Ok(SearchReport {
             search: Results {
@@ -128,8 +150,16 @@ impl Run for Search {
 impl Report for SearchReport {
     fn render(&self, page: &mut Page) {
         let Results { results, query, limit, .. } = &self.search;
-        for hit in results {
-            page.line(format!("{}:{}: {}", hit.path, hit.line, hit.snippet));
+        for shows_definitions in [true, false] {
+            for hit in results {
+                let is_due = |it: &&Match| (it.role == Role::Defines) == shows_definitions;
+                for found in hit.matches.iter().filter(is_due) {
+                    page.line(format!("{}:{}: {}", hit.path, found.line, found.snippet));
+                }
+                if !shows_definitions && hit.unshown_count > 0 && hit.matches.len() > 1 {
+                    page.line(format!("{}: {} more", hit.path, hit.unshown_count));
+                }
+            }
         }
         if results.is_empty() {
             page.line(format!("No indexed file has every term of \"{query}\"."));

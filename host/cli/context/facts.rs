@@ -9,9 +9,10 @@ use pcl_component::wit::pack::{
 };
 use pcl_store::event::Event;
 use pcl_store::records::{
-    Decision, Defect, Escalation, Feature, Goal, Job, Task, Verification, Work, WorkflowRun,
+    Decision, Defect, Escalation, Feature, Goal, Job, Task, TaskHistory, Verification, Work,
+    WorkflowRun,
 };
-use pcl_store::{EventType, Evidence, EvidenceRow, Id, Kind, Record, Role, Store, Vocabulary};
+use pcl_store::{Evidence, EvidenceRow, Id, Kind, Record, Role, Store};
 
 use super::entry;
 use crate::evidence::manifest;
@@ -19,6 +20,7 @@ use crate::proof;
 
 const MOST_ENTRIES: usize = 50;
 const MOST_SIBLINGS: usize = 12;
+const MOST_NOTES: usize = 20;
 const MOST_EVENTS: usize = 20;
 
 pub fn gather(guest: &Guest, store: &Store, target: Id) -> Result<(Subject, Vec<pack::Event>)> {
@@ -50,6 +52,10 @@ fn task_facts(guest: &Guest, store: &Store, task: &Task) -> Result<TaskFacts> {
     mark_if_unproved(store, task, &mut own_entry)?;
     for check in Work::of(store, task.id)?.unwrap_or_default().own_checks {
         own_entry.notes.push(Note { label: NoteLabel::MustPass, text: check.command });
+    }
+    let notes = TaskHistory::of(store, task.id)?.notes();
+    for note in &notes[notes.len().saturating_sub(MOST_NOTES)..] {
+        own_entry.notes.push(Note { label: NoteLabel::Note, text: note.to_string() });
     }
     let mut dependency_entries = task_entries(store, &dependencies, MOST_ENTRIES)?;
     let missing = proof::missing_here(guest, store, &dependencies)?;
@@ -152,7 +158,8 @@ fn recent_events(store: &Store, records: &[Id]) -> Result<Vec<pack::Event>> {
     for record in records {
         events.extend(Event::latest_about(store, *record, MOST_EVENTS)?);
     }
-    events.retain(|event| event.event_type != EventType::TaskWorkRecorded.as_str());
+    // What was said about a task is among its notes.
+    events.retain(|event| event.entity_type != Kind::Task.entity());
     events.sort_by_key(|event| event.position);
     let older = events.len().saturating_sub(MOST_EVENTS);
     let describe = |event: Event| pack::Event {

@@ -1,7 +1,8 @@
-//! Context packs and the receipts behind them. Nothing here writes, runs git or touches the index.
+//! Context packs and the receipts behind them. Nothing here writes to the project's records.
 
 use crate::command::commands;
 
+mod brief;
 mod check;
 mod entry;
 mod facts;
@@ -13,6 +14,7 @@ mod sources;
 mod summary;
 mod target;
 
+pub use brief::brief;
 pub use check::{BoundReceipt, Check, bound_receipts};
 pub use pack::{DEFAULT_MAX_TOKENS, Pack, PackReport};
 pub use receipt_file::RECEIPT_CONTRACT;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use pcl_base::error::{Error, Result};
 use pcl_component::wit::pack::{
-    CodeFacts, ContextPack, PackFailure, PackRequest, Shortfall, SourceFacts,
+    CodeFacts, ContextPack, Held, PackFailure, PackRequest, Shortfall, SourceFacts,
 };
 use pcl_store::{Id, Kind, Store};
 use schemars::JsonSchema;
@@ -19,7 +19,7 @@ pub const DEFAULT_MAX_TOKENS: i64 = 12_000;
 /// that unless more than the default budget is asked for.
 const DEFAULT_MAX_BYTES: u32 = 29_000;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct Pack {
     /// The task to pack
     #[arg(long, value_name = "ID", required_unless_present = "job", conflicts_with = "job")]
@@ -47,6 +47,8 @@ pub struct Pack {
 #[derive(Serialize, JsonSchema)]
 pub struct PackReport {
     pub context_pack: PackWithContext,
+    #[serde(skip)]
+    pub held: Option<Held>,
 }
 
 /// `context-pack/v1`.
@@ -64,13 +66,19 @@ impl Run for Pack {
     fn run(self, invocation: &Invocation) -> Result<PackReport> {
         let store = Store::open(&invocation.project()?)?;
         // One snapshot for every query, which also saves taking the lock for each.
-        store.snapshot(|| self.build(invocation, &store))
+        store.snapshot(|| self.build(invocation, &store, None))
     }
 }
 
 impl Pack {
     /// Builds the pack from `store`, which may be in the middle of a change.
-    pub fn build(self, invocation: &Invocation, store: &Store) -> Result<PackReport> {
+    /// It leaves out what the packs in `after` held.
+    pub fn build(
+        self,
+        invocation: &Invocation,
+        store: &Store,
+        after: Option<Vec<Held>>,
+    ) -> Result<PackReport> {
         let max_tokens = Self::budget(self.max_tokens)?;
         let wants_code = self.include_code_context || self.include_source;
         if self.require_bound_receipt && !wants_code {
@@ -87,14 +95,24 @@ impl Pack {
         let max_bytes = (self.max_tokens <= DEFAULT_MAX_TOKENS).then_some(DEFAULT_MAX_BYTES);
         let role = self.role;
         let environment = Some(pcl_component::environment());
-        let request =
-            PackRequest { subject, events, code, role, max_tokens, max_bytes, now, environment };
+        let request = PackRequest {
+            subject,
+            events,
+            code,
+            role,
+            max_tokens,
+            max_bytes,
+            now,
+            environment,
+            after,
+        };
         let built = invocation.guest.call(&request)?.map_err(|failure| match failure {
             PackFailure::BudgetTooSmall(shortfall) => too_small(max_tokens, shortfall),
             PackFailure::BoundReceiptRequired(refusal) => target::refused(id, refusal),
         })?;
         let code_context = built.code_context.map(CodeContext::from);
-        Ok(PackReport { context_pack: PackWithContext { pack: built.pack, code_context } })
+        let context_pack = PackWithContext { pack: built.pack, code_context };
+        Ok(PackReport { context_pack, held: built.held })
     }
 
     /// The plain pack of a task or job, at the default budget.
@@ -103,11 +121,8 @@ impl Pack {
         Self {
             task: named(Kind::Task),
             job: named(Kind::Job),
-            role: None,
             max_tokens: DEFAULT_MAX_TOKENS,
-            include_code_context: false,
-            include_source: false,
-            require_bound_receipt: false,
+            ..Self::default()
         }
     }
 

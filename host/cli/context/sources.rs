@@ -6,8 +6,10 @@ use std::path::{Component, Path, PathBuf};
 use pcl_base::error::Result;
 use pcl_base::files;
 use pcl_base::project::Project;
+use pcl_code::language::Language;
 use pcl_code::outline;
 use pcl_code::source::{self, Source};
+use pcl_component::wit::impact::FileKind;
 use pcl_component::wit::pack::{SourceFacts, SourceFile};
 use pcl_component::wit::receipts::{Candidate, ObservedFile, StoredReceipt};
 use rayon::prelude::*;
@@ -33,10 +35,19 @@ pub fn observe<'a>(project: &Project, receipts: impl IntoIterator<Item = &'a mut
 
 /// As [`observe`], and also reads and outlines the files that may be quoted.
 pub fn read(project: &Project, stored: &mut StoredReceipt) -> Result<SourceFacts> {
+    let (observed, facts) = read_candidates(project, receipts::candidates(stored))?;
+    stored.files = observed;
+    Ok(facts)
+}
+
+pub fn read_candidates(
+    project: &Project,
+    candidates: &[Candidate],
+) -> Result<(Vec<ObservedFile>, SourceFacts)> {
     // The rules of today decide, not those that the receipt was written under.
     let patterns = project.config()?.sensitive_code()?;
     let (mut sensitive, mut open) = (Vec::new(), Vec::new());
-    for candidate in receipts::candidates(stored) {
+    for candidate in candidates {
         if patterns.covering(Path::new(&candidate.path)).is_some() {
             sensitive.push(candidate.path.clone());
         } else if candidate.sha256.is_some() {
@@ -46,8 +57,7 @@ pub fn read(project: &Project, stored: &mut StoredReceipt) -> Result<SourceFacts
     let each = open.into_par_iter().enumerate().with_max_len(1);
     let (observed, sources): (_, Vec<_>) =
         each.map(|(place, candidate)| read_one(project, candidate, place)).unzip();
-    stored.files = observed;
-    Ok(SourceFacts { files: sources.into_iter().flatten().collect(), sensitive })
+    Ok((observed, SourceFacts { files: sources.into_iter().flatten().collect(), sensitive }))
 }
 
 fn read_one(
@@ -68,8 +78,11 @@ fn read_one(
     } else {
         outline::of_cells(&source.cells, &source.text)
     };
+    // In prose, a heading or a list looks like a comment.
+    let is_code = Language::of(candidate.path.as_bytes()).kind == FileKind::Code;
+    let comments = is_code.then(|| outline::comment_runs(&source.text));
     let (path, text) = (candidate.path.clone(), source.text.into_owned());
-    (file, Some(SourceFile { path, text, definitions, reading: source.reading }))
+    (file, Some(SourceFile { path, text, definitions, reading: source.reading, comments }))
 }
 
 fn bytes_within_limit(project: &Project, candidate: &Candidate) -> Option<Vec<u8>> {

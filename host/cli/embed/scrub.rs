@@ -3,8 +3,6 @@
 //! Inputs lose the environment and whatever the guest masks. A call whose input changed is then
 //! made again, so its output holds no secret either, and the recording still replays.
 
-use std::mem;
-
 use pcl_base::error::Result;
 use pcl_code::scan::{self, words::Splitter};
 use pcl_component::{Guest, RecordedCall};
@@ -12,15 +10,25 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 use serde_json::value::to_raw_value;
 
-/// The lists whose items each hold one name cut out of its line, and the field that holds it.
-const BARE_NAMES: [(&str, &str); 4] =
-    [("names", "text"), ("words", "text"), ("clues", "text"), ("sightings", "name")];
+/// The records, and lists of records, that hold names cut out of their lines, and the field that does.
+const BARE_NAMES: [(&str, &[&str]); 7] = [
+    ("names", &["text"]),
+    ("words", &["text"]),
+    ("clues", &["text"]),
+    ("sightings", &["name"]),
+    ("sources", &["names"]),
+    ("focus", &["name"]),
+    ("relation", &["uses", "used_by"]),
+];
 
 pub fn scrub(guest: &Guest, calls: &mut [RecordedCall]) -> Result<()> {
     // One batch, so that a secret that is named in one call is masked where another has it bare.
     let mut inputs = Value::Array(calls.iter().map(input_to_keep).collect());
     let unmasked = inputs.clone();
+    // A secret ends with its line, so one in a NUL-separated list must not swallow the next items.
+    replace_in_strings(&mut inputs, "\0", "\n\0");
     guest.mask_json(&mut inputs)?;
+    replace_in_strings(&mut inputs, "\n\0", "\0");
     mend_parsed_files(guest, &mut inputs, &unmasked)?;
     replace_unseen_names(&mut inputs);
 
@@ -32,6 +40,23 @@ pub fn scrub(guest: &Guest, calls: &mut [RecordedCall]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn replace_in_strings(value: &mut Value, from: &str, to: &str) {
+    match value {
+        Value::String(text) if text.contains(from) => *text = text.replace(from, to),
+        Value::Array(items) => {
+            for item in items {
+                replace_in_strings(item, from, to);
+            }
+        }
+        Value::Object(fields) => {
+            for field in fields.values_mut() {
+                replace_in_strings(field, from, to);
+            }
+        }
+        _ => {}
+    }
 }
 
 fn input_to_keep(call: &RecordedCall) -> Value {
@@ -102,23 +127,29 @@ fn repeat(guest: &Guest, function: &str, input: &Value) -> Result<Option<Value>>
 /// some masked text of the recording has it too. Each other one becomes `name1`, `name2` and so on.
 fn replace_unseen_names(inputs: &mut Value) {
     let (mut texts, mut bare_names) = (Vec::new(), Vec::new());
-    sort_strings(inputs, None, &mut texts, &mut bare_names);
+    sort_strings(inputs, &[], &mut texts, &mut bare_names);
     let seen = names_and_words_in(&texts);
 
     let mut stand_ins = FxHashMap::<String, String>::default();
-    for name in bare_names {
-        // A pair of words is joined by a space.
-        if !name.split(' ').all(|part| seen.contains(part.as_bytes())) {
-            let next = format!("name{}", stand_ins.len() + 1);
-            *name = stand_ins.entry(mem::take(name)).or_insert(next).clone();
+    for names in bare_names {
+        let mut kept = Vec::new();
+        for name in names.split('\0') {
+            // A pair of words is joined by a space.
+            if name.is_empty() || name.split(' ').all(|part| seen.contains(part.as_bytes())) {
+                kept.push(name.to_owned());
+            } else {
+                let next = format!("name{}", stand_ins.len() + 1);
+                kept.push(stand_ins.entry(name.into()).or_insert(next).clone());
+            }
         }
+        *names = kept.join("\0");
     }
 }
 
-/// `name_field` is the field that holds a bare name, if `value` is such a list or one of its items.
+/// `name_fields` are the fields of `value`, or of its items, that hold bare names.
 fn sort_strings<'a>(
     value: &'a mut Value,
-    name_field: Option<&str>,
+    name_fields: &[&str],
     texts: &mut Vec<&'a str>,
     bare_names: &mut Vec<&'a mut String>,
 ) {
@@ -126,14 +157,14 @@ fn sort_strings<'a>(
         Value::String(text) => texts.push(text),
         Value::Array(items) => {
             for item in items {
-                sort_strings(item, name_field, texts, bare_names);
+                sort_strings(item, name_fields, texts, bare_names);
             }
         }
         Value::Object(fields) => {
             for (key, field) in fields {
-                if name_field != Some(key.as_str()) {
+                if !name_fields.contains(&key.as_str()) {
                     let list = BARE_NAMES.iter().find(|(list, _)| list == key);
-                    sort_strings(field, list.map(|(_, field)| *field), texts, bare_names);
+                    sort_strings(field, list.map_or(&[], |(_, fields)| fields), texts, bare_names);
                 } else if let Value::String(name) = field {
                     bare_names.push(name);
                 }

@@ -15,7 +15,7 @@ use super::change_task::ChangeTask;
 use super::entry::{Arguments, Entry};
 use super::reply::Reply;
 use super::worktree;
-use crate::code::{impact, search};
+use crate::code::{self, impact, search};
 use crate::command::{Invocation, Run};
 use crate::context::DEFAULT_MAX_TOKENS;
 use crate::evidence::{add, show};
@@ -77,6 +77,12 @@ struct Handoff {
     new: Option<String>,
     /// Also count commits since this git ref, or auto
     base: Option<String>,
+    /// Paths to quote first
+    #[serde(default)]
+    pin: Vec<PathBuf>,
+    /// Only what earlier packs lacked
+    #[serde(default)]
+    more: bool,
     #[serde(default = "number::<DEFAULT_MAX_TOKENS>")]
     max_tokens: i64,
 }
@@ -86,14 +92,15 @@ impl Arguments for Handoff {
     const WRITES: bool = true;
 
     fn call(self, invocation: &Invocation) -> Result<Reply> {
-        let Self { target, new, base, max_tokens } = self;
+        let Self { target, new, base, pin, more, max_tokens } = self;
         if target.is_some() == new.is_some() {
             return Err(Error::invalid_input("give exactly one of `target` and `new`")
                 .hint("`target` names an existing task; `new` is the text of another"));
         }
         // No tool stores a command for `finish` to run.
         let own_checks = Default::default();
-        let command = handoff::Handoff { target, new, base, own_checks, role: None, max_tokens };
+        let command =
+            handoff::Handoff { target, new, base, own_checks, pin, more, role: None, max_tokens };
         Ok(Reply::pack(&command.run(invocation)?))
     }
 }
@@ -151,6 +158,9 @@ impl Arguments for Review {
 #[serde(deny_unknown_fields)]
 struct Search {
     query: String,
+    /// Print the definition or outline of query: NAME or PATH[:LINE]
+    #[serde(default)]
+    show: bool,
     #[serde(default = "number::<SEARCH_LIMIT>")]
     limit: i64,
 }
@@ -160,6 +170,9 @@ impl Arguments for Search {
     const WRITES: bool = false;
 
     fn call(self, invocation: &Invocation) -> Result<Reply> {
+        if self.show {
+            return Ok(Reply::code(&code::show::Show { target: self.query }.run(invocation)?));
+        }
         let command = search::Search { query: self.query, limit: self.limit };
         Ok(Reply::code(&command.run(invocation)?))
     }

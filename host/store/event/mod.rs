@@ -14,7 +14,9 @@ mod payload;
 mod types;
 
 pub(crate) use payload::{ArtifactDigest, Reported, RunCreated, TaskClaimed};
-pub use payload::{Cites, Note, StartedAt, StatusChanged, TaskStatusChanged, TriedIn, WorkStarted};
+pub use payload::{
+    Cites, Note, PackHandedOff, StartedAt, StatusChanged, TaskStatusChanged, TriedIn, WorkStarted,
+};
 pub use types::EventType;
 
 /// What an event is about.

@@ -53,6 +53,12 @@ pub struct StartedAt {
     pub repository_revision: Option<String>,
 }
 
+/// `held` says which sections and lines the pack had, and holds none of their text.
+#[derive(Serialize, Deserialize)]
+pub struct PackHandedOff<H> {
+    pub held: H,
+}
+
 /// Only this event ties a run to its defect, since the table has no such column.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct RunCreated {

@@ -19,6 +19,7 @@ vocabulary! {
         CheckpointRecorded,
         CodeIndexBuilt,
         CompletionProofRecorded,
+        ContextPackHandedOff,
         ContextReceiptRecorded,
         DecisionOpened,
         DecisionResolved,

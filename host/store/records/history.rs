@@ -153,7 +153,7 @@ fn is_automatic(reason: &str) -> bool {
 }
 
 impl Task {
-    /// The reason that `start` gives.
+    /// The reason that `start` and `handoff` give.
     pub const STARTED: &str = "started";
 
     pub fn add_note(tx: &Transaction, task: Id, text: &str) -> Result<()> {

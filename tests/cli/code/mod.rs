@@ -12,7 +12,9 @@ mod handoff;
 mod index;
 mod left_out;
 mod ranking;
+mod reports;
 mod search;
+mod show;
 
 const EDITED_CALC: &str = "def round_cents(amount):\n    return round(amount + 0.0001, 2)\n";
 

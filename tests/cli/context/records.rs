@@ -37,7 +37,7 @@ fn a_task_pack_shows_the_records_around_it() {
         "## Dependencies\n\n- T-0001 (todo): Round half cents up",
         "## Dependents\n\n- T-0003 (todo): Release",
         "D-0001 (open): 1.00; expected: 1.01; severity: high",
-        "T-0002 task_status_changed: Waiting",
+        "note: blocked: Waiting",
     ] {
         assert!(markdown(&pack).contains(part), "{part} in {}", markdown(&pack));
     }

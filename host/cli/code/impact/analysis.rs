@@ -12,6 +12,7 @@ use pcl_code::diff::{Diff, FileChange, Mode};
 use pcl_code::history::History;
 use pcl_code::index::{Index, Scope, Term, is_sensitive, mark};
 use pcl_component::wit::impact::{ChangedPath, ExplainRequest, Explained, Lead, SetAsideReason};
+use pcl_component::wit::receipts::Passage;
 
 use super::facts::{self, Facts, MOST_CHANGES, TaskText};
 use super::{inspect, manifests};
@@ -38,6 +39,11 @@ pub struct Analysis {
     pub(super) lesser_changes: Vec<usize>,
     pub(super) has_task: bool,
     pub(super) leads: Vec<Lead>,
+    /// By position in the index.
+    pub(super) changed_passages: Vec<(u32, Vec<Passage>)>,
+    pub(super) pinned: Vec<u32>,
+    /// Whether a task has enough in common with the best files to go by.
+    pub is_clear_match: bool,
     /// Its changed files are the main ones, and then the lesser.
     pub(super) explained: Explained,
 }
@@ -95,9 +101,10 @@ impl Analysis {
             excluded = take_excluded(diff, &index, &scope)?;
             changed = &mut diff.files;
         }
-        let Facts { request, set_aside, change_order: mut main_changes } =
+        let Facts { request, set_aside, change_order: mut main_changes, texts } =
             facts::gather(&invocation.guest, &index, &history, changed, task)?;
         let ranking = invocation.guest.call(&request)?;
+        let pinned = request.task.and_then(|task| task.pinned).unwrap_or_default();
         let lesser_changes = main_changes.split_off(main_changes.len().min(MOST_CHANGES));
         main_changes.sort_unstable();
 
@@ -110,7 +117,7 @@ impl Analysis {
         let manifests =
             manifests::gather(&index, paths.chain(&ranking.further_tests).map(String::as_str));
         let request = ExplainRequest {
-            leads: inspect::inspect(&index, ranking.leads),
+            leads: inspect::inspect(&index, ranking.leads, &texts),
             further_tests: ranking.further_tests,
             changed,
             manifests,
@@ -121,6 +128,9 @@ impl Analysis {
         Ok(Self {
             index_run: IndexRun::of(&index.manifest, &scope, history.head),
             leads: request.leads.into_iter().map(|inspected| inspected.lead).collect(),
+            changed_passages: ranking.changed_passages.unwrap_or_default(),
+            pinned,
+            is_clear_match: ranking.is_clear_match == Some(true),
             has_task: task.is_some(),
             index,
             diff,

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use bstr::{BString, ByteSlice};
 use pcl_base::error::Result;
@@ -10,23 +11,28 @@ use pcl_code::history::{History, Traced};
 use pcl_code::index::Index;
 use pcl_code::language::Language;
 use pcl_code::mentions::{Mentions, Named};
-use pcl_code::notebook;
+use pcl_code::{notebook, tokenize};
 use pcl_component::Guest;
 use pcl_component::wit::impact::{
-    self as wit, FileKind, RankRequest, ScreenRequest, SetAsideReason,
+    self as wit, FileKind, RankRequest, ScreenRequest, SetAsideReason, SuspectsRequest,
 };
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::terms::Terms;
+use crate::code::lookup;
 
 /// A larger change is ranked from this many of its files: named ones, code, the most changed.
 pub const MOST_CHANGES: usize = 12;
 /// The changed files that are read before those are chosen. A change can add thousands.
 const MOST_READ: usize = 20 * MOST_CHANGES;
 
+#[derive(Default)]
 pub struct TaskText {
     pub title: String,
     pub description: String,
+    /// Paths to list first and quote, as the caller typed them.
+    pub pins: Vec<PathBuf>,
 }
 
 pub struct Facts {
@@ -35,6 +41,8 @@ pub struct Facts {
     pub set_aside: BTreeMap<BString, SetAsideReason>,
     /// The positions of the other changed files, most important first.
     pub change_order: Vec<usize>,
+    /// The text of each file of the request's sources.
+    pub texts: Vec<(u32, String)>,
 }
 
 /// The files that `init` writes. They never drive a ranking, and are never ranked.
@@ -52,7 +60,11 @@ pub fn gather(
 ) -> Result<Facts> {
     let mut table = FileTable::of(index);
     let positions: Vec<u32> = changed.iter().map(|change| table.position(&change.path)).collect();
-    let named_files = task.map(|task| table.named_in(task)).unwrap_or_default();
+    let mentions = task.map(|task| table.mentions_in(task)).unwrap_or_default();
+    let pins = task.iter().flat_map(|task| &task.pins);
+    let pinned = pins.map(|path| lookup::file(index, path)).collect::<Result<Vec<u32>>>()?;
+    let mut named_files: Vec<u32> = mentions.iter().map(|mention| mention.file).collect();
+    named_files.extend(&pinned);
     let (files, set_aside) = screen(guest, index, table.files, &named_files)?;
 
     let mut change_order: Vec<usize> = (0..changed.len()).collect();
@@ -73,7 +85,8 @@ pub fn gather(
     for &place in change_order.iter().take(MOST_CHANGES) {
         changes.push(terms.change(&changed[place], positions[place], index));
     }
-    let task = task.map(|task| terms.task(task));
+    let (mentions, pinned) = (Some(mentions), Some(pinned));
+    let task = task.map(|task| wit::Task { mentions, pinned, ..terms.task(task) });
 
     // History knows a renamed file by its former path.
     let mut former_paths = FxHashMap::<&[u8], u32>::default();
@@ -90,10 +103,18 @@ pub fn gather(
 
     let mut changed_files: Vec<u32> = change_order.iter().map(|&place| positions[place]).collect();
     changed_files.sort_unstable();
-    let named_files = Some(named_files);
-    let request =
-        RankRequest { files, names, words, history, changes, changed_files, task, named_files };
-    Ok(Facts { request, set_aside, change_order })
+    let mut request =
+        RankRequest { files, names, words, history, changes, changed_files, task, sources: None };
+    let mut texts = Vec::new();
+    if request.task.is_some() {
+        let asking = SuspectsRequest { request };
+        let suspects = guest.call(&asking)?;
+        request = asking.request;
+        let read = |file| Some((file, String::from_utf8(index.read(file)?).ok()?));
+        texts = suspects.into_par_iter().filter_map(read).collect();
+        request.sources = Some(tokenize::sources(&request, &texts));
+    }
+    Ok(Facts { request, set_aside, change_order, texts })
 }
 
 /// Lower is sooner.
@@ -190,24 +211,21 @@ impl<'a> FileTable<'a> {
         file
     }
 
-    /// The files that the task names, each once. They include those that git ignores or that are
-    /// not checked out.
-    fn named_in(&mut self, task: &TaskText) -> Vec<u32> {
+    /// Where the task names files. They include those that git ignores or that are not checked out.
+    fn mentions_in(&mut self, task: &TaskText) -> Vec<wit::Mention> {
         let index = self.index;
         let listed = index.entries().iter().map(|entry| &entry.path).chain(&index.missing);
         let mentions = Mentions::in_text(&format!("{}\n{}", task.title, task.description));
-        let mut files = Vec::new();
-        for named in mentions.resolve(listed.map(|path| path.as_slice())) {
+        let mut found = Vec::new();
+        for (end, named) in mentions.resolve(listed.map(|path| path.as_slice())) {
             let file = match named {
                 Named::Known(path) => self.position(path),
                 Named::Unknown(path) if index.has_on_disk(path) => self.position(path.as_bytes()),
                 Named::Unknown(_) => continue,
             };
-            if !files.contains(&file) {
-                files.push(file);
-            }
+            found.push(wit::Mention { file, end: end as u32 });
         }
-        files
+        found
     }
 
     fn push(&mut self, path: &[u8], kind: FileKind, words: u32, names: u32) {

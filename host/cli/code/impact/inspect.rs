@@ -3,16 +3,24 @@
 use pcl_code::index::Index;
 use pcl_code::scan::words::Splitter;
 use pcl_code::scan::{self};
-use pcl_component::wit::impact::{FileKind, InspectedLead, Lead, Sighting, Usage};
+use pcl_component::wit::impact::{FileKind, Focus, InspectedLead, Lead, Relation, Sighting, Usage};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 /// Per clue and file. Definitions are always kept.
 const MOST_SIGHTINGS: u32 = 60;
 
-pub fn inspect(index: &Index, leads: Vec<Lead>) -> Vec<InspectedLead> {
-    let inspected = leads.into_par_iter().with_max_len(1).map(|lead| inspect_file(index, lead));
-    inspected.collect()
+/// `texts` are those of the files that have been read already.
+pub fn inspect(index: &Index, leads: Vec<Lead>, texts: &[(u32, String)]) -> Vec<InspectedLead> {
+    let inspect_one = |lead: Lead| {
+        if !matches!(lead.focus, Some(Focus { relation: Relation::Uses(_), .. })) {
+            return inspect_file(index, lead);
+        }
+        // The guest checks the line for a secret before it quotes a name from it.
+        let text = texts.iter().find(|(file, _)| *file == lead.file).map(|(_, text)| text.clone());
+        InspectedLead { lead, sightings: Vec::new(), text }
+    };
+    leads.into_par_iter().with_max_len(1).map(inspect_one).collect()
 }
 
 fn inspect_file(index: &Index, lead: Lead) -> InspectedLead {

@@ -178,7 +178,11 @@ impl TaskText {
     /// The first line is the title, as in a commit message.
     pub fn from_message(message: &str) -> Self {
         let (title, description) = message.trim().split_once('\n').unwrap_or((message, ""));
-        Self { title: title.trim().into(), description: description.trim().into() }
+        Self {
+            title: title.trim().into(),
+            description: description.trim().into(),
+            pins: Vec::new(),
+        }
     }
 
     /// A task's title and description; for a job, its goal's title and its own summary.
@@ -188,6 +192,7 @@ impl TaskText {
             return Ok(Self {
                 title: task.title,
                 description: task.description.unwrap_or_default(),
+                pins: Vec::new(),
             });
         }
         let job = Job::get(store, target)?;
@@ -195,7 +200,7 @@ impl TaskText {
             Some(goal) => Goal::get(store, goal)?.title,
             None => String::new(),
         };
-        Ok(Self { title, description: job.summary.unwrap_or_default() })
+        Ok(Self { title, description: job.summary.unwrap_or_default(), pins: Vec::new() })
     }
 }
 

@@ -115,6 +115,11 @@ impl Analysis {
         }
     }
 
+    /// The files that a receipt would list.
+    pub fn unrecorded_candidates(&self) -> Vec<Candidate> {
+        self.candidates(&self.result())
+    }
+
     /// The main changed files, the ranked files, and then the rest of a large change.
     fn candidates(&self, result: &ImpactResult) -> Vec<Candidate> {
         let mut candidates = Vec::new();
@@ -122,7 +127,10 @@ impl Analysis {
         for (&place, &is_test) in changes.zip(&self.explained.changed_is_test) {
             let described = &result.changed_files[place];
             let ranges = self.changed()[place].ranges.iter().take(MOST_RANGES);
+            let file = self.index.position(described.path.as_bytes());
+            let located = self.changed_passages.iter().find(|(it, _)| Some(*it) == file);
             candidates.push(Candidate {
+                passages: located.map(|(_, passages)| passages.clone()),
                 reason: described.reason.clone().unwrap_or_default(),
                 confidence: Some(1.0),
                 ranges: Some(ranges.map(|&(start, end)| LineRange { start, end }).collect()),
@@ -131,8 +139,9 @@ impl Analysis {
             });
         }
         let lesser = candidates.split_off(self.main_changes.len());
-        for file in &result.likely_impacted {
+        for (file, lead) in result.likely_impacted.iter().zip(&self.leads) {
             candidates.push(Candidate {
+                passages: lead.passages.clone(),
                 reason: file.reason.clone(),
                 confidence: Some(file.confidence),
                 ranges: Some(file.ranges.clone()),
@@ -150,6 +159,8 @@ impl Analysis {
         let text = self.index.text(path.as_bytes());
         let may_be_quoted = text.is_some() && self.why_unread(path.as_bytes()).is_none();
         let text = if may_be_quoted { text } else { None };
+        let position = self.index.position(path.as_bytes());
+        let is_pinned = position.is_some_and(|file| self.pinned.contains(&file));
         let (consistency, consistency_reason) = match text {
             Some(_) => (SnapshotConsistency::Fresh, "hashed with this receipt"),
             None => (SnapshotConsistency::NotHashed, "not in the index"),
@@ -165,6 +176,8 @@ impl Analysis {
             confidence: None,
             ranges: None,
             is_test: None,
+            passages: None,
+            is_pinned: is_pinned.then_some(true),
         }
     }
 }

@@ -6,7 +6,7 @@ use pcl_code::diff::patch::Lines;
 use pcl_code::history::Traced;
 use pcl_code::index::{Index, Term, mark};
 use pcl_code::language::Language;
-use pcl_code::scan::{self, words};
+use pcl_code::scan::{self, is_distinctive, words};
 use pcl_component::wit::impact::{self as wit, FileKind, Usage};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -128,9 +128,20 @@ impl Terms {
         fresh.take(MOST_NAMES).map(|name| self.name(name)).collect()
     }
 
+    /// Leaves the task's mentions and pins for the caller, who knows the files.
     pub fn task(&mut self, task: &TaskText) -> wit::Task {
-        let title_names = self.query_names(task.title.as_bytes());
-        let description_names = self.query_names(prose(&task.description).as_bytes());
+        let (mut title_names, mut description_names, mut offsets) = (vec![], vec![], vec![]);
+        let title = task.title.as_bytes();
+        let in_title =
+            scan::spans(title).filter(|&(start, end)| is_distinctive(&title[start..end]));
+        for (start, end) in in_title.take(MOST_NAMES) {
+            title_names.push(self.query_name(&title[start..end]));
+            offsets.push(start as u32);
+        }
+        for (start, name) in scan::prose_names(&task.description).into_iter().take(MOST_NAMES) {
+            description_names.push(self.query_name(name));
+            offsets.push((title.len() + "\n".len() + start) as u32);
+        }
         let words_of = |id: &u32| self.name_words[*id as usize].clone().unwrap_or_default();
         let sequence: Vec<_> =
             title_names.iter().chain(&description_names).flat_map(words_of).collect();
@@ -140,8 +151,16 @@ impl Terms {
             words::pair(&texts[first as usize], &texts[second as usize], &mut pair);
             pairs.push(self.words.id(&pair));
         }
-        let (title, description) = (task.title.clone(), task.description.clone());
-        wit::Task { pairs, title, description, title_names, description_names }
+        wit::Task {
+            title: task.title.clone(),
+            description: task.description.clone(),
+            title_names,
+            description_names,
+            pairs,
+            name_offsets: Some(offsets),
+            mentions: None,
+            pinned: None,
+        }
     }
 
     pub fn name_facts(&self, index: &Index) -> Vec<wit::Name> {
@@ -191,24 +210,8 @@ impl Terms {
     }
 }
 
-/// Single letters and small numbers match everywhere by chance.
-fn is_distinctive(name: &[u8]) -> bool {
-    let shortest = if name[0].is_ascii_digit() { 3 } else { 2 };
-    name.len() >= shortest
-}
-
 fn without_extension(path: &[u8]) -> &[u8] {
     path.rsplit_once_str(".").map_or(path, |(stem, _)| stem)
-}
-
-/// A description without its links and sign-offs, whose words are about something else.
-fn prose(description: &str) -> String {
-    let is_sign_off = |line: &str| {
-        line.split_once(": ").is_some_and(|(key, _)| key.to_lowercase().ends_with("-by"))
-    };
-    let pieces =
-        description.lines().filter(|line| !is_sign_off(line)).flat_map(str::split_whitespace);
-    pieces.filter(|piece| !piece.contains("://")).collect::<Vec<_>>().join(" ")
 }
 
 /// The innermost definition around each changed line, then those further out, by indentation.
