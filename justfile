@@ -67,6 +67,16 @@ compat:
     cargo build --locked
     PCL_BIN=target/debug/pcl bash .ci/steps/compat.sh
 
+# Run agents' real clients against a scripted model; name clients to run only those; needs Linux and npm
+agents *clients:
+    cargo build --locked
+    python3 tools/agents {{ clients }}
+
+# Kill `pcl run` at random until it has proved twenty tasks; takes --seed N and --rounds N
+kill-run *options:
+    cargo build --locked
+    python3 tools/agents/kill.py {{ options }}
+
 # Rewrite docs/commands.md from the command definitions
 commands:
     PCL_UPDATE_DOCS=1 cargo test --locked --test cli terminal::the_command_reference

@@ -12,7 +12,7 @@ const WORKFLOW: &str = ".project-loop/workflows/defect_repair.yaml";
 const REPORT: &str = ".project-loop/evidence/agent-runs/J-0001/output.md";
 
 /// A file, what it holds at first, and the commands that read it.
-const FILES: [(&str, &str, &[&str]); 11] = [
+const FILES: [(&str, &str, &[&str]); 12] = [
     (
         "pcl.yaml",
         "commands: {test: make, e2e: {disabled: true}}\nfinish:\n  checks: [test]\n\
@@ -28,6 +28,11 @@ const FILES: [(&str, &str, &[&str]); 11] = [
         ".mcp.json",
         "{\"a\": [1], \"mcpServers\": {\n\t\"pcl\": {}, \"b\": {}}}",
         &["setup claude --remove", "setup claude"],
+    ),
+    (
+        ".gemini/settings.json",
+        "// a\n{\"hooks\": {\"AfterAgent\": [{\"hooks\": [{}, /* , */ {\"command\": \"pcl hook stop\"}]}]}}",
+        &["setup gemini --no-hooks", "setup gemini", "setup gemini --remove"],
     ),
     (
         ".codex/config.toml",

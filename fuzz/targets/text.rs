@@ -1,10 +1,11 @@
-//! The guest's readers of text, natively: secrets, logs, paths, Markdown and the token estimate.
+//! The guest's readers of text, natively: secrets, logs, prompts, paths, Markdown and the token estimate.
 #![no_main]
 
 use pcl_guest::Component;
-use pcl_guest::wit::{impact, pack, proof};
+use pcl_guest::wit::{hooks, impact, pack, proof};
 
-const SEEDS: [&str; 4] = [
+const SEEDS: [&str; 5] = [
+    "<ide_selection>a</ide_selection>/fix round_cents() in calc.py, then commit",
     "api_key: str = b'q7Zr4q7Zr4q7Zr4q7Zr4'\n--password hunter22 Bearer q7Zr4q7Zr4q7Zr4q=\n",
     "-----BEGIN PRIVATE KEY-----\nq7Zr4q7Zr4q7Zr4q7Zr4\n-----END PRIVATE KEY-----\npg://me:pw@db/x",
     "```\n## Heading\n<b>[a](b)\\ 日本語 \u{202E}",
@@ -24,6 +25,8 @@ libfuzzer_sys::fuzz_target!(init: pcl_fuzz::seed("text", SEEDS), |text: &str| {
         environment: vec![("API_KEY".into(), tail.into())],
         command: Some(head.into()),
     });
+
+    <Component as hooks::Guest>::judge_prompt(hooks::PromptRequest { text: text.into() });
 
     let paths = text.lines().map(String::from).collect();
     <Component as impact::Guest>::classify(impact::ClassifyRequest { paths });

@@ -37,6 +37,7 @@ class Command:
     before: Callable[[], object] = lambda: None
     env: Mapping[str, str] = field(default_factory=dict)
     statuses: Sequence[int] = (0,)
+    stdin: Callable[[], Path] = lambda: Path(os.devnull)
 
     def spawn(self, prefix: Sequence[str] = ()) -> float:
         self.before()
@@ -44,8 +45,13 @@ class Command:
         env = {**ENV, **self.env}
         os.chdir(self.cwd)
         # Not /dev/null: ripgrep and others notice it and stop early.
-        with (WORK / "stdout").open("wb") as out, (WORK / "stderr").open("wb") as errors:
-            actions = [(os.POSIX_SPAWN_DUP2, it.fileno(), n) for n, it in [(1, out), (2, errors)]]
+        with (
+            self.stdin().open("rb") as given,
+            (WORK / "stdout").open("wb") as out,
+            (WORK / "stderr").open("wb") as errors,
+        ):
+            streams = enumerate([given, out, errors])
+            actions = [(os.POSIX_SPAWN_DUP2, it.fileno(), number) for number, it in streams]
             start = time.perf_counter()
             _, status = os.waitpid(os.posix_spawnp(argv[0], argv, env, file_actions=actions), 0)
             elapsed = time.perf_counter() - start

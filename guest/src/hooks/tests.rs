@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 
-use super::stop;
+use super::{prompt, stop};
 use crate::wit::hooks::{EditedFile, OpenTask, StopRequest, StopVerdict, ToolMark};
 use crate::wit::proof::ProofState;
 
@@ -76,8 +76,56 @@ fn a_pause_settles_nothing() {
     assert_eq!(stop::judge(&StopRequest { is_paused: true, ..turn("<20") }), StopVerdict::Defer);
 }
 
+#[test]
+fn work_on_code_gets_a_pack() {
+    for text in [
+        "Round half cents up in invoices",
+        "fix the rounding",
+        "Why does parseHeader drop the last cookie?",
+        "could you add a --quiet flag to the exporter, then commit?",
+        "the login form crashes when the password is empty",
+        "how are expired sessions cleaned up?",
+        "Run the tests and fix the redirect bug",
+        "/fix rounding in src/calc.py",
+        "/srv/app/calc.py is too slow",
+        "round_centsの丸めを直して",
+        "<ide_opened_file>notes.txt</ide_opened_file>Rename Invoice.total to amount",
+    ] {
+        assert!(prompt::judge(text).is_some(), "{text}");
+    }
+}
+
+#[test]
+fn chat_errands_and_our_own_words_get_none() {
+    for text in [
+        "",
+        "Thanks, that looks great!",
+        "ok, go ahead and implement it",
+        "yes please fix those",
+        "commit this and push to origin/fix_rounding",
+        "Create a draft PR on GitHub and reply to the review comments",
+        "run the tests again",
+        "What's the weather like in Lisbon today?",
+        "Write a poem about autumn leaves and cookies",
+        "are you using the larger model now?",
+        "have a look at https://example.com/src/round_cents.py",
+        "/compact",
+        "!ls src/calc.py",
+        "<ide_selection>def round_cents(amount):</ide_selection>\nthank you",
+        "<task-notification>test_rounding failed in calc.py</task-notification>",
+        "[pcl] This conversation changed src/calc.py for T-0001",
+    ] {
+        assert_eq!(prompt::judge(text), None, "{text}");
+    }
+}
+
 proptest! {
     #![proptest_config(crate::seeded(64))]
+
+    #[test]
+    fn any_prompt_is_judged(text in "(<ide_selection>|</ide_selection>|/|_|fix |\\PC){0,200}") {
+        prop_assert!(prompt::judge(&text).is_none_or(|kept| kept.len() <= text.len()));
+    }
 
     #[test]
     fn every_loop_ends_and_every_message_is_short(

@@ -43,6 +43,8 @@ pub enum Verdict {
 pub struct Ending {
     pub verdict: Verdict,
     pub problem: Option<String>,
+    /// Whether the agent exited with an error on its last attempt.
+    pub has_agent_failed: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -75,13 +77,13 @@ pub struct TaskSummary {
 
 impl Ending {
     pub fn because(verdict: Verdict, problem: impl Into<String>) -> Self {
-        Self { verdict, problem: Some(problem.into()) }
+        Self { problem: Some(problem.into()), ..verdict.into() }
     }
 }
 
 impl From<Verdict> for Ending {
     fn from(verdict: Verdict) -> Self {
-        Self { verdict, problem: None }
+        Self { verdict, problem: None, has_agent_failed: false }
     }
 }
 
@@ -114,11 +116,11 @@ impl Summary {
             tasks.push(TaskSummary::of(store, settings, id, ending)?);
         }
         let merge_command = merge_command(settings, store, &tasks)?;
-        let next_command = match (retry_command(settings, store, &tasks)?, &merge_command) {
-            (Some(retry), _) => retry,
-            (None, Some(merge)) => merge.clone(),
-            (None, None) => "pcl next".into(),
-        };
+        let with_risk = tasks.iter().find(|task| task.verdict == Verdict::ProvedWithRisk);
+        let next_command = retry_command(settings, store, &tasks)?
+            .or_else(|| with_risk.map(|task| format!("pcl review {}", task.id)))
+            .or_else(|| merge_command.clone())
+            .unwrap_or("pcl next".into());
         let command = settings.agent.shell_line.clone();
         let mut summary = Self { command, dry_run: false, tasks, merge_command, next_command };
 
@@ -144,7 +146,7 @@ impl Summary {
 
 impl TaskSummary {
     fn of(store: &Store, settings: &Settings, id: Id, ending: Ending) -> Result<Self> {
-        let Ending { mut verdict, problem } = ending;
+        let Ending { mut verdict, problem, .. } = ending;
         let mut risks = Vec::new();
         if verdict == Verdict::Proved
             && let (_, Some(packet)) = status::newest_packet(store, id)?

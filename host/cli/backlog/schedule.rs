@@ -15,6 +15,10 @@ use super::{Settings, checkout, selection, worker};
 use crate::proof::progress::{announce, announce_for};
 use crate::proof::runner::interrupt;
 
+/// An agent that fails on this many tasks in a row is probably logged out or out of credit. The run
+/// then starts no more, since each would be claimed and set up for nothing.
+const MOST_AGENT_FAILURES: u32 = 3;
+
 /// How each task ended, by number.
 pub fn work_through(
     settings: &Settings,
@@ -27,7 +31,8 @@ pub fn work_through(
     thread::scope(|threads| -> Result<()> {
         loop {
             for task in board.ready(store)? {
-                if board.running.len() == jobs || interrupt::is_requested() {
+                let must_stop = interrupt::is_requested() || board.has_given_up();
+                if must_stop || board.running.len() == jobs {
                     break;
                 }
                 let Some(lock) = TaskLock::take(store.project(), task)? else { continue };
@@ -45,6 +50,8 @@ pub fn work_through(
             }
             if let Ok((task, ending)) = ends.recv() {
                 board.running.remove(&task);
+                board.agent_failures =
+                    if ending.has_agent_failed { board.agent_failures + 1 } else { 0 };
                 board.endings.insert(task, ending);
             }
         }
@@ -79,9 +86,15 @@ struct Board {
     pending: Vec<Id>,
     running: BTreeSet<Id>,
     endings: BTreeMap<Id, Ending>,
+    /// On how many of the tasks that ended last the agent failed.
+    agent_failures: u32,
 }
 
 impl Board {
+    fn has_given_up(&self) -> bool {
+        self.agent_failures >= MOST_AGENT_FAILURES
+    }
+
     fn ready(&self, store: &Store) -> Result<Vec<Id>> {
         let (mut blockers, dependencies) =
             store.snapshot(|| Ok((Blockers::of_all(store)?, Task::all_dependencies(store)?)))?;
@@ -115,10 +128,15 @@ impl Board {
             return Ok(Ending::because(Verdict::Stopped, format!("its goal {goal} has ended")));
         }
         let waits_for: Vec<String> = blockers.ids().iter().map(Id::to_string).collect();
-        Ok(if waits_for.is_empty() {
-            Ending::because(Verdict::Waiting, "it was not started")
+        let problem = if !waits_for.is_empty() {
+            format!("it waits for {}", waits_for.join(", "))
+        } else if self.has_given_up() {
+            format!(
+                "it was not started, since the agent failed on {MOST_AGENT_FAILURES} tasks in a row"
+            )
         } else {
-            Ending::because(Verdict::Waiting, format!("it waits for {}", waits_for.join(", ")))
-        })
+            "it was not started".into()
+        };
+        Ok(Ending::because(Verdict::Waiting, problem))
     }
 }

@@ -155,13 +155,12 @@ impl Worker<'_> {
             if interrupt::is_requested() {
                 return Ok(Verdict::Interrupted.into());
             }
+            if let Some(ending) = self.stopped_by_status()? {
+                return Ok(ending);
+            }
             let (agent, most) = (self.settings.agent.name(), self.settings.attempts);
             announce(&format!("Attempt {count} of {most}, by {agent}"));
             let attempt = last.insert(self.start_agent(last.as_ref())?);
-            let task = Task::get(&self.store, self.task)?;
-            if task.status != TaskStatus::InProgress {
-                return selection::stopped_by_status(&self.store, &task);
-            }
             if attempt.outcome == AttemptOutcome::Checking {
                 self.check(attempt)?;
             }
@@ -174,10 +173,22 @@ impl Worker<'_> {
                 break;
             }
         }
-        Ok(Ending {
-            problem: last.and_then(|attempt| attempt.problem),
-            ..Verdict::NotProved.into()
-        })
+        if let Some(ending) = self.stopped_by_status()? {
+            return Ok(ending);
+        }
+        let has_agent_failed =
+            last.as_ref().is_some_and(|it| it.outcome == AttemptOutcome::AgentFailed);
+        let problem = last.and_then(|attempt| attempt.problem);
+        Ok(Ending { verdict: Verdict::NotProved, problem, has_agent_failed })
+    }
+
+    /// The agent or a person may have blocked or cancelled the task meanwhile.
+    fn stopped_by_status(&self) -> Result<Option<Ending>> {
+        let task = Task::get(&self.store, self.task)?;
+        if task.status == TaskStatus::InProgress {
+            return Ok(None);
+        }
+        selection::stopped_by_status(&self.store, &task).map(Some)
     }
 
     /// Takes up a run that stopped after its agent had ended, or work that a person has finished.

@@ -1,4 +1,4 @@
-//! What the hooks remember of one conversation: times and counts, never a word of it.
+//! What the hooks remember of one conversation: times, counts and line numbers, never a word of it.
 //!
 //! It is a file in the cache, locked while a hook has it open. One that is missing or damaged
 //! stands for a conversation that has done nothing yet.
@@ -14,6 +14,7 @@ use pcl_base::json::spelled;
 use pcl_base::project::Project;
 use pcl_code::index::manifest::Stamp;
 use pcl_component::wit::hooks::ToolMark;
+use pcl_component::wit::pack::Held;
 use pcl_store::Store;
 use pcl_store::event::Event;
 use serde::{Deserialize, Serialize};
@@ -35,6 +36,8 @@ pub struct Conversation {
 pub struct Memory {
     /// Absent until a hook has seen the conversation.
     pub turn: Option<Turn>,
+    /// The lines that its prompts were given, oldest first.
+    pub packs: Vec<Held>,
 }
 
 /// All that has happened since the conversation was last let go.
@@ -75,6 +78,9 @@ pub fn remove_old_ones(project: &Project) {
 
 impl Conversation {
     pub fn open(project: &Project, id: &str) -> Result<Self> {
+        if !project.state("").exists() {
+            project.create_state_folder()?;
+        }
         let folder = project.create_output_folder(FOLDER)?;
         let path = folder.join(&files::sha256(id.as_bytes())[..32]);
         let opened =

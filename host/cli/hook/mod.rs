@@ -9,7 +9,6 @@ use std::path::PathBuf;
 use pcl_base::error::{Error, Result};
 use pcl_base::project::Project;
 use pcl_base::{files, terminal};
-use pcl_store::Store;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
@@ -21,6 +20,7 @@ use crate::setup::Agent;
 
 mod conversation;
 mod payload;
+mod prompt;
 mod reply;
 mod start;
 mod stop;
@@ -84,39 +84,51 @@ impl Hook {
         {
             return Ok(Reply::Nothing);
         }
-        let Some((folder, project)) = find_project(invocation, payload) else {
+        let Some((folder, project)) = self.find_project(invocation, payload) else {
             return Ok(Reply::Nothing);
         };
-        let invocation = Invocation { folder, ..invocation.clone() };
-        if self.event == Event::Start {
-            return start::answer(&invocation, &project, payload, is_under_run);
-        }
-        let Some(id) = payload.conversation_id() else { return Ok(Reply::Nothing) };
-        let mut conversation = Conversation::open(&project, id)?;
-        match self.event {
-            Event::Stop => stop::answer(&invocation, &project, self.agent, payload, conversation),
-            Event::BeforeTool | Event::AfterTool => {
-                conversation.note_tool(&project, self.agent, self.event == Event::BeforeTool)?;
-                conversation.save().map(|()| Reply::Nothing)
+        let (invocation, agent) = (&Invocation { folder, ..invocation.clone() }, self.agent);
+        let open = |id| Conversation::open(&project, id);
+        match (self.event, payload.conversation_id()) {
+            (Event::Start, _) => start::answer(invocation, &project, payload, is_under_run),
+            (_, None) => Ok(Reply::Nothing),
+            (Event::Prompt, Some(id)) => {
+                prompt::answer(invocation, &project, agent, payload, open(id)?)
             }
-            Event::Start | Event::Prompt => {
-                conversation.note_prompt(Store::open_if_present(&project)?.as_ref())?;
-                conversation.save().map(|()| Reply::Nothing)
+            (Event::Stop, Some(id)) => {
+                stop::answer(invocation, &project, agent, payload, open(id)?)
+            }
+            (Event::BeforeTool | Event::AfterTool, Some(id)) => {
+                let mut conversation = open(id)?;
+                conversation.note_tool(&project, agent, self.event == Event::BeforeTool)?;
+                conversation.save()?;
+                Ok(Reply::Nothing)
             }
         }
     }
-}
 
-/// The project that the agent is in now, or else the one that it was started in.
-fn find_project(invocation: &Invocation, payload: &Payload) -> Option<(PathBuf, Project)> {
-    let mut folders = payload.folders();
-    folders.push(invocation.folder.clone());
-    folders.extend(std::env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from));
-    folders.into_iter().filter(|folder| folder.is_dir()).find_map(|folder| {
-        let folder = files::absolute(&folder).ok()?;
-        let project = Project::find(&folder).ok()?;
-        Some((folder, project))
-    })
+    /// The project that the agent is in now, or else the one that it was started in.
+    fn find_project(
+        &self,
+        invocation: &Invocation,
+        payload: &Payload,
+    ) -> Option<(PathBuf, Project)> {
+        let mut folders = payload.folders();
+        folders.push(invocation.folder.clone());
+        folders.extend(std::env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from));
+        for folder in folders.iter().filter(|folder| folder.is_dir()) {
+            let Ok(folder) = files::absolute(folder) else { continue };
+            if let Some(project) = Project::find_or_configured(&folder) {
+                return Some((folder, project));
+            }
+            // Hooks in the user's own settings run in every repository, and must leave those clean.
+            let project = Project::find_or_place(&folder);
+            if project.has_git() && self.agent.has_hooks_in(&project.tree) {
+                return Some((folder, project));
+            }
+        }
+        None
+    }
 }
 
 impl Report for Answered {

@@ -11,8 +11,9 @@ use serde::de::IgnoredAny;
 
 use crate::setup::Agent;
 
-/// How much of the agent's last message the component is shown.
+/// How much of the end of a message, and of the beginning of a prompt, the component is shown.
 const LAST_WORDS_BYTES: usize = 200;
+const PROMPT_BYTES: usize = 256 << 10;
 
 /// Texts are bytes, because JavaScript can write half of a surrogate pair, which no `String` holds.
 #[derive(Deserialize)]
@@ -25,6 +26,7 @@ pub struct Payload {
     workspace_roots: Option<Vec<PathBuf>>,
     /// Why a conversation starts.
     source: Option<String>,
+    prompt: Option<BString>,
     permission_mode: Option<String>,
     background_tasks: Option<Vec<IgnoredAny>>,
     /// How Cursor's turn ended.
@@ -73,6 +75,11 @@ impl Payload {
         self.permission_mode.as_deref() == Some("plan")
             || self.background_tasks.as_ref().is_some_and(|tasks| !tasks.is_empty())
             || matches!(self.status.as_deref(), Some("aborted" | "error"))
+    }
+
+    pub fn prompt(&self) -> Option<String> {
+        let prompt = self.prompt.as_ref()?;
+        Some(prompt[..prompt.len().min(PROMPT_BYTES)].to_str_lossy().into())
     }
 
     pub fn last_words(&self) -> Option<String> {

@@ -6,6 +6,10 @@ use super::Event;
 use crate::output::Page;
 use crate::setup::Agent;
 
+/// Claude Code takes 10,000 characters and Codex about 2,500 tokens, which it counts as 4 bytes
+/// each. Past that, they show only a part.
+pub const MOST_BYTES: usize = 8000;
+
 /// Each text has had its secrets masked.
 pub enum Reply {
     Nothing,
@@ -40,10 +44,13 @@ fn context(agent: Agent, event: Event, text: &str) -> Value {
         }
         Agent::Cursor => json!({"additional_context": text}),
         // VS Code runs the same hooks as Copilot CLI, and reads the nested form.
-        Agent::Copilot => json!({
-            "additionalContext": text,
-            "hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": text},
-        }),
+        Agent::Copilot => {
+            let name = Agent::Claude.hook_name(event);
+            json!({
+                "additionalContext": text,
+                "hookSpecificOutput": {"hookEventName": name, "additionalContext": text},
+            })
+        }
     }
 }
 

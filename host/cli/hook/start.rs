@@ -11,13 +11,10 @@ use pcl_store::{Record, Store};
 
 use super::conversation::{self, Conversation};
 use super::payload::Payload;
-use super::reply::Reply;
+use super::reply::{MOST_BYTES, Reply};
 use crate::command::Invocation;
 use crate::proof::{TaskProof, proof_of, prove_command, work};
 
-/// Claude Code takes 10,000 characters and Codex about 2,500 tokens, which it counts as 4 bytes
-/// each. Past that, they show only a part.
-pub const MOST_BYTES: usize = 8000;
 const MOST_TASKS: usize = 3;
 const MOST_PROBLEMS: usize = 3;
 const LONGEST_LINE: usize = 400;
@@ -57,6 +54,9 @@ fn remember(project: &Project, store: Option<&Store>, payload: &Payload) -> Resu
     let mut conversation = Conversation::open(project, id)?;
     if conversation.memory.turn.is_none() {
         conversation::remove_old_ones(project);
+    }
+    if payload.has_lost_context() {
+        conversation.memory.packs.clear();
     }
     // Compaction comes in the middle of a turn.
     if !payload.is_compaction() || conversation.memory.turn.is_none() {

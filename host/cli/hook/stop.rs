@@ -46,7 +46,7 @@ pub fn answer(
         tool_marks: is_reported.then(|| turn.tool_marks.clone()),
         sent_back: turn.sent_back,
         is_paused: payload.is_paused(),
-        last_words: payload.last_words().map(|words| invocation.guest.mask(&words)).transpose()?,
+        last_words: payload.last_words(),
         tasks,
     })?;
 

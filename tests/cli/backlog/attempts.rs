@@ -127,3 +127,24 @@ fn a_failed_set_up_starts_no_agent_and_is_tried_again() {
     run(&repo, &["--command", WRITES], 0);
     assert_eq!(changed_on(&repo, "pcl/T-0001"), ["src/T-0001.py"]);
 }
+
+#[test]
+fn an_agent_that_cannot_work_does_not_claim_the_whole_backlog() {
+    let repo = backlog(4);
+    let report = run(&repo, &["--all", "--attempts", "1", "--command", "echo 'Log in'; exit 1"], 1);
+    assert_eq!(each(&report["tasks"], "verdict")[2..], ["not_proved", "waiting"]);
+    assert_eq!(status_of(&repo, "T-0004"), "todo");
+}
+
+#[test]
+fn a_risk_is_shown_for_review_before_any_merge() {
+    let repo = backlog(1);
+    let report = run(&repo, &["--command", &format!("{WRITES}; rm tests/test_calc.py")], 0);
+    assert_eq!(report["tasks"][0]["verdict"], "proved_with_risk");
+    assert!(repo.git(&["log", "-1", "pcl/T-0001"]).contains("Risk: tests/test_calc.py"));
+    assert_eq!(report["next_command"], "pcl review T-0001");
+
+    let review = repo.json(&["review", "T-0001"])["review"].take();
+    assert_eq!(each(&review["files"], "path"), ["src/T-0001.py", "tests/test_calc.py"]);
+    assert!(review["markdown"].as_str().unwrap().contains("`test_rounding` was deleted"));
+}

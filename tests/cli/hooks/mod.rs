@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use crate::support::Repo;
 
 mod formats;
+mod prompt;
 mod start;
 mod stop;
 

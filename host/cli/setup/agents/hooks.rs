@@ -25,7 +25,7 @@ impl Agent {
                 ["SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent"]
             }
             Self::Copilot => {
-                ["sessionStart", "userPromptTransformed", "preToolUse", "postToolUse", "agentStop"]
+                ["sessionStart", "userPromptSubmitted", "preToolUse", "postToolUse", "agentStop"]
             }
             // Cursor asks its hook before a tool for permission, which is not ours to give.
             Self::Cursor => ["sessionStart", "beforeSubmitPrompt", "", "postToolUse", "stop"],
