@@ -6,6 +6,7 @@ a network namespace that has only loopback.
 
 import argparse
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -66,6 +67,8 @@ def check(name: str, kind: type[Client], folder: Path) -> bool:
             traceback.print_exc()
             result, has_passed = "FAILED", False
         (folder / scenario.__name__ / "requests.txt").write_text("\n\f\n".join(model.requests))
+        # Copilot unpacks itself there.
+        shutil.rmtree(project.home / ".cache", ignore_errors=True)
         print(f"{result:6} {name} {scenario.__name__.replace('_', ' ')}", flush=True)
     return has_passed
 

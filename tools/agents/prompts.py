@@ -68,7 +68,9 @@ def prompts_in(clone: Path, branch: str, pattern: str) -> Iterator[str]:
     git = ["git", "-C", str(clone)]
     listed = subprocess.check_output([*git, "ls-tree", "-r", branch], text=True).splitlines()
     for blob in sorted({line.split()[2] for line in listed if re.search(pattern, line)}):
-        for line in subprocess.check_output([*git, "cat-file", "blob", blob]).splitlines():
+        # A partial clone may lack the largest. That matters only if a labelled prompt is missed.
+        read = subprocess.run([*git, "cat-file", "blob", blob], capture_output=True, check=False)
+        for line in read.stdout.splitlines():
             if b'"user"' not in line or b"tool_result" in line:
                 continue
             try:

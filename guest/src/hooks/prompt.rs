@@ -72,7 +72,7 @@ fn asks_for_code(tally: &Tally) -> bool {
 fn tally(text: &str) -> Tally {
     let lexicon = Lexicon::new();
     let mut tally = Tally::default();
-    let mut has_begun = false;
+    let (mut has_begun, mut follows_article) = (false, false);
     let tokens = text.split_whitespace().take(JUDGED_WORDS);
     for token in tokens.filter(|token| !token.contains("://")) {
         if words::names_code(token) {
@@ -84,7 +84,13 @@ fn tally(text: &str) -> Tally {
             tally.jargon += 1;
         }
         for word in token.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()) {
-            let kind = lexicon.kind(&word.to_lowercase());
+            let word = word.to_lowercase();
+            let mut kind = lexicon.kind(&word);
+            // In "commit the fix", it is a noun.
+            if kind == Kind::Edit && follows_article {
+                kind = Kind::Filler;
+            }
+            follows_article = matches!(word.as_str(), "a" | "an" | "that" | "the" | "this");
             tally.words += 1;
             tally.begins_with_errand |= !has_begun && kind == Kind::Errand;
             has_begun |= !matches!(kind, Kind::Filler | Kind::Person);

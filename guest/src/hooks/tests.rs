@@ -105,6 +105,7 @@ fn chat_errands_and_our_own_words_get_none() {
         "commit this and push to origin/fix_rounding",
         "Create a draft PR on GitHub and reply to the review comments",
         "run the tests again",
+        "commit the fix to round_cents",
         "What's the weather like in Lisbon today?",
         "Write a poem about autumn leaves and cookies",
         "are you using the larger model now?",

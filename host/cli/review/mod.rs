@@ -23,6 +23,7 @@ pub mod judging;
 mod recorded;
 mod runs;
 mod surroundings;
+mod unmerged;
 
 pub use recorded::recorded;
 use runs::TaskFacts;
@@ -70,6 +71,11 @@ impl Run for Review {
 
     fn run(self, invocation: &Invocation) -> Result<Reviewed> {
         let project = Project::find_or_place(&invocation.folder);
+        if let Some(id) = self.task.as_ref().filter(|_| self.base.is_none() && !self.run)
+            && let Some(review) = unmerged::review(invocation, &project, id)?
+        {
+            return Ok(Reviewed { review });
+        }
         if !project.has_git() {
             return Err(Error::invalid_input(
                 "this folder is not in a git repository, so there is no change to review",
