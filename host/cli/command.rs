@@ -8,6 +8,7 @@ use pcl_base::error::{IoContext, Result};
 use pcl_base::project::Project;
 use pcl_component::Guest;
 use pcl_store::Store;
+use pcl_store::sharing::SharedId;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use tempfile::TempDir;
 
@@ -39,6 +40,14 @@ impl Invocation {
             folder = Some(made);
         }
         Ok((Store::open_or_create(&project, self.now)?, folder))
+    }
+
+    /// `text`, or the number that it has in this clone if it is a shared id.
+    pub fn numbered(&self, text: &str) -> Result<String> {
+        if !SharedId::is_spelled(text) {
+            return Ok(text.into());
+        }
+        Ok(self.snapshot()?.resolve(text)?.map_or(text.into(), |id| id.to_string()))
     }
 
     /// The project's records as of one moment. Writers wait until the store is dropped.

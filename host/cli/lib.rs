@@ -20,6 +20,7 @@ mod records;
 mod review;
 mod sessions;
 mod setup;
+mod sync;
 
 pub use app::{Cli, main, run};
 pub use placeholder::is_placeholder;

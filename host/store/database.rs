@@ -117,7 +117,7 @@ impl Store {
 
     /// Reads `text` as the id of an existing record.
     pub fn require(&self, kind: Kind, text: &str) -> Result<Id> {
-        let id = kind.parse(text)?;
+        let id = self.resolve_as(kind, text)?;
         if self.contains(id)? {
             return Ok(id);
         }

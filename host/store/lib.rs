@@ -15,6 +15,7 @@ mod query;
 pub mod records;
 mod row;
 pub mod schema;
+pub mod sharing;
 mod transaction;
 pub mod validation;
 mod vocabulary;

@@ -1,8 +1,8 @@
 //! Whether the checks prove a task done, and whether that proof still holds.
 
 use crate::wit::proof::{
-    Guest, LandingRequest, LitterRequest, LogRequest, Outcome, ProofState, RecordedProof,
-    SettleRequest, Settlement, StandingRequest, Verdict, VerdictRequest,
+    Guest, LandingRequest, LitterRequest, LogRequest, Outcome, ProofState, ReceivedRequest,
+    Reception, RecordedProof, SettleRequest, Settlement, StandingRequest, Verdict, VerdictRequest,
 };
 
 mod disturbance;
@@ -10,6 +10,7 @@ mod findings;
 mod landing;
 mod litter;
 mod log;
+mod received;
 pub mod role;
 #[cfg(test)]
 mod tests;
@@ -29,6 +30,10 @@ impl Guest for crate::Component {
 
     fn judge(request: VerdictRequest) -> Verdict {
         verdict::judge(&request)
+    }
+
+    fn receive(request: ReceivedRequest) -> Reception {
+        received::receive(request)
     }
 
     fn standing(request: StandingRequest) -> Vec<ProofState> {

@@ -24,6 +24,7 @@ fn passing_check() -> CheckRun {
 /// One passing check and nothing else, after `alter`.
 fn judge(alter: impl FnOnce(&mut VerdictRequest)) -> Verdict {
     let mut request = VerdictRequest {
+        unaccepted_checks: None,
         checks: vec![passing_check()],
         disturbed: vec![],
         evidence: vec![],

@@ -205,8 +205,18 @@ impl Concerns {
             let message = "there is no commit to compare with, so the change was not judged".into();
             self.risk(Code::ChangeNotJudged, message);
         }
+        for command in request.unaccepted_checks.iter().flatten() {
+            let message = format!(
+                "the check `{}` came from another clone and did not run; `pcl task accept` lets it",
+                crate::review::report::shorten(command)
+            );
+            self.risk(Code::CheckNotAccepted, message);
+        }
         for risk in request.renews.iter().flat_map(|earlier| &earlier.risks) {
-            if is_about_the_change(risk.code) {
+            if matches!(risk.code, Code::ProvedElsewhere | Code::JudgedElsewhere) {
+                let message = "the checks ran here, but the change was judged in another clone";
+                self.risk(Code::JudgedElsewhere, message.into());
+            } else if is_about_the_change(risk.code) {
                 self.risk(risk.code, risk.message.clone());
             }
         }

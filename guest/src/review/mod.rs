@@ -24,7 +24,7 @@ mod outline;
 mod page;
 mod pairing;
 pub(crate) mod paths;
-mod report;
+pub(crate) mod report;
 mod settings;
 mod strength;
 mod stubs;

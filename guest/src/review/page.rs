@@ -96,7 +96,16 @@ fn heading(verdict: ReviewVerdict, findings: &[Finding], request: &PageRequest) 
 fn proof_sentence(run: Option<&RunSummary>) -> &'static str {
     let Some(run) = run else { return "The checks were not run." };
     let all_passed = run.checks.iter().all(|check| check.status == CheckStatus::Passed);
+    let is_reported = run.is_reported == Some(true);
     match (run.state, run.outcome) {
+        (Some(ProofState::Current), _) if is_reported => {
+            "Another clone reports that it proved these files. The checks have not run here."
+        }
+        (Some(ProofState::Stale | ProofState::Landed | ProofState::Discarded), _)
+            if is_reported =>
+        {
+            "Another clone reports that it proved other files than these. The checks have not run here."
+        }
         (None | Some(ProofState::Current), _) if run.checks.is_empty() => {
             "There are no checks to run."
         }
@@ -134,7 +143,13 @@ fn run_sections(run: &RunSummary) -> Vec<String> {
     if run.state == Some(ProofState::Damaged) {
         return Vec::new();
     }
-    let title = if is_current(run) { "Checks" } else { "Checks, when they last ran" };
+    let title = if run.is_reported == Some(true) {
+        "Checks, as another clone reports them"
+    } else if is_current(run) {
+        "Checks"
+    } else {
+        "Checks, when they last ran"
+    };
     let mut sections = vec![list(title, run.checks.iter().map(check_item).collect(), MOST_ITEMS)];
     let failed = run.checks.iter().find_map(|check| check.output_tail.as_ref());
     sections.extend(failed.map(|tail| fenced(tail)));

@@ -61,6 +61,8 @@ commands! {
         Review(review::Review),
         /// Have an agent work through tasks, each on a branch of its own, until they are proved
         Run(backlog::Backlog),
+        /// Share tasks, notes, claims and proof with other clones, through git
+        Sync(crate::sync::Sync),
         /// Show the one step to take now
         Next(next::Next),
         /// Write the dashboard: one HTML file that needs no server

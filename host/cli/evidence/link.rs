@@ -70,7 +70,7 @@ impl Run for Link {
 fn find_target(store: &Store, text: &str) -> Result<Id> {
     let example = "name a record, as in `--target T-0001`";
     let target = match text.split_once(':') {
-        None => Id::parse(text),
+        None => store.resolve(text)?,
         Some((name, id)) => {
             let kind =
                 Kind::ALL.iter().find(|kind| kind.entity().eq_ignore_ascii_case(name.trim()));
@@ -82,7 +82,7 @@ fn find_target(store: &Store, text: &str) -> Result<Id> {
                 .hint(example)
                 .detail("target_type", name)
             })?;
-            Some(kind.parse(id)?)
+            Some(store.resolve_as(*kind, id)?)
         }
     };
     let malformed = || Error::invalid_input(format!("`{text}` is not an id")).hint(example);

@@ -92,6 +92,7 @@ impl ChangeTask {
             Action::Claim => task::Command::Claim(task::Claim {
                 owner: needed("owner", &mut self.owner)?,
                 goal: self.goal.take(),
+                sync: None,
                 own_checks: Default::default(),
             }),
             Action::Status => task::Command::Status(task::SetStatus {

@@ -219,6 +219,7 @@ impl Checked {
     /// The facts that do not depend on a task.
     pub fn request(&self, checks: &[&Logged]) -> VerdictRequest {
         VerdictRequest {
+            unaccepted_checks: None,
             checks: checks.iter().map(|check| check.run.clone()).collect(),
             disturbed: self.disturbed.clone(),
             evidence: vec![],

@@ -97,7 +97,7 @@ pub fn is_at_home(project: &Project, packet: &Packet) -> Result<bool> {
     let is_same_place = home.as_ref().is_none_or(|home| {
         *home == worktree::name(project) && *branch == worktree::branch(&project.tree)
     });
-    Ok(is_same_place && is_kept(project, packet)?)
+    Ok(is_same_place && !packet.is_from_elsewhere() && is_kept(project, packet)?)
 }
 
 /// Whether the work may still exist, in any state. It is false only if that is sure.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use pcl_base::files;
 use pcl_component::wit::comparison::{Differences, TestCounts};
-use pcl_component::wit::proof::{CheckStatus, Concern, Outcome};
+use pcl_component::wit::proof::{CheckStatus, Concern, ConcernCode, Outcome};
 use pcl_component::wit::review::{ChangedExpectation, ChangedTest, FileStatus, Finding};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -148,6 +148,20 @@ impl ChangedFile {
 }
 
 impl Packet {
+    /// Whether it is only what another clone says.
+    pub fn is_reported(&self) -> bool {
+        self.has_risk(ConcernCode::ProvedElsewhere)
+    }
+
+    /// Whether its change was judged in another clone. Its checks may have run here since.
+    pub fn is_from_elsewhere(&self) -> bool {
+        self.is_reported() || self.has_risk(ConcernCode::JudgedElsewhere)
+    }
+
+    fn has_risk(&self, code: ConcernCode) -> bool {
+        self.findings.risks.iter().any(|risk| risk.code == code)
+    }
+
     /// How the tests of each check differed from the base's.
     pub fn comparisons(&self) -> impl Iterator<Item = &Differences> {
         self.findings.checks.iter().filter_map(|check| check.comparison.as_ref())

@@ -25,6 +25,7 @@ pub struct OwnChecks {
 }
 
 /// The work that a task would have if it began here and now.
+#[derive(Clone)]
 pub struct Beginning(Work);
 
 impl Beginning {

@@ -31,11 +31,7 @@ pub fn folder(project: &Project, wanted: &str) -> Option<PathBuf> {
     if wanted == name(project) {
         return Some(project.tree.clone());
     }
-    let top = top(project);
-    let common = match private_folder(top) {
-        Some(private) => private.parent()?.parent()?.to_owned(),
-        None => top.join(".git"),
-    };
+    let common = common_folder(project)?;
     let other_top = if wanted == MAIN {
         common.parent().filter(|_| common.ends_with(".git"))?.to_owned()
     } else {
@@ -44,6 +40,25 @@ pub fn folder(project: &Project, wanted: &str) -> Option<PathBuf> {
         dot_git.parent()?.to_owned()
     };
     dunce::canonicalize(other_top.join(prefix(project))).ok()
+}
+
+/// The project's folder in each worktree that still exists.
+pub fn all_folders(project: &Project) -> Vec<PathBuf> {
+    let mut names = vec![name(project), MAIN.into()];
+    let listed = common_folder(project).and_then(|it| fs::read_dir(it.join("worktrees")).ok());
+    for entry in listed.into_iter().flatten().flatten() {
+        names.push(entry.file_name().to_string_lossy().into());
+    }
+    names.iter().filter_map(|name| folder(project, name)).collect()
+}
+
+/// Where git keeps what all worktrees share.
+fn common_folder(project: &Project) -> Option<PathBuf> {
+    let top = top(project);
+    match private_folder(top) {
+        Some(private) => Some(private.parent()?.parent()?.to_owned()),
+        None => Some(top.join(".git")),
+    }
 }
 
 /// The branch that is checked out, as a full name.

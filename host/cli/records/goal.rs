@@ -14,9 +14,10 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::common::{
-    Edit, Many, Read, Summary, View, filled, json_text, listed, optional, reference, warn_of,
+    Edit, Many, Read, Shared, Summary, View, filled, json_text, listed, optional, reference, warn_of,
 };
 use crate::command::{Invocation, Run, commands};
+use crate::output::Page;
 
 commands! {
     pub enum Command {
@@ -74,16 +75,9 @@ impl Edit for Create {
 
     fn apply(self, tx: &Transaction) -> Result<Self::Report> {
         let object = |flag, text| json::line(&json_text::<Map<_, _>>(flag, text)?);
-        let goal = Goal {
-            id: tx.next_id(Kind::Goal)?,
-            title: filled("title", &self.title)?,
-            status: GoalStatus::Open,
-            completion_json: object("completion-json", &self.completion_json)?,
-            stop_conditions_json: "{}".into(),
-            budget_json: object("budget-json", &self.budget_json)?,
-            created_at: tx.time(),
-            updated_at: tx.time(),
-        };
+        let mut goal = Goal::titled(tx, filled("title", &self.title)?)?;
+        goal.completion_json = object("completion-json", &self.completion_json)?;
+        goal.budget_json = object("budget-json", &self.budget_json)?;
         goal.insert(tx)?;
         tx.event(EventType::GoalCreated, goal.id, &json!({"title": goal.title}))?;
         Ok(goal.into())
@@ -209,6 +203,8 @@ pub struct GoalView {
     #[serde(flatten)]
     pub goal: Goal,
     pub tasks: Vec<Task>,
+    #[serde(flatten)]
+    pub shared: Shared,
 }
 
 impl View for GoalView {
@@ -216,6 +212,11 @@ impl View for GoalView {
     const KEYS: (&str, &str) = Goal::KEYS;
 
     fn of(goal: Goal, store: &Store, _: Now) -> Result<Self> {
-        Ok(Self { tasks: Task::of(store, goal.id)?, goal })
+        Ok(Self { tasks: Task::of(store, goal.id)?, shared: Shared::of(store, goal.id)?, goal })
+    }
+
+    fn describe(&self, page: &mut Page) {
+        self.describe_fields(page, &["overruled"]);
+        self.shared.describe(page);
     }
 }

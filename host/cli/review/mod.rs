@@ -20,12 +20,14 @@ use crate::output::{Page, Report};
 
 mod changes;
 pub mod judging;
+mod received;
 mod recorded;
 mod runs;
 mod surroundings;
 mod unmerged;
 
 pub use recorded::recorded;
+use received::Approach;
 use runs::TaskFacts;
 
 #[derive(Args)]
@@ -84,7 +86,16 @@ impl Run for Review {
         }
         let guest = &invocation.guest;
         let task = self.task(invocation, &project)?;
-        let base = self.base(&project, task.as_ref())?;
+        let received = task.as_ref().and_then(|task| task.received.as_ref());
+        let base = match received.filter(|_| self.base.is_none()) {
+            None => self.base(&project, task.as_ref())?,
+            Some(received) => {
+                match received.approach(guest, &project, self.base(&project, None).ok(), self.run)? {
+                    Approach::Repeat(review) => return Ok(Reviewed { review: *review }),
+                    Approach::JudgeFrom(base) => base,
+                }
+            }
+        };
         let commands = task.as_ref().map_or(&[][..], |task| &task.commands);
         let judge = |files: &[ChangedFile]| {
             let changed: Vec<_> =

@@ -6,9 +6,10 @@ use pcl_component::Guest;
 use pcl_component::wit::proof::{Concern, ProofState};
 use pcl_component::wit::review::Judgement;
 use pcl_component::wit::review_page::{CheckSummary, RunSummary, TaskTitle};
-use pcl_store::records::{Task, Work};
+use pcl_store::records::{Task, TaskHistory, Work};
 use pcl_store::{Record, Store};
 
+use super::received::Received;
 use crate::command::Invocation;
 use crate::proof::packet::{CheckResult, Packet};
 use crate::proof::{gate, proof_of, work};
@@ -20,6 +21,8 @@ pub struct TaskFacts {
     /// Those of its own checks.
     pub commands: Vec<String>,
     pub run: Option<RunSummary>,
+    /// Present if its work was done in another clone.
+    pub received: Option<Received>,
 }
 
 impl TaskFacts {
@@ -32,7 +35,14 @@ impl TaskFacts {
             let message = format!("the work on {} is in {}", task.id, folder.display());
             return Err(Error::invalid_input(message).hint("run `pcl review` in that worktree"));
         }
-        Self::of(invocation, &store, task)
+        let holder = TaskHistory::of(&store, task.id)?.holder();
+        let facts = Self::of(invocation, &store, task)?;
+        if let Some(holder) = holder.filter(|_| facts.received.is_none()) {
+            let message = format!("{} is in progress elsewhere, with {holder}", facts.title.id);
+            return Err(Error::usage("task_in_other_clone", message)
+                .hint("its proof comes with `pcl sync`; on its branch, run `pcl review` with no task"));
+        }
+        Ok(facts)
     }
 
     /// The one task in progress here, or else the last one checked if its proof is of these files.
@@ -51,31 +61,41 @@ impl TaskFacts {
     }
 
     fn of(invocation: &Invocation, store: &Store, task: Task) -> Result<Self> {
-        let mut base = None;
-        let mut run = None;
+        let work = Work::of(store, task.id)?;
+        let is_begun_here = work.as_ref().is_some_and(|work| work.worktree.is_some());
+        let own_checks = work.unwrap_or_default().own_checks;
+        let mut facts = Self {
+            title: TaskTitle { id: task.id.to_string(), title: invocation.guest.mask(&task.title)? },
+            base: None,
+            commands: own_checks.into_iter().map(|check| check.command).collect(),
+            run: None,
+            received: None,
+        };
         if let Some(proof) = proof_of(invocation, store, &[task.id])?.pop()
-            && let Some(packet) = proof.packet
+            && let Some(packet) = &proof.packet
         {
+            facts.run = Some(of_packet(packet.clone(), proof.state));
+            if packet.is_from_elsewhere() && (task.status.is_finished() || !is_begun_here) {
+                facts.received = Some(Received { task, proof });
+                return Ok(facts);
+            }
             // Once a task is merged, its branch no longer says where it began.
             if task.status.is_finished() && proof.state != ProofState::Damaged {
-                base = packet.findings.repository.base_revision.clone();
+                facts.base = packet.findings.repository.base_revision.clone();
             }
-            run = Some(of_packet(packet, proof.state));
         }
-        if base.is_none() {
-            base = work::base_of(store, &task)?;
+        if facts.base.is_none() {
+            facts.base = work::base_of(store, &task)?;
         }
-        let own_checks = Work::of(store, task.id)?.map(|work| work.own_checks).unwrap_or_default();
-        let commands = own_checks.into_iter().map(|check| check.command).collect();
-        let title =
-            TaskTitle { id: task.id.to_string(), title: invocation.guest.mask(&task.title)? };
-        Ok(Self { title, base, commands, run })
+        Ok(facts)
     }
 }
 
 pub fn of_packet(packet: Packet, state: ProofState) -> RunSummary {
+    let is_reported = packet.is_reported().then_some(true);
     let found = packet.findings;
     RunSummary {
+        is_reported,
         outcome: packet.outcome,
         state: Some(state),
         checks: found.checks.into_iter().map(summarize).collect(),
@@ -95,6 +115,7 @@ pub fn run_now(
         judgement.renamed.iter().map(|test| (test.old_name.clone(), test.name.clone())).collect();
     let gate::Gated { checks, verdict } = gate::run_checks(guest, project, base, &renamed)?;
     Ok(RunSummary {
+        is_reported: None,
         outcome: verdict.outcome,
         state: None,
         checks: checks.into_iter().map(summarize).collect(),

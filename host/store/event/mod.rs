@@ -13,9 +13,10 @@ use crate::{Id, Kind, Store, Transaction, Vocabulary};
 mod payload;
 mod types;
 
-pub(crate) use payload::{ArtifactDigest, Reported, RunCreated, TaskClaimed};
+pub(crate) use payload::{ArtifactDigest, CheckReceived, Reported, RunCreated, StatusReport};
 pub use payload::{
-    Cites, Note, PackHandedOff, StartedAt, StatusChanged, TaskStatusChanged, TriedIn, WorkStarted,
+    Cites, Note, PackHandedOff, StartedAt, StatusChanged, TaskClaimed, TaskStatusChanged, TriedIn,
+    WorkStarted,
 };
 pub use types::EventType;
 
@@ -109,7 +110,7 @@ impl Transaction<'_> {
     }
 }
 
-fn random_id(prefix: &str) -> Result<String> {
+pub(crate) fn random_id(prefix: &str) -> Result<String> {
     let mut bytes = [0; 6];
     getrandom::fill(&mut bytes)
         .map_err(|cause| Error::data_store(format!("no random source: {cause}")))?;

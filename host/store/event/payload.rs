@@ -33,10 +33,29 @@ pub(crate) struct Reported<P> {
     pub reported_by: String,
 }
 
+/// A status from another clone or tracker.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct TaskClaimed {
+pub(crate) struct StatusReport {
+    #[serde(flatten)]
+    pub change: TaskStatusChanged,
+    /// Whether it is done on somebody's word, whatever proof came before.
+    #[serde(default)]
+    pub without_proof: bool,
+}
+
+/// A check from another clone, which does not run until it is accepted.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct CheckReceived {
+    pub command: String,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct TaskClaimed {
     pub owner: String,
     pub previous_owner: Option<String>,
+    /// Present if a remote has confirmed that no other clone has the task.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub token: Option<String>,
 }
 
 /// `receipt` is a `start-receipt/v1`, which includes [`StartedAt`].

@@ -2,10 +2,10 @@
 
 use pcl_base::error::Result;
 
-use crate::Store;
 use crate::lifecycle::lifecycle;
 use crate::row::{BY_NUMBER, Filter, record};
 use crate::vocabulary::{sql_list, vocabulary};
+use crate::{Kind, Store, Transaction};
 
 record! {
     Goal: Kind::Goal {
@@ -45,6 +45,20 @@ impl GoalStatus {
 }
 
 impl Goal {
+    /// A goal with the next id and nothing but a title. It is not stored yet.
+    pub fn titled(tx: &Transaction, title: String) -> Result<Self> {
+        Ok(Self {
+            id: tx.next_id(Kind::Goal)?,
+            title,
+            status: GoalStatus::Open,
+            completion_json: "{}".into(),
+            stop_conditions_json: "{}".into(),
+            budget_json: "{}".into(),
+            created_at: tx.time(),
+            updated_at: tx.time(),
+        })
+    }
+
     pub fn matching(store: &Store, status: Option<GoalStatus>) -> Result<Vec<Self>> {
         Filter::default().with("status", &status).select(store, BY_NUMBER)
     }

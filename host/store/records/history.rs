@@ -7,8 +7,8 @@ use pcl_base::error::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Source, Task, TaskStatus};
-use crate::event::{Event, Reported, TaskClaimed, TaskStatusChanged};
+use super::{Source, Task, TaskStatus, Work};
+use crate::event::{CheckReceived, Event, Reported, TaskClaimed, TaskStatusChanged};
 use crate::{EventType, Id, Kind, Store, Transaction};
 
 /// How the reasons begin that `finish` gives. They only point at the proof.
@@ -87,6 +87,22 @@ impl TaskHistory {
         let event = self.newest_move()?;
         let reported = event.payload::<Reported<TaskStatusChanged>>()?;
         (reported.payload.to_status == TaskStatus::InProgress).then_some(reported.reported_by)
+    }
+
+    /// The checks that came from another clone, and that may not run here yet.
+    pub fn unaccepted_checks(&self) -> Vec<String> {
+        let work = self.newest(&[EventType::TaskWorkRecorded]).and_then(Event::payload::<Work>);
+        let own_checks = work.unwrap_or_default().own_checks;
+        let mut known: BTreeSet<String> = own_checks.into_iter().map(|it| it.command).collect();
+        let mut unaccepted = Vec::new();
+        for event in self.0.iter().filter(|event| event.is(EventType::TaskCheckReceived)) {
+            if let Some(CheckReceived { command }) = event.payload()
+                && known.insert(command.clone())
+            {
+                unaccepted.push(command);
+            }
+        }
+        unaccepted
     }
 
     pub fn source(&self) -> Option<Source> {

@@ -6,7 +6,9 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{Goal, Level, TaskHistory};
-use crate::event::{Event, Reported, StartedAt, TaskClaimed, TaskStatusChanged, WorkStarted};
+use crate::event::{
+    Event, Reported, StartedAt, StatusReport, TaskClaimed, TaskStatusChanged, WorkStarted,
+};
 use crate::lifecycle::lifecycle;
 use crate::row::{BY_NUMBER, Filter, NEWEST_FIRST, record};
 use crate::vocabulary::{sql_list, vocabulary};
@@ -148,9 +150,18 @@ impl Task {
 
     /// Puts a queued task in progress for `owner`.
     pub fn claim(&mut self, tx: &Transaction, owner: &str) -> Result<()> {
+        self.claim_with_token(tx, owner, None)
+    }
+
+    pub(crate) fn claim_with_token(
+        &mut self,
+        tx: &Transaction,
+        owner: &str,
+        token: Option<String>,
+    ) -> Result<()> {
         self.advance(tx, Self::CLAIM, |task| {
             let previous_owner = task.owner.replace(owner.into());
-            Ok(TaskClaimed { owner: owner.into(), previous_owner })
+            Ok(TaskClaimed { owner: owner.into(), previous_owner, token })
         })?;
         Ok(())
     }
@@ -181,9 +192,16 @@ impl Task {
     }
 
     /// Gives a task the status that it got in another clone or tracker.
-    pub fn report_status(&mut self, tx: &Transaction, status: TaskStatus, by: &str) -> Result<()> {
+    pub fn report_status(
+        &mut self,
+        tx: &Transaction,
+        status: TaskStatus,
+        by: &str,
+        without_proof: bool,
+    ) -> Result<()> {
         let reason = format!("Set by {by}.");
-        let payload = TaskStatusChanged { from_status: self.status, to_status: status, reason };
+        let change = TaskStatusChanged { from_status: self.status, to_status: status, reason };
+        let payload = StatusReport { change, without_proof };
         self.status = status;
         self.save(tx)?;
         let reported = Reported { payload, reported_by: by.into() };

@@ -6,7 +6,7 @@ use pcl_base::error::Result;
 use serde::{Deserialize, Serialize};
 
 use super::{Task, TaskStatus};
-use crate::event::{Event, TaskStatusChanged};
+use crate::event::{Event, Reported, StatusReport, TaskStatusChanged};
 use crate::{EventType, Id, Kind, Record, Role, Store, Transaction};
 
 /// Each change to it is an event that holds all of it.
@@ -86,14 +86,15 @@ impl Task {
         Ok(unproved)
     }
 
-    /// The tasks that became done after the event at `position` and still are, in that order.
+    /// The tasks that were closed here after the event at `position` and still are, in that order.
     pub fn closed_after(store: &Store, position: i64) -> Result<Vec<Self>> {
         // By position alone, since an index of subjects would visit every task's events.
         let source = "events NOT INDEXED WHERE rowid > ? AND event_type = ? ORDER BY rowid";
         let mut closed = Vec::new();
         for event in Event::select(store, source, (position, EventType::TaskStatusChanged))? {
             let change = event.payload::<TaskStatusChanged>();
-            if change.is_some_and(|change| change.to_status == TaskStatus::Done) {
+            let is_ours = event.payload::<Reported<TaskStatusChanged>>().is_none();
+            if is_ours && change.is_some_and(|change| change.to_status == TaskStatus::Done) {
                 closed.extend(Self::get_each(store, event.record().as_slice())?);
             }
         }
@@ -118,10 +119,20 @@ fn has_standing_proof(store: &Store, task: Id, newest_packet: Option<Id>) -> Res
     if outcome.is_none_or(|outcome| outcome == ProofOutcome::IncompleteValidation) {
         return Ok(false);
     }
-    let reopens = |event: &Event| {
-        let change = event.payload::<TaskStatusChanged>();
-        event.position > recorded.position
-            && change.is_some_and(|it| it.from_status == TaskStatus::Done)
-    };
-    Ok(!Event::of_type_about(store, EventType::TaskStatusChanged, task)?.iter().any(reopens))
+    let mut stands = true;
+    for event in Event::of_type_about(store, EventType::TaskStatusChanged, task)? {
+        if event.position < recorded.position {
+            continue;
+        }
+        match event.payload::<Reported<StatusReport>>().map(|reported| reported.payload) {
+            Some(report) if report.change.to_status == TaskStatus::Done => {
+                stands = !report.without_proof;
+            }
+            _ => {
+                let change = event.payload::<TaskStatusChanged>();
+                stands &= change.is_none_or(|it| it.from_status != TaskStatus::Done);
+            }
+        }
+    }
+    Ok(stands)
 }

@@ -66,7 +66,10 @@ pub struct ImpactReport {
 impl Run for Impact {
     type Report = ImpactReport;
 
-    fn run(self, invocation: &Invocation) -> Result<ImpactReport> {
+    fn run(mut self, invocation: &Invocation) -> Result<ImpactReport> {
+        for task in [&mut self.from_task, &mut self.for_task].into_iter().flatten() {
+            *task = invocation.numbered(task)?;
+        }
         let mode = Mode::from(self.mode.clone());
         mode.check(matches!(self.diff, Some(None)))?;
         let target = self.target()?;

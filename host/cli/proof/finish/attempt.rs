@@ -7,7 +7,7 @@ use pcl_base::error::{Error, Result};
 use pcl_base::git;
 use pcl_base::project::Project;
 use pcl_component::wit::proof::{EarlierProof, VerdictRequest};
-use pcl_store::records::{Blockers, Decision, Task};
+use pcl_store::records::{Blockers, Decision, Task, TaskHistory};
 use pcl_store::{Evidence, Store};
 
 use super::candidate::{Candidate, Purpose};
@@ -165,6 +165,7 @@ impl Attempt {
             evidence: evidence::assess(invocation, store, &Evidence::supporting(store, task.id)?)?,
             open_decisions: decisions.iter().map(|decision| decision.id.to_string()).collect(),
             unmet_dependencies: dependencies.iter().map(ToString::to_string).collect(),
+            unaccepted_checks: Some(TaskHistory::of(store, task.id)?.unaccepted_checks()),
             lost_checks: Some(checks.lost),
             ..checked.request(&logged)
         };

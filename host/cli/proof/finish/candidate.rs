@@ -6,14 +6,14 @@ use pcl_base::error::{Error, Result};
 use pcl_base::git;
 use pcl_base::project::Project;
 use pcl_component::Guest;
-use pcl_store::records::{Task, TaskStatus, Work};
+use pcl_store::records::{Task, TaskHistory, TaskStatus, Work};
 use pcl_store::{Id, Record, Store};
 
 use super::{Finish, survey};
 use crate::command::Invocation;
 use crate::proof::packet::Packet;
 use crate::proof::work::{self, Beginning, TaskChecks};
-use crate::proof::{landing, proof_of, worktree};
+use crate::proof::{landing, proof_of, status, worktree};
 
 pub struct Candidate {
     pub task: Task,
@@ -54,6 +54,7 @@ impl Candidate {
                 ))
                 .detail("status", task.status));
         }
+        require_not_held(store, task.id)?;
         let beginning = Beginning::here(guest, project, &finish.own_checks)?;
         let known = beginning.earlier(store, &task)?;
         let has_begun = known.is_some();
@@ -73,7 +74,9 @@ impl Candidate {
                 }
                 _ => false,
             };
-            if !has_own_change && let Some(earlier) = earlier_proof(invocation, store, task.id)? {
+            // Work that was done in another clone has no base here to be judged from.
+            let is_to_renew = !has_own_change || status::is_from_elsewhere(store, task.id)?;
+            if is_to_renew && let Some(earlier) = earlier_proof(invocation, store, task.id)? {
                 return Ok((Self::renewing(guest, project, task, work, earlier)?, head));
             }
         }
@@ -186,6 +189,13 @@ fn require_free_to_move(
     Err(Error::usage("task_in_other_worktree", message)
         .hint(hint)
         .detail("worktree", home.to_string_lossy()))
+}
+
+fn require_not_held(store: &Store, task: Id) -> Result<()> {
+    let Some(holder) = TaskHistory::of(store, task)?.holder() else { return Ok(()) };
+    Err(Error::usage("task_in_other_clone", format!("{task} is in progress elsewhere, with {holder}"))
+        .hint(format!("leave it to them, or take it over with `pcl start --task {task}`"))
+        .detail("held_by", holder))
 }
 
 fn work_is_not_here(task: Id) -> Error {

@@ -20,6 +20,7 @@ mod report;
 mod survey;
 
 pub use plan::Plan;
+pub use record::store_received;
 pub use report::{Attempted, Preview};
 
 #[derive(Default, clap::Args)]

@@ -112,6 +112,17 @@ fn record_task(
     })
 }
 
+/// Stores a packet from another clone, and a log for each of its checks.
+pub fn store_received(tx: &Transaction, task: Id, mut packet: Packet, logs: &[String]) -> Result<()> {
+    packet.task_id = task.to_string();
+    for (check, log) in packet.findings.checks.iter_mut().zip(logs) {
+        let log = store_log(tx, task, check, log)?;
+        tx.link_evidence(log, task, Role::CheckLog)?;
+        (check.evidence_id, check.log_path) = (log.to_string(), log_path(log));
+    }
+    store_packet(tx, task, &packet).map(drop)
+}
+
 fn log_path(id: Id) -> String {
     format!(".project-loop/evidence/command-logs/{}-check.log", id.file_stem())
 }
@@ -138,7 +149,7 @@ fn store_packet(tx: &Transaction, task: Id, packet: &Packet) -> Result<PacketRef
         id,
         evidence_type: EvidenceType::CompletionProof,
         path: &path,
-        command: Some(&prove_command(task)),
+        command: Some(&if packet.is_reported() { "pcl sync".into() } else { prove_command(task) }),
         summary: &format!("{task}: {}", spelled(packet.outcome).replace('_', " ")),
     };
     let payload = ProofRecorded {

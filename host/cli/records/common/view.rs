@@ -7,7 +7,7 @@ use clap::Args;
 use pcl_base::clock::Now;
 use pcl_base::error::Result;
 use pcl_store::event::StatusChanged;
-use pcl_store::{Created, Moved, Record, Store, Vocabulary};
+use pcl_store::{Created, Id, Moved, Record, Store, Vocabulary};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
@@ -103,6 +103,26 @@ pub fn cell(value: impl Serialize) -> String {
         Value::Array(items) => items.iter().map(cell).collect::<Vec<_>>().join(", "),
         Value::Object(fields) if fields.contains_key("id") => cell(&fields["id"]),
         other => other.to_string(),
+    }
+}
+
+/// A text after the day of `time`, with its further lines indented to match.
+pub fn dated(page: &mut Page, time: &str, text: &str) {
+    let mut lead = time.split('T').next().unwrap_or_default();
+    let width = lead.len();
+    for line in text.lines() {
+        page.line(format!("{lead:width$}  {line}").trim_end());
+        lead = "";
+    }
+}
+
+/// The first few ids, and how many more there are.
+pub fn first_ids(ids: &[Id]) -> String {
+    const MOST_NAMED: usize = 10;
+    let named: Vec<String> = ids.iter().take(MOST_NAMED).map(Id::to_string).collect();
+    match ids.len() - named.len() {
+        0 => named.join(", "),
+        more => format!("{} and {more} more", named.join(", ")),
     }
 }
 

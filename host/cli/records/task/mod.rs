@@ -4,14 +4,16 @@ use clap::Args;
 use pcl_base::clock::Now;
 use pcl_base::error::Result;
 use pcl_store::records::{Task, TaskHistory, TaskNote, TaskStatus, Work};
+use pcl_store::sharing::SharedId;
 use pcl_store::{Kind, Store, Vocabulary};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::common::{Many, Read, View, cell, id_filter};
+use super::common::{Many, Read, Shared, View, cell, dated};
 use crate::command::{Invocation, Run, commands};
 use crate::output::Page;
 
+mod accept;
 mod create;
 mod edit;
 mod import;
@@ -47,6 +49,8 @@ commands! {
         Status(SetStatus),
         /// Take the most urgent ready task; no two callers get the same one
         Claim(Claim),
+        /// Let the checks that a task got in another clone run here
+        Accept(accept::Accept),
         /// Make a task wait for another
         #[command(after_help = "Example:\n  pcl task depend T-0002 --on T-0001")]
         Depend(Depend),
@@ -64,6 +68,9 @@ pub struct TaskRow {
     /// Present if it is done on somebody's word alone.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub closed_without_proof: bool,
+    /// Its id in every clone. Present from its first sync on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shared_id: Option<SharedId>,
 }
 
 impl View for TaskRow {
@@ -71,17 +78,19 @@ impl View for TaskRow {
     const KEYS: (&str, &str) = ("task", "tasks");
 
     fn of(task: Task, store: &Store, _: Now) -> Result<Self> {
-        Ok(Self { closed_without_proof: task.is_closed_without_proof(store)?, task })
+        let shared_id = SharedId::of(store, task.id)?;
+Ok(Self { closed_without_proof: task.is_closed_without_proof(store)?, shared_id, task })
     }
 
     fn of_all(tasks: Vec<Task>, store: &Store, _: Now) -> Result<Vec<Self>> {
         let unproved = Task::closed_without_proof(store, &tasks)?;
-        let row = |task: Task| Self { closed_without_proof: unproved.contains(&task.id), task };
+        let mut shared_ids = SharedId::of_all(store)?;
+let row = |task: Task| Self { closed_without_proof: unproved.contains(&task.id), shared_id: shared_ids.remove(&task.id), task };
         Ok(tasks.into_iter().map(row).collect())
     }
 
     fn table(rows: &[Self], page: &mut Page) {
-        let cells = |Self { task, closed_without_proof }: &Self| {
+        let cells = |Self { task, closed_without_proof, .. }: &Self| {
             let how = if *closed_without_proof { ", without proof" } else { "" };
             let status = format!("{}{how}", task.status);
             [cell(task.id), status, cell(task.priority), cell(&task.owner), task.title.clone()]
@@ -115,7 +124,7 @@ impl Run for List {
 impl List {
     fn select(self, store: &Store) -> Result<Vec<Task>> {
         let status = TaskStatus::parse_optional("status", self.status)?;
-        let goal = id_filter(Kind::Goal, self.goal)?;
+        let goal = self.goal.map(|text| store.resolve_as(Kind::Goal, &text)).transpose()?;
         Task::matching(store, status, goal, self.owner.as_deref())
     }
 }
@@ -130,6 +139,9 @@ pub struct TaskView {
     /// The commands that must pass for it, beside the project's checks.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub checks: Vec<String>,
+    /// Commands from another clone, which do not run until `task accept`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unaccepted_checks: Vec<String>,
     pub dependencies: Vec<Task>,
     pub dependents: Vec<Task>,
     /// Its notes and the reasons for its statuses, oldest first.
@@ -141,6 +153,8 @@ pub struct TaskView {
     /// The item that it was imported from.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub imported_from: Option<String>,
+    #[serde(flatten)]
+    pub shared: Shared,
 }
 
 impl View for TaskView {
@@ -152,14 +166,21 @@ impl View for TaskView {
     }
 
     fn describe(&self, page: &mut Page) {
-        self.describe_fields(page, &["notes"]);
+        self.describe_fields(page, &["notes", "overruled", "unaccepted_checks"]);
+        if !self.unaccepted_checks.is_empty() {
+            let id = self.task.id;
+            page.heading(format_args!("checks from another clone; `pcl task accept {id}` lets them run"));
+        }
+        for command in &self.unaccepted_checks {
+            page.line(command);
+        }
         if !self.notes.is_empty() {
             page.heading("notes");
         }
         for note in &self.notes {
-            let day = note.at.split('T').next().unwrap_or_default();
-            page.block(&format!("{day}  {note}").replace('\n', "\n            "));
+            dated(page, &note.at, &note.to_string());
         }
+        self.shared.describe(page);
     }
 }
 
@@ -169,6 +190,8 @@ impl TaskView {
         let history = TaskHistory::of(store, task.id)?;
         Ok(Self {
             notes: history.notes(),
+unaccepted_checks: history.unaccepted_checks(),
+shared: Shared::of(store, task.id)?,
             held_by: history.holder(),
             imported_from: history.source().map(|source| source.name().into()),
             closed_without_proof: task.is_closed_without_proof(store)?,

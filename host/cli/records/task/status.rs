@@ -7,7 +7,7 @@ use pcl_store::records::{Queue, Task, TaskStatus};
 use pcl_store::{Created, Kind, Moved, Record, Store, Vocabulary};
 
 use crate::command::{Invocation, Run};
-use crate::evidence;
+use crate::{evidence, sync};
 use crate::proof::work::{Beginning, OwnChecks};
 use crate::records::common::filled;
 
@@ -61,6 +61,9 @@ pub struct Claim {
     /// Only a task of this goal
     #[arg(long)]
     pub goal: Option<String>,
+    /// Sync first, and claim through the remote, so that no other clone gets the same task
+    #[arg(long, value_name = "REMOTE", num_args = 0..=1, default_missing_value = sync::DEFAULT_REMOTE)]
+    pub sync: Option<String>,
     #[command(flatten)]
     pub own_checks: OwnChecks,
 }
@@ -69,20 +72,30 @@ impl Run for Claim {
     type Report = Created<Task>;
 
     fn run(self, invocation: &Invocation) -> Result<Self::Report> {
-        let store = Store::open(&invocation.project()?)?;
         let owner = filled("owner", &self.owner)?;
+        let store = match self.sync {
+            Some(_) => sync::open_store(invocation)?,
+            None => Store::open(&invocation.project()?)?,
+        };
         let beginning = Beginning::here(&invocation.guest, store.project(), &self.own_checks)?;
-        store.write(invocation.now, |tx| {
+        let pick = |store: &Store| {
             // An unset variable in `--goal "$GOAL"` must not claim a task of any goal.
-            let goal = self.goal.map(|text| tx.require(Kind::Goal, &text)).transpose()?;
-            let queue = Queue { goal, owner: Some(&owner) };
-            let mut task = queue.ready(tx)?.ok_or_else(|| {
-                Error::new(Exit::Failed, "no_ready_task", format!("no task is ready for {owner}"))
-                    .hint("run `pcl next`")
-            })?;
-            beginning.record(tx, &task)?;
-            task.claim(tx, &owner)?;
-            Ok(task.into())
-        })
+            let goal = self.goal.as_ref().map(|text| store.require(Kind::Goal, text)).transpose()?;
+            Queue { goal, owner: Some(&owner) }.ready(store)
+        };
+        let claimed = match &self.sync {
+            Some(remote) => sync::claim(invocation, &store, remote, &owner, beginning, pick)?,
+            None => store.write(invocation.now, |tx| {
+                let Some(mut task) = pick(tx)? else { return Ok(None) };
+                beginning.record(tx, &task)?;
+                task.claim(tx, &owner)?;
+                Ok(Some(task))
+            })?,
+        };
+        let task = claimed.ok_or_else(|| {
+            Error::new(Exit::Failed, "no_ready_task", format!("no task is ready for {owner}"))
+                .hint("run `pcl next`")
+        })?;
+        Ok(task.into())
     }
 }

@@ -112,7 +112,7 @@ impl Importer<'_> {
         }
         let mut task = task.create(self.tx, EventType::TaskCreated, ())?.record;
         if status == TaskStatus::InProgress {
-            task.report_status(self.tx, status, &self.holder(&item))?;
+            task.report_status(self.tx, status, &self.holder(&item), false)?;
         }
         self.add_notes(&item, task.id, BTreeSet::new())?;
         self.report.created.push(task.id);
@@ -136,7 +136,7 @@ impl Importer<'_> {
         };
         if let Some(status) = status.filter(is_news) {
             task.updated_at = self.tx.time();
-            task.report_status(self.tx, status, &self.holder(&item))?;
+            task.report_status(self.tx, status, &self.holder(&item), status == TaskStatus::Done)?;
             Goal::follow_tasks(self.tx, task.related_goal_id)?;
             is_changed = true;
         }

@@ -13,6 +13,7 @@ use serde::Serialize;
 
 use crate::command::{Invocation, Run};
 use crate::output::{Page, Report};
+use crate::records::common::first_ids;
 use crate::records::goal;
 
 mod apply;
@@ -26,8 +27,6 @@ mod matching;
 use item::{Export, Format};
 
 const MOST_ITEMS: usize = 200_000;
-/// How many ids a line of the text names.
-const MOST_NAMED: usize = 10;
 
 #[derive(Args)]
 #[command(
@@ -150,13 +149,5 @@ impl Report for Imported {
             fields.push(("left out", format!("{what}: {count}")));
         }
         page.fields(fields);
-    }
-}
-
-fn first_ids(ids: &[Id]) -> String {
-    let named: Vec<String> = ids.iter().take(MOST_NAMED).map(Id::to_string).collect();
-    match ids.len() - named.len() {
-        0 => named.join(", "),
-        more => format!("{} and {more} more", named.join(", ")),
     }
 }
