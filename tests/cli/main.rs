@@ -25,4 +25,6 @@ mod review;
 mod secrets;
 mod sessions;
 mod setup;
+#[cfg(unix)]
+mod sync;
 mod terminal;

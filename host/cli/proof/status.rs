@@ -119,12 +119,12 @@ fn gather(store: &Store, task: Id, rests_on: &mut Vec<Evidence>) -> Result<(Task
     Ok((proof, rests_on.len() - before))
 }
 
-pub /// Whether the task's newest proof is of a change that another clone judged.
+/// Whether the task's newest proof is of a change that another clone judged.
 pub fn is_from_elsewhere(store: &Store, task: Id) -> Result<bool> {
     Ok(newest_packet(store, task)?.1.is_some_and(|packet| packet.is_from_elsewhere()))
 }
 
-fn newest_packet(store: &Store, task: Id) -> Result<(Option<Evidence>, Option<Packet>)> {
+pub fn newest_packet(store: &Store, task: Id) -> Result<(Option<Evidence>, Option<Packet>)> {
     let id = store.newest_linked(task, Role::Proof)?;
     let row = id.map(|id| Evidence::get(store, id)).transpose()?;
     let packet = row.as_ref().and_then(|row| Packet::read(&store.project().root.join(&row.path)));

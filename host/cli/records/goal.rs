@@ -14,7 +14,8 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::common::{
-    Edit, Many, Read, Shared, Summary, View, filled, json_text, listed, optional, reference, warn_of,
+    Edit, Many, Read, Shared, Summary, View, filled, json_text, listed, optional, reference,
+    warn_of,
 };
 use crate::command::{Invocation, Run, commands};
 use crate::output::Page;

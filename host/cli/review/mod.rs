@@ -26,8 +26,8 @@ mod runs;
 mod surroundings;
 mod unmerged;
 
-pub use recorded::recorded;
 use received::Approach;
+pub use recorded::recorded;
 use runs::TaskFacts;
 
 #[derive(Args)]
@@ -90,7 +90,12 @@ impl Run for Review {
         let base = match received.filter(|_| self.base.is_none()) {
             None => self.base(&project, task.as_ref())?,
             Some(received) => {
-                match received.approach(guest, &project, self.base(&project, None).ok(), self.run)? {
+                match received.approach(
+                    guest,
+                    &project,
+                    self.base(&project, None).ok(),
+                    self.run,
+                )? {
                     Approach::Repeat(review) => return Ok(Reviewed { review: *review }),
                     Approach::JudgeFrom(base) => base,
                 }

@@ -39,8 +39,9 @@ impl TaskFacts {
         let facts = Self::of(invocation, &store, task)?;
         if let Some(holder) = holder.filter(|_| facts.received.is_none()) {
             let message = format!("{} is in progress elsewhere, with {holder}", facts.title.id);
-            return Err(Error::usage("task_in_other_clone", message)
-                .hint("its proof comes with `pcl sync`; on its branch, run `pcl review` with no task"));
+            return Err(Error::usage("task_in_other_clone", message).hint(
+                "its proof comes with `pcl sync`; on its branch, run `pcl review` with no task",
+            ));
         }
         Ok(facts)
     }
@@ -65,7 +66,10 @@ impl TaskFacts {
         let is_begun_here = work.as_ref().is_some_and(|work| work.worktree.is_some());
         let own_checks = work.unwrap_or_default().own_checks;
         let mut facts = Self {
-            title: TaskTitle { id: task.id.to_string(), title: invocation.guest.mask(&task.title)? },
+            title: TaskTitle {
+                id: task.id.to_string(),
+                title: invocation.guest.mask(&task.title)?,
+            },
             base: None,
             commands: own_checks.into_iter().map(|check| check.command).collect(),
             run: None,

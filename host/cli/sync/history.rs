@@ -42,8 +42,14 @@ pub fn read(folder: &Path, name: &str, known: Option<&str>) -> Result<Fetched> {
     let fetched = walk(&mut objects, name, known);
     objects.close();
     fetched.map_err(|cause| {
-        Error::new(Exit::Failed, "sync_history_unreadable", format!("cannot read what was fetched: {cause}"))
-            .hint("delete refs/pcl/sync on the remote; each clone's next sync puts back all that it has")
+        Error::new(
+            Exit::Failed,
+            "sync_history_unreadable",
+            format!("cannot read what was fetched: {cause}"),
+        )
+        .hint(
+            "delete refs/pcl/sync on the remote; each clone's next sync puts back all that it has",
+        )
     })
 }
 
@@ -53,25 +59,31 @@ fn walk(objects: &mut Objects, name: &str, known: Option<&str>) -> io::Result<Fe
     let mut next = Some(name.to_owned());
     while let Some(name) = next {
         let commit = objects.get(&name, "commit")?;
-        let (id, text) = commit.ok_or_else(|| io::Error::other(format!("{name} is not a commit")))?;
+        let (id, text) =
+            commit.ok_or_else(|| io::Error::other(format!("{name} is not a commit")))?;
         fetched.tip.get_or_insert_with(|| id.clone());
         if known == Some(id.as_str()) {
             fetched.continues_known = true;
             break;
         }
         // Sync makes no merges. What a merge by hand brought in is sent again by whoever has it.
-        let mut headers = text.lines().take_while(|line| !line.is_empty());
-        next = headers.find_map(|line| line.strip_prefix(b"parent ")).map(|it| it.to_str_lossy().into());
+        let mut headers = text.split_str("\n").take_while(|line| !line.is_empty());
+        next = headers
+            .find_map(|line| line.strip_prefix(b"parent "))
+            .map(|it| it.to_str_lossy().into());
         fetched.commits.insert(id.clone());
         newest_first.push(id);
     }
 
     for commit in newest_first.iter().rev() {
         let Some((_, file)) = objects.get(&format!("{commit}:{FILE}"), "blob")? else {
-            *fetched.faults.entry(format!("a commit has no {FILE} that we can read")).or_default() += 1;
+            *fetched
+                .faults
+                .entry(format!("a commit has no {FILE} that we can read"))
+                .or_default() += 1;
             continue;
         };
-        for line in file.lines().filter(|line| !line.is_empty()) {
+        for line in file.split_str("\n").filter(|line| !line.is_empty()) {
             match read_line(line) {
                 Ok(change) => fetched.changes.push(change),
                 Err(fault) => *fetched.faults.entry(fault).or_default() += 1,

@@ -33,7 +33,9 @@ impl LocalPaths {
         let mut paths = self.clone();
         let temporary = env::temp_dir();
         let mut found: Vec<(PathBuf, &str)> = Vec::new();
-        for word in output.split(|c: char| !is_in_name(c) && c != '/').filter(|it| it.starts_with('/')) {
+        for word in
+            output.split(|c: char| !is_in_name(c) && c != '/').filter(|it| it.starts_with('/'))
+        {
             // In `file:///home`, the path begins at the last of the slashes.
             let path = Path::new(&word[word.len() - word.trim_start_matches('/').len() - 1..]);
             let is_worktree = |folder: &&Path| worktree_name.is_some_and(|it| folder.ends_with(it));

@@ -66,7 +66,8 @@ impl<'a> Packer<'a> {
         self.mask(&mut drafts)?;
         for mut draft in drafts {
             if cut_long_texts(&mut draft) {
-                report.warn(format!("a text of {} is over 1 MiB; its start was sent", draft.record));
+                report
+                    .warn(format!("a text of {} is over 1 MiB; its start was sent", draft.record));
             }
             match self.seal(&mut draft) {
                 Ok(sealed) => sharing::keep(self.tx, &sealed)?,
@@ -81,7 +82,8 @@ impl<'a> Packer<'a> {
     pub fn seal_one(&self, mut draft: Draft) -> Result<Sealed> {
         self.mask(std::slice::from_mut(&mut draft))?;
         self.seal(&mut draft).map_err(|fault| {
-            Error::invalid_input(format!("the claim cannot be sent: {fault}")).hint("shorten --owner")
+            Error::invalid_input(format!("the claim cannot be sent: {fault}"))
+                .hint("shorten --owner")
         })
     }
 

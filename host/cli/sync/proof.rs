@@ -50,7 +50,8 @@ pub fn fill(
     guest.mask_json(&mut document)?;
     let passed = packet.outcome != Outcome::IncompleteValidation;
     for entry in &mut change.sets {
-        let proof = SharedProof { passed, packet: document.take(), logs: std::mem::take(&mut logs) };
+        let proof =
+            SharedProof { passed, packet: document.take(), logs: std::mem::take(&mut logs) };
         entry.setting = Setting::Proof(proof);
     }
     change.at = packet.created_at;

@@ -107,7 +107,8 @@ impl Remote {
         if done.status.success() {
             return Ok(Some(local_ref));
         }
-        if String::from_utf8_lossy(&done.stderr).to_lowercase().contains("couldn't find remote ref") {
+        if String::from_utf8_lossy(&done.stderr).to_lowercase().contains("couldn't find remote ref")
+        {
             return Ok(None);
         }
         let message = format!("cannot fetch from {}: {}", self.label, self.cause(&done));
@@ -118,7 +119,8 @@ impl Remote {
     /// Never forced: the remote takes `commit` only if that has all of the remote's own history.
     pub fn push(&self, commit: &str) -> Result<(), Refusal> {
         let pushed = self.git("push", &PUSH_OPTIONS, &format!("{commit}:{}", self.shared_ref));
-        let done = pushed.map_err(|error| Refusal { cause: error.message, is_contention: false })?;
+        let done =
+            pushed.map_err(|error| Refusal { cause: error.message, is_contention: false })?;
         if done.status.success() {
             return Ok(());
         }
@@ -141,7 +143,8 @@ impl Remote {
         if !lock.is_file() {
             return false;
         }
-        let age = fs::metadata(&lock).and_then(|it| it.modified()).ok().and_then(|it| it.elapsed().ok());
+        let age =
+            fs::metadata(&lock).and_then(|it| it.modified()).ok().and_then(|it| it.elapsed().ok());
         thread::sleep(STALE_LOCK.saturating_sub(age.unwrap_or_default()));
         let _ = fs::remove_file(lock);
         true
@@ -149,7 +152,8 @@ impl Remote {
 
     /// What git and the server said, without advice that is meant for branches.
     fn cause(&self, done: &Output) -> String {
-        let (out, errors) = (String::from_utf8_lossy(&done.stdout), String::from_utf8_lossy(&done.stderr));
+        let (out, errors) =
+            (String::from_utf8_lossy(&done.stdout), String::from_utf8_lossy(&done.stderr));
         let mut lines = Vec::new();
         for line in out.lines().filter(|line| line.starts_with('!')) {
             lines.extend(line.rsplit('\t').next());

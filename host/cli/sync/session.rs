@@ -93,7 +93,8 @@ impl<'a> Session<'a> {
             }
             let parent = plan.state.tip.clone();
             let folder = self.remote.folder();
-            let commit = history::append(folder, parent.as_deref(), &plan.changes, &self.author, now)?;
+            let commit =
+                history::append(folder, parent.as_deref(), &plan.changes, &self.author, now)?;
             let Err(refusal) = self.remote.push(&commit) else {
                 return self.conclude(plan, commit);
             };

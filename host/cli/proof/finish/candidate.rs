@@ -193,9 +193,12 @@ fn require_free_to_move(
 
 fn require_not_held(store: &Store, task: Id) -> Result<()> {
     let Some(holder) = TaskHistory::of(store, task)?.holder() else { return Ok(()) };
-    Err(Error::usage("task_in_other_clone", format!("{task} is in progress elsewhere, with {holder}"))
-        .hint(format!("leave it to them, or take it over with `pcl start --task {task}`"))
-        .detail("held_by", holder))
+    Err(Error::usage(
+        "task_in_other_clone",
+        format!("{task} is in progress elsewhere, with {holder}"),
+    )
+    .hint(format!("leave it to them, or take it over with `pcl start --task {task}`"))
+    .detail("held_by", holder))
 }
 
 fn work_is_not_here(task: Id) -> Error {

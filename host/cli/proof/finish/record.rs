@@ -113,7 +113,12 @@ fn record_task(
 }
 
 /// Stores a packet from another clone, and a log for each of its checks.
-pub fn store_received(tx: &Transaction, task: Id, mut packet: Packet, logs: &[String]) -> Result<()> {
+pub fn store_received(
+    tx: &Transaction,
+    task: Id,
+    mut packet: Packet,
+    logs: &[String],
+) -> Result<()> {
     packet.task_id = task.to_string();
     for (check, log) in packet.findings.checks.iter_mut().zip(logs) {
         let log = store_log(tx, task, check, log)?;

@@ -21,7 +21,10 @@ pub struct Shared {
 
 impl Shared {
     pub fn of(store: &Store, record: Id) -> Result<Self> {
-        Ok(Self { shared_id: SharedId::of(store, record)?, overruled: Overruled::of(store, record)? })
+        Ok(Self {
+            shared_id: SharedId::of(store, record)?,
+            overruled: Overruled::of(store, record)?,
+        })
     }
 
     pub fn describe(&self, page: &mut Page) {

@@ -12,8 +12,10 @@ use crate::output::{Page, Report};
 use crate::proof::work::{Beginning, OwnChecks};
 
 #[derive(Args)]
-#[command(after_help = "They are shell commands that somebody else wrote. `pcl task read` shows them.\n\n\
-    Example:\n  pcl task accept T-0001")]
+#[command(
+    after_help = "They are shell commands that somebody else wrote. `pcl task read` shows them.\n\n\
+    Example:\n  pcl task accept T-0001"
+)]
 pub struct Accept {
     /// The tasks whose checks may run here
     #[arg(required = true, value_name = "ID")]
@@ -44,7 +46,8 @@ impl Run for Accept {
                     continue;
                 }
                 let checks = OwnChecks { commands };
-                Beginning::here(&invocation.guest, tx.project(), &checks)?.record_if_first(tx, &task)?;
+                Beginning::here(&invocation.guest, tx.project(), &checks)?
+                    .record_if_first(tx, &task)?;
                 for command in checks.commands {
                     accepted.push(AcceptedCheck { task_id: task.id, command });
                 }

@@ -79,13 +79,17 @@ impl View for TaskRow {
 
     fn of(task: Task, store: &Store, _: Now) -> Result<Self> {
         let shared_id = SharedId::of(store, task.id)?;
-Ok(Self { closed_without_proof: task.is_closed_without_proof(store)?, shared_id, task })
+        Ok(Self { closed_without_proof: task.is_closed_without_proof(store)?, shared_id, task })
     }
 
     fn of_all(tasks: Vec<Task>, store: &Store, _: Now) -> Result<Vec<Self>> {
         let unproved = Task::closed_without_proof(store, &tasks)?;
         let mut shared_ids = SharedId::of_all(store)?;
-let row = |task: Task| Self { closed_without_proof: unproved.contains(&task.id), shared_id: shared_ids.remove(&task.id), task };
+        let row = |task: Task| Self {
+            closed_without_proof: unproved.contains(&task.id),
+            shared_id: shared_ids.remove(&task.id),
+            task,
+        };
         Ok(tasks.into_iter().map(row).collect())
     }
 
@@ -169,7 +173,9 @@ impl View for TaskView {
         self.describe_fields(page, &["notes", "overruled", "unaccepted_checks"]);
         if !self.unaccepted_checks.is_empty() {
             let id = self.task.id;
-            page.heading(format_args!("checks from another clone; `pcl task accept {id}` lets them run"));
+            page.heading(format_args!(
+                "checks from another clone; `pcl task accept {id}` lets them run"
+            ));
         }
         for command in &self.unaccepted_checks {
             page.line(command);
@@ -190,8 +196,8 @@ impl TaskView {
         let history = TaskHistory::of(store, task.id)?;
         Ok(Self {
             notes: history.notes(),
-unaccepted_checks: history.unaccepted_checks(),
-shared: Shared::of(store, task.id)?,
+            unaccepted_checks: history.unaccepted_checks(),
+            shared: Shared::of(store, task.id)?,
             held_by: history.holder(),
             imported_from: history.source().map(|source| source.name().into()),
             closed_without_proof: task.is_closed_without_proof(store)?,

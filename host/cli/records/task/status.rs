@@ -7,9 +7,9 @@ use pcl_store::records::{Queue, Task, TaskStatus};
 use pcl_store::{Created, Kind, Moved, Record, Store, Vocabulary};
 
 use crate::command::{Invocation, Run};
-use crate::{evidence, sync};
 use crate::proof::work::{Beginning, OwnChecks};
 use crate::records::common::filled;
+use crate::{evidence, sync};
 
 #[derive(Args)]
 #[command(
@@ -80,7 +80,8 @@ impl Run for Claim {
         let beginning = Beginning::here(&invocation.guest, store.project(), &self.own_checks)?;
         let pick = |store: &Store| {
             // An unset variable in `--goal "$GOAL"` must not claim a task of any goal.
-            let goal = self.goal.as_ref().map(|text| store.require(Kind::Goal, text)).transpose()?;
+            let goal =
+                self.goal.as_ref().map(|text| store.require(Kind::Goal, text)).transpose()?;
             Queue { goal, owner: Some(&owner) }.ready(store)
         };
         let claimed = match &self.sync {
