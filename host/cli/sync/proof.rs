@@ -5,7 +5,7 @@ use std::path::{Component, Path};
 use pcl_base::error::Result;
 use pcl_base::files;
 use pcl_component::Guest;
-use pcl_component::wit::proof::{Outcome, ReceivedRequest};
+use pcl_component::wit::proof::{ConcernCode, Outcome, ReceivedRequest};
 use pcl_store::sharing::{Arrival, Change, Setting, SharedProof};
 use pcl_store::{Evidence, Id, Role, Store, Transaction};
 use serde::Deserialize;
@@ -72,7 +72,7 @@ fn intact_text(store: &Store, id: Id) -> Result<Option<String>> {
     Ok(is_intact.then(|| files::decode(&bytes).into_owned()))
 }
 
-/// Numbers and worktrees mean something else in each clone.
+/// Numbers, worktrees and evidence mean something else in each clone.
 fn forget_local_names(packet: &mut Packet) {
     packet.task_id.clear();
     packet.findings.repository.worktree = None;
@@ -82,6 +82,14 @@ fn forget_local_names(packet: &mut Packet) {
     for check in &mut packet.findings.checks {
         check.evidence_id.clear();
         check.log_path.clear();
+    }
+    for concern in packet.findings.obstacles.iter_mut().chain(&mut packet.findings.risks) {
+        let what = match concern.code {
+            ConcernCode::EvidenceDamaged => "evidence of the task was lost or altered",
+            ConcernCode::EvidenceDrifted => "a file that was recorded as evidence had changed",
+            _ => continue,
+        };
+        concern.message = format!("in the clone that checked it, {what}");
     }
 }
 

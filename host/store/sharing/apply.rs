@@ -142,10 +142,9 @@ impl Receiver<'_> {
             for lost in after.overruled().into_iter().filter(|it| !known.contains(it)) {
                 self.received.overruled.push((record.id, lost));
             }
-            if news.is_empty() {
-                return Ok(());
+            if !news.is_empty() {
+                self.received.updated.push(record.id);
             }
-            self.received.updated.push(record.id);
         }
         if record.id.kind == Kind::Goal {
             return self.apply_to_goal(record, &news);
@@ -182,7 +181,7 @@ impl Receiver<'_> {
         let log = |event, payload| self.tx.event(event, goal.id, &record.reported(payload));
         if record.is_new {
             log(EventType::GoalCreated, json!({"title": goal.title}))?;
-        } else if goal.status == before.status {
+        } else if goal.status == before.status && !news.is_empty() {
             log(
                 EventType::GoalEdited,
                 json!({"title": goal.title, "previous_title": before.title}),

@@ -101,7 +101,7 @@ fn an_old_edit_never_puts_finished_work_back_in_the_queue() {
     bob.ok("--now 2030-01-01T00:00:00Z task status T-1 ready --reason Planned");
     settle(&[&ada, &bob]);
     assert_eq!(bob.task("T-1")["status"], "done");
-    bob.ok("task status T-1 ready --reason 'It broke again'");
+    bob.ok("--now 2031-01-01T00:00:00Z task status T-1 ready --reason 'It broke again'");
     settle(&[&ada, &bob]);
     assert_eq!(ada.task("T-1")["status"], "ready");
 }

@@ -145,7 +145,7 @@ fn no_secret_local_path_or_evidence_leaves_and_a_dry_run_shows_what_does() {
          evidence add --file private.txt --copy --summary 'Private words' --task T-1
          handoff T-1"
     ));
-    ada.repo.git(&["worktree", "add", "-q", "../tree-one"]);
+    ada.repo.git(&["worktree", "add", "-qb", "fix", "../tree-one"]);
     ada.repo.write("../tree-one/src/calc.py", FIXED);
     ada.ok("--root ../tree-one start --task T-1\n--root ../tree-one finish T-1");
     ada.repo.git(&["worktree", "remove", "--force", "../tree-one"]);
@@ -167,7 +167,9 @@ fn no_secret_local_path_or_evidence_leaves_and_a_dry_run_shows_what_does() {
     }
 
     let sent = team.everything_sent();
-    for private in [&token, "plum-tree", &home, "tree-one", "Only for this", "Private words"] {
+    for private in
+        [&token, "plum-tree", &home, "tree-one", "Only for this", "private.txt", "Private words"]
+    {
         assert!(!sent.contains(private), "{private} is in {sent}");
     }
     bob.ok("sync\ntask edit T-1 --priority 1\nsync");

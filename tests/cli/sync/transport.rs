@@ -79,6 +79,9 @@ fn a_shallow_clone_without_blobs_syncs() {
 fn projects_of_one_repository_stay_apart() {
     let team = Team::new();
     let (ada, bob) = (team.member("Ada"), team.member("Bob"));
+    for member in [&ada, &bob] {
+        member.repo.write("src/pcl.yaml", "commands: {}\n");
+    }
     ada.ok("--root src init\n--root src task create --title Inner\n--root src sync");
     assert_eq!(bob.ok("sync")["received"], 0);
     assert_eq!(bob.ok("--root src init\n--root src sync")["created"][0], "T-0001");
