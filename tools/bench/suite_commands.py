@@ -15,6 +15,8 @@ from harness import PCL, Command, cells, compare, header, medians, milliseconds,
 FASTER, GROWTH = 25, 12
 # These need code or transcripts, or are a server, so the other suites time them.
 ELSEWHERE = (
+    "sync",
+    "task import",
     "run",
     "hook",
     "handoff",

@@ -42,7 +42,48 @@ def main(folder: Path) -> None:
     there_and_back(project, V7)
     project.run(V8, "migrate")
     there_and_back(project, V8)
+
+    for python in (V7, V8):
+        synced(python, folder / f"team-{python.parents[1].name}")
     print("Round trips with 0.2.4, 0.3.0 and 0.6.0 passed.")
+
+
+def synced(python: Path, folder: Path) -> None:
+    """The Python tool validates projects that have synced, and what it changes is synced too."""
+    ada, bob = Project(folder / "ada", python), Project(folder / "bob", python)
+    ada.git("init -q --bare ../shared.git")
+
+    def sync() -> None:
+        for project in (ada, bob, ada):
+            project.run(OURS, "sync ../shared.git")
+
+    ada.run(OURS, "start 'Round half cents up'")
+    ada.write("src/calc.py", "def round_cents(amount):\n    return amount\n")
+    ada.run(OURS, "finish T-0001")
+    ada.write("TODO.md", "- [ ] Print\n  - [x] Lay out\n- [ ] Send\n")
+    ada.run(OURS, "task import TODO.md")
+    ada.run(OURS, "task note T-0002 'On paper'")
+    sync()
+    bob.run(OURS, "task claim --owner bob --sync ../shared.git")
+    bob.run(python, "goal create --title Refunds")
+    bob.run(python, "task create --title Refund --goal G-0002")
+    bob.run(python, "task depend T-0005 --on T-0004")
+    bob.run(python, "task status T-0004 blocked --reason 'No address'")
+    sync()
+    refund = ada.run(python, "task read T-0005")["task"]
+    assert (refund["related_goal_id"], refund["dependencies"][0]["status"]) == ("G-0002", "blocked")
+    assert ada.run(OURS, "task read T-0004")["task"]["notes"][0]["text"] == "No address"
+
+    ada.run(python, "task undepend T-0005 --on T-0004")
+    ada.run(python, "task status T-0005 cancelled --reason Later")
+    ada.run(python, "goal cancel G-0002 --summary Later")
+    sync()
+    assert bob.sql("SELECT status FROM goals ORDER BY id") == ["closed", "cancelled"]
+    assert bob.sql("SELECT task_id FROM task_dependencies") == ["T-0002"]
+    for project in (ada, bob):
+        for command in (STRICT, "next", "render", "context pack --task T-0001"):
+            project.run(python, command)
+        project.run(OURS, STRICT)
 
 
 def made_by(program: Path, root: Path) -> Project:

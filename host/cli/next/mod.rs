@@ -60,7 +60,7 @@ pub fn decide(store: &Store, now: Now, target: Option<&str>) -> Result<Step> {
 
 fn decide_for(store: &Store, now: Now, target: Option<&str>, owner: Option<&str>) -> Result<Step> {
     let Some(target) = target else { return for_project(store, now, owner) };
-    match Id::parse(target).map(|id| id.kind) {
+    match store.resolve(target)?.map(|id| id.kind) {
         Some(Kind::Task) => work::task(store, Task::find(store, target)?, owner),
         Some(Kind::Goal) => goals::goal(store, Goal::find(store, target)?, owner),
         _ => Err(Error::invalid_input(format!("`{target}` is not a task or goal id"))

@@ -165,7 +165,7 @@ impl Standing {
         let (named, owner) = (resume.target.as_deref(), resume.asker.name());
         // This also refuses a target that is no task or goal.
         let step = next::advise(invocation, store, named, owner)?;
-        let named = named.and_then(Id::parse);
+        let named = named.map(|text| store.resolve(text)).transpose()?.flatten();
         let mut goal = None;
         let mut rows = match named {
             Some(id) if id.kind == Kind::Goal => {

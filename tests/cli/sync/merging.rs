@@ -43,6 +43,7 @@ fn numbers_stay_as_they_were_and_a_shared_id_works_wherever_they_do() {
     let id = ada.task("T-1")["shared_id"].as_str().unwrap().to_owned();
     let goal = ada.ok("goal read G-1")["goal"]["shared_id"].as_str().unwrap().to_owned();
     assert_eq!(bob.task(&id[..8].to_uppercase())["id"], "T-0002");
+    bob.repo.write("src/calc.py", "changed = True\n");
     for line in [
         "task list --goal GOAL",
         "next --target GOAL",

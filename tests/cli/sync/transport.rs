@@ -83,8 +83,8 @@ fn projects_of_one_repository_stay_apart() {
         member.repo.write("src/pcl.yaml", "commands: {}\n");
     }
     ada.ok("--root src init\n--root src task create --title Inner\n--root src sync");
-    assert_eq!(bob.ok("sync")["received"], 0);
     assert_eq!(bob.ok("--root src init\n--root src sync")["created"][0], "T-0001");
+    assert_eq!(bob.ok("sync")["received"], 0);
 }
 
 #[test]
