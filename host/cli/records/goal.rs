@@ -6,6 +6,7 @@ use pcl_base::error::{Error, Result};
 use pcl_base::json;
 use pcl_store::event::Note;
 use pcl_store::records::{Goal, GoalStatus, Task, Verification, WorkflowRun};
+use pcl_store::sharing::{Overruled, SharedId};
 use pcl_store::{
     Created, EventType, Id, Kind, Lifecycle, Moved, Record, Store, Transaction, Vocabulary,
 };
@@ -14,8 +15,8 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::common::{
-    Edit, Many, Read, Shared, Summary, View, filled, json_text, listed, optional, reference,
-    warn_of,
+    Edit, Many, Read, Summary, View, filled, json_text, list_overruled, listed, optional,
+    reference, warn_of,
 };
 use crate::command::{Invocation, Run, commands};
 use crate::output::Page;
@@ -204,8 +205,12 @@ pub struct GoalView {
     #[serde(flatten)]
     pub goal: Goal,
     pub tasks: Vec<Task>,
-    #[serde(flatten)]
-    pub shared: Shared,
+    /// Its id in every clone. Present from its first sync on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shared_id: Option<SharedId>,
+    /// Values that lost to another clone's, oldest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub overruled: Vec<Overruled>,
 }
 
 impl View for GoalView {
@@ -213,11 +218,16 @@ impl View for GoalView {
     const KEYS: (&str, &str) = Goal::KEYS;
 
     fn of(goal: Goal, store: &Store, _: Now) -> Result<Self> {
-        Ok(Self { tasks: Task::of(store, goal.id)?, shared: Shared::of(store, goal.id)?, goal })
+        Ok(Self {
+            tasks: Task::of(store, goal.id)?,
+            shared_id: SharedId::of(store, goal.id)?,
+            overruled: Overruled::of(store, goal.id)?,
+            goal,
+        })
     }
 
     fn describe(&self, page: &mut Page) {
         self.describe_fields(page, &["overruled"]);
-        self.shared.describe(page);
+        list_overruled(page, &self.overruled);
     }
 }

@@ -86,6 +86,23 @@ impl Task {
         Ok(unproved)
     }
 
+    /// The command that is recorded with a packet from another clone.
+    pub const RECEIVED_BY: &str = "pcl sync";
+
+    /// The tasks whose newest packet is only another clone's report: all, or `only` that one.
+    pub fn with_reported_proof(store: &Store, only: Option<Id>) -> Result<BTreeSet<Id>> {
+        let which = if only.is_some() { "target_id = ?1" } else { "?1 IS NULL" };
+        let sql = format!(
+            "SELECT target_id FROM (
+               SELECT target_id, evidence_id, max(CAST(substr(evidence_id, 3) AS INTEGER))
+               FROM evidence_links WHERE target_type = 'task' AND {which} AND link_role = ?2
+               GROUP BY target_id)
+             JOIN evidence ON id = evidence_id WHERE command = ?3"
+        );
+        let params = (only, Role::Proof, Self::RECEIVED_BY);
+        Ok(store.all(&sql, params, |row| row.get(0))?.into_iter().collect())
+    }
+
     /// The tasks that were closed here after the event at `position` and still are, in that order.
     pub fn closed_after(store: &Store, position: i64) -> Result<Vec<Self>> {
         // By position alone, since an index of subjects would visit every task's events.

@@ -224,6 +224,12 @@ impl Setting {
             | Self::GoalStatus { completion: json, .. } => !is_task && is_json_object(json),
             Self::Goal(Some(goal)) => is_task && goal.kind() == Kind::Goal,
             Self::WaitsFor { task, .. } => is_task && task.kind() == Kind::Task && task != record,
+            Self::Check(command) => {
+                is_task
+                    && command.trim() == command
+                    && !command.is_empty()
+                    && !command.starts_with('#')
+            }
             Self::Note(note) => is_task && is_stored_time(&note.at),
             _ => is_task,
         }

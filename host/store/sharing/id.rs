@@ -84,7 +84,8 @@ impl SharedId {
     }
 
     pub(super) fn bind(&self, tx: &Transaction, record: Id) -> Result<()> {
-        let sql = "INSERT INTO pcl_shared_records (id, shared_id) VALUES (?, ?)";
+        // The number may be that of a row which was deleted by hand.
+        let sql = "INSERT OR REPLACE INTO pcl_shared_records (id, shared_id) VALUES (?, ?)";
         tx.execute(sql, (record, &self.0)).map(drop)
     }
 

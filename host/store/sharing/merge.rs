@@ -70,27 +70,37 @@ impl<'a> Versions<'a> {
     pub fn overruled(&self) -> BTreeSet<Overruled> {
         let mut overruled = BTreeSet::new();
         for (field, versions) in self.0.iter().filter(|(_, versions)| versions.len() > 1) {
-            let by_id: BTreeMap<&str, Version> = versions.iter().map(|it| (it.id, *it)).collect();
-            let mut contests = vec![self.standing(field)];
-            for version in versions {
-                let replaced = version.entry.replaces.iter();
-                contests.push(replaced.filter_map(|id| by_id.get(id.as_str()).copied()).collect());
-            }
-            for contest in contests {
-                let winning = best(&contest).and_then(|winner| winner.entry.setting.value());
-                for Version { change, entry, .. } in contest {
-                    if let Some(value) = entry.setting.value()
-                        && Some(&value) != winning.as_ref()
-                        && is_worth_showing(change, &entry.setting)
-                    {
-                        let (at, by) = (change.at.clone(), change.by.clone());
-                        overruled.insert(Overruled { at, field: field.clone(), value, by });
-                    }
+            for Version { change, entry, .. } in losers(versions, self.standing(field)) {
+                if is_worth_showing(change, &entry.setting)
+                    && let Some(value) = entry.setting.value()
+                {
+                    let (at, by) = (change.at.clone(), change.by.clone());
+                    overruled.insert(Overruled { at, field: field.clone(), value, by });
                 }
             }
         }
         overruled
     }
+}
+
+/// The versions of one field that stood beside a better one with another value.
+fn losers<'a>(versions: &[Version<'a>], standing: Vec<Version<'a>>) -> Vec<Version<'a>> {
+    let by_id: BTreeMap<&str, Version> = versions.iter().map(|it| (it.id, *it)).collect();
+    let mut contests = vec![standing];
+    for version in versions {
+        let replaced = version.entry.replaces.iter();
+        contests.push(replaced.filter_map(|id| by_id.get(id.as_str()).copied()).collect());
+    }
+    // Values may be long, so no two are compared twice.
+    let mut pairs = BTreeSet::new();
+    for contest in contests {
+        let Some(winner) = best(&contest) else { continue };
+        pairs.extend(contest.iter().filter(|it| it.id != winner.id).map(|it| (it.id, winner.id)));
+    }
+    let value = |id: &str| by_id[id].entry.setting.value();
+    pairs.retain(|(loser, winner)| value(loser) != value(winner));
+    let ids: BTreeSet<&str> = pairs.into_iter().map(|(loser, _)| loser).collect();
+    ids.into_iter().map(|id| by_id[id]).collect()
 }
 
 impl Overruled {

@@ -36,6 +36,8 @@ fn a_teammate_reviews_it_as_a_report_until_the_checks_run_there() {
     let (ada, bob) = proved_by_ada(&team);
     assert_eq!(ada.ok("review T-1")["review"]["verdict"], "verified");
 
+    assert!(bob.text("task list").contains("done, proved elsewhere"));
+    assert!(ada.task("T-1")["proved_elsewhere"].is_null());
     let page = bob.text("review T-1");
     for part in
         ["not proved", "Another clone reports", "sent as Ada", "test passed", "`src/calc.py`"]

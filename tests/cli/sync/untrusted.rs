@@ -33,6 +33,7 @@ fn what_is_not_valid_is_counted_and_the_rest_is_taken() {
         change(&json!("T-../../../etc"), json!({"title": "A path"})),
         change(id, json!({"title": "x".repeat(2 << 20)})),
         change(id, json!({"status": {"status": "deleted"}})),
+        change(id, json!({"check": " "})),
         change(id, json!({"budget": "{}"})),
         change(id, json!({"goal": id})),
         change(id, json!({"waits_for": {"task": id, "waits": true}})),

@@ -150,11 +150,12 @@ fn store_log(tx: &Transaction, task: Id, check: &CheckResult, log: &str) -> Resu
 fn store_packet(tx: &Transaction, task: Id, packet: &Packet) -> Result<PacketRef> {
     let id = tx.next_id(Kind::Evidence)?;
     let path = format!(".project-loop/evidence/proof/{}-completion-v1.json", id.file_stem());
+    let command = if packet.is_reported() { Task::RECEIVED_BY.into() } else { prove_command(task) };
     let row = NewEvidence {
         id,
         evidence_type: EvidenceType::CompletionProof,
         path: &path,
-        command: Some(&if packet.is_reported() { "pcl sync".into() } else { prove_command(task) }),
+        command: Some(&command),
         summary: &format!("{task}: {}", spelled(packet.outcome).replace('_', " ")),
     };
     let payload = ProofRecorded {

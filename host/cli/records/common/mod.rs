@@ -9,13 +9,11 @@ use crate::command::{Invocation, Run};
 use crate::output::Report;
 
 mod input;
-mod shared;
 mod view;
 
 pub use input::{Reason, Summary, filled, id_filter, json_text, one_of, optional, reference};
-pub use shared::Shared;
 pub(crate) use view::listed;
-pub use view::{Many, One, Read, View, cell, dated, first_ids};
+pub use view::{Many, One, Read, View, cell, dated, first_ids, list_overruled};
 
 /// A command that is one edit of the records. Another command can make it part of its own.
 pub trait Edit {

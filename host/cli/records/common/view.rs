@@ -7,6 +7,7 @@ use clap::Args;
 use pcl_base::clock::Now;
 use pcl_base::error::Result;
 use pcl_store::event::StatusChanged;
+use pcl_store::sharing::Overruled;
 use pcl_store::{Created, Id, Moved, Record, Store, Vocabulary};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Serialize, Serializer};
@@ -113,6 +114,15 @@ pub fn dated(page: &mut Page, time: &str, text: &str) {
     for line in text.lines() {
         page.line(format!("{lead:width$}  {line}").trim_end());
         lead = "";
+    }
+}
+
+pub fn list_overruled(page: &mut Page, overruled: &[Overruled]) {
+    if !overruled.is_empty() {
+        page.heading("overruled by another clone");
+    }
+    for Overruled { at, field, value, by } in overruled {
+        dated(page, at, &format!("{field}: {value} ({by})"));
     }
 }
 

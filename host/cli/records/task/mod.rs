@@ -1,15 +1,17 @@
 //! `pcl task`.
 
+use std::collections::BTreeSet;
+
 use clap::Args;
 use pcl_base::clock::Now;
 use pcl_base::error::Result;
 use pcl_store::records::{Task, TaskHistory, TaskNote, TaskStatus, Work};
-use pcl_store::sharing::SharedId;
+use pcl_store::sharing::{Overruled, SharedId};
 use pcl_store::{Kind, Store, Vocabulary};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::common::{Many, Read, Shared, View, cell, dated};
+use super::common::{Many, Read, View, cell, dated, list_overruled};
 use crate::command::{Invocation, Run, commands};
 use crate::output::Page;
 
@@ -68,9 +70,19 @@ pub struct TaskRow {
     /// Present if it is done on somebody's word alone.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub closed_without_proof: bool,
+    /// Present if it is done on the report of another clone.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub proved_elsewhere: bool,
     /// Its id in every clone. Present from its first sync on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shared_id: Option<SharedId>,
+}
+
+impl TaskRow {
+    fn new(task: Task, is_unproved: bool, is_reported: bool, shared_id: Option<SharedId>) -> Self {
+        let proved_elsewhere = task.status == TaskStatus::Done && !is_unproved && is_reported;
+        Self { task, closed_without_proof: is_unproved, proved_elsewhere, shared_id }
+    }
 }
 
 impl View for TaskRow {
@@ -78,24 +90,35 @@ impl View for TaskRow {
     const KEYS: (&str, &str) = ("task", "tasks");
 
     fn of(task: Task, store: &Store, _: Now) -> Result<Self> {
-        let shared_id = SharedId::of(store, task.id)?;
-        Ok(Self { closed_without_proof: task.is_closed_without_proof(store)?, shared_id, task })
+        let is_reported = !Task::with_reported_proof(store, Some(task.id))?.is_empty();
+        let (is_unproved, shared_id) =
+            (task.is_closed_without_proof(store)?, SharedId::of(store, task.id)?);
+        Ok(Self::new(task, is_unproved, is_reported, shared_id))
     }
 
     fn of_all(tasks: Vec<Task>, store: &Store, _: Now) -> Result<Vec<Self>> {
         let unproved = Task::closed_without_proof(store, &tasks)?;
         let mut shared_ids = SharedId::of_all(store)?;
-        let row = |task: Task| Self {
-            closed_without_proof: unproved.contains(&task.id),
-            shared_id: shared_ids.remove(&task.id),
-            task,
-        };
-        Ok(tasks.into_iter().map(row).collect())
+        let mut reported = BTreeSet::new();
+        if !shared_ids.is_empty() {
+            reported = Task::with_reported_proof(store, None)?;
+        }
+        let mut rows = Vec::new();
+        for task in tasks {
+            let id = task.id;
+            let shared_id = shared_ids.remove(&id);
+            rows.push(Self::new(task, unproved.contains(&id), reported.contains(&id), shared_id));
+        }
+        Ok(rows)
     }
 
     fn table(rows: &[Self], page: &mut Page) {
-        let cells = |Self { task, closed_without_proof, .. }: &Self| {
-            let how = if *closed_without_proof { ", without proof" } else { "" };
+        let cells = |Self { task, closed_without_proof, proved_elsewhere, .. }: &Self| {
+            let how = match (closed_without_proof, proved_elsewhere) {
+                (true, _) => ", without proof",
+                (false, true) => ", proved elsewhere",
+                (false, false) => "",
+            };
             let status = format!("{}{how}", task.status);
             [cell(task.id), status, cell(task.priority), cell(&task.owner), task.title.clone()]
         };
@@ -136,10 +159,7 @@ impl List {
 #[derive(Serialize, JsonSchema)]
 pub struct TaskView {
     #[serde(flatten)]
-    pub task: Task,
-    /// Present if it is done on somebody's word alone.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub closed_without_proof: bool,
+    pub row: TaskRow,
     /// The commands that must pass for it, beside the project's checks.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub checks: Vec<String>,
@@ -157,25 +177,36 @@ pub struct TaskView {
     /// The item that it was imported from.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub imported_from: Option<String>,
-    #[serde(flatten)]
-    pub shared: Shared,
+    /// Values that lost to another clone's, oldest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub overruled: Vec<Overruled>,
 }
 
 impl View for TaskView {
     type Record = Task;
     const KEYS: (&str, &str) = TaskRow::KEYS;
 
-    fn of(task: Task, store: &Store, _: Now) -> Result<Self> {
-        Self::load(store, task)
+    fn of(task: Task, store: &Store, now: Now) -> Result<Self> {
+        let own_checks = Work::of(store, task.id)?.unwrap_or_default().own_checks;
+        let history = TaskHistory::of(store, task.id)?;
+        Ok(Self {
+            checks: own_checks.into_iter().map(|check| check.command).collect(),
+            unaccepted_checks: history.unaccepted_checks(),
+            dependencies: task.dependencies(store)?,
+            dependents: task.dependents(store)?,
+            notes: history.notes(),
+            held_by: history.holder(),
+            imported_from: history.source().map(|source| source.name().into()),
+            overruled: Overruled::of(store, task.id)?,
+            row: TaskRow::of(task, store, now)?,
+        })
     }
 
     fn describe(&self, page: &mut Page) {
         self.describe_fields(page, &["notes", "overruled", "unaccepted_checks"]);
         if !self.unaccepted_checks.is_empty() {
-            let id = self.task.id;
-            page.heading(format_args!(
-                "checks from another clone; `pcl task accept {id}` lets them run"
-            ));
+            let accept = format!("pcl task accept {}", self.row.task.id);
+            page.heading(format_args!("checks from another clone; `{accept}` lets them run"));
         }
         for command in &self.unaccepted_checks {
             page.line(command);
@@ -186,25 +217,6 @@ impl View for TaskView {
         for note in &self.notes {
             dated(page, &note.at, &note.to_string());
         }
-        self.shared.describe(page);
-    }
-}
-
-impl TaskView {
-    pub fn load(store: &Store, task: Task) -> Result<Self> {
-        let own_checks = Work::of(store, task.id)?.unwrap_or_default().own_checks;
-        let history = TaskHistory::of(store, task.id)?;
-        Ok(Self {
-            notes: history.notes(),
-            unaccepted_checks: history.unaccepted_checks(),
-            shared: Shared::of(store, task.id)?,
-            held_by: history.holder(),
-            imported_from: history.source().map(|source| source.name().into()),
-            closed_without_proof: task.is_closed_without_proof(store)?,
-            checks: own_checks.into_iter().map(|check| check.command).collect(),
-            dependencies: task.dependencies(store)?,
-            dependents: task.dependents(store)?,
-            task,
-        })
+        list_overruled(page, &self.overruled);
     }
 }
