@@ -134,8 +134,8 @@ impl Member {
             for note in record["notes"].as_array_mut().into_iter().flatten() {
                 note.as_object_mut().unwrap().entry("by").or_insert(json!(self.name));
             }
-            for local in ["id", "tasks", "dependents", "held_by"] {
-                record[local].take();
+            for local in ["id", "tasks", "dependents", "held_by", "proved_elsewhere"] {
+                record.as_object_mut().unwrap().remove(local);
             }
             state.insert(shared_id.clone(), record);
         }
