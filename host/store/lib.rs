@@ -11,6 +11,7 @@ pub mod export;
 mod id;
 mod lifecycle;
 pub mod log;
+pub mod opencode;
 mod query;
 pub mod records;
 mod row;

@@ -1,66 +1,77 @@
-//! Finds transcript files, freezes their lengths, and looks at each end to place them. Folder
+//! Finds transcripts, freezes their lengths, and reads their first records to place them. Folder
 //! names are never trusted: slugs collide, so only a recorded working folder counts.
 
-use std::ops::{ControlFlow, Range};
-use std::path::{Path, PathBuf};
-use std::{env, io};
+use std::io;
+use std::ops::ControlFlow;
+use std::sync::Arc;
 
-use jiff::Timestamp;
 use pcl_component::wit::sessions::{Provider, Reading};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-use walkdir::WalkDir;
 
-use super::json::{self, shapes};
-use super::{Head, Setting, Transcript, claude, codex, lines, skipped};
+use crate::opencode::{self, OpenDatabase};
+use crate::stores::{self, Found};
+use crate::workspace::Workspace;
+use crate::{Head, Transcript, claude, codex, copilot, gemini, lines, pi, skipped};
+
+/// A session in a database has no length of its own. This one only decides how many go in a batch.
+const LENGTH_OF_A_DATABASE_SESSION: u64 = 256 << 10;
 
 /// Everything found, for any workspace. It lives only as long as the run.
 pub struct Inventory {
     pub transcripts: Vec<Transcript>,
-    /// The workspace's files, each with its last activity in the window.
-    pub in_workspace: Vec<(usize, Option<i64>)>,
     pub reading: Reading,
+    /// The positions of the workspace's transcripts.
+    pub(crate) in_workspace: Vec<usize>,
     by_thread: FxHashMap<String, Vec<usize>>,
+    /// The threads whose sub-agents have transcripts of their own.
+    parents: FxHashSet<String>,
 }
 
-pub fn discover(providers: &[Provider], setting: Setting) -> Inventory {
+pub fn discover(providers: &[Provider], workspace: &Workspace, open: OpenDatabase) -> Inventory {
     let mut reading = skipped::NOTHING;
     let mut found = Vec::new();
     for &provider in providers {
-        for (folder, home_store) in stores(provider) {
-            let files = files_under(&folder, &mut reading);
-            found.extend(files.into_iter().map(|path| (provider, path, home_store)));
-        }
+        found.extend(stores::files(provider, &mut reading));
     }
-    reading.files_found = found.len() as u32;
 
-    let opened: Vec<_> = found
-        .into_par_iter()
-        .map(|(provider, path, home_store)| Transcript::freeze(provider, path, home_store))
-        .collect();
+    let freeze = |file: Found| match file.provider {
+        Provider::Opencode => sessions_in_database(file, open),
+        _ => Ok(vec![freeze_file(file, workspace)?]),
+    };
+    let opened: Vec<_> = found.into_par_iter().map(freeze).collect();
     let mut transcripts = Vec::new();
     for file in opened {
+        // Each session of a database counts as a file.
+        reading.files_found += file.as_ref().map_or(1, Vec::len) as u32;
         match file {
-            Ok(file) if file.head.is_complete() => transcripts.push(file),
+            Ok(frozen) if frozen.iter().all(|it| it.head.is_complete()) => {
+                transcripts.extend(frozen)
+            }
             Ok(_) => reading.unplaced_files += 1,
             Err(_) => reading.unreadable_files += 1,
         }
     }
     // A thread's own file goes before those of its sub-agents, which may repeat it.
     transcripts.sort_by_key(|file| file.head.is_sub_agent);
+    adopt_orphans(&mut transcripts);
 
-    let belongs = belonging(&transcripts, setting);
-    let ours = transcripts.par_iter_mut().enumerate().filter(|(at, _)| belongs[*at]);
-    let in_workspace = ours.map(|(at, file)| (at, file.last_activity(setting))).collect();
-
+    let belongs = belonging(&transcripts, workspace);
+    let in_workspace = (0..transcripts.len()).filter(|position| belongs[*position]).collect();
     let mut by_thread = FxHashMap::<_, Vec<_>>::default();
-    for (at, file) in transcripts.iter().enumerate() {
-        by_thread.entry(file.head.thread.clone()).or_default().push(at);
+    let mut parents = FxHashSet::default();
+    for (position, file) in transcripts.iter().enumerate() {
+        by_thread.entry(file.head.thread.clone()).or_default().push(position);
+        parents.extend(file.head.parent.clone());
     }
-    Inventory { transcripts, in_workspace, reading, by_thread }
+    Inventory { transcripts, reading, in_workspace, by_thread, parents }
 }
 
 impl Inventory {
+    pub(super) fn has_sub_agents_of(&self, head: &Head) -> bool {
+        self.parents.contains(&head.thread)
+    }
+
     /// The files that `head`'s file may have copied its history from.
     pub(super) fn origins_of(&self, head: &Head) -> Vec<&Transcript> {
         let Some(origin) = head.forked_from.as_ref().or(head.parent.as_ref()) else {
@@ -75,59 +86,72 @@ impl Inventory {
     }
 }
 
-/// The folders where a provider keeps transcripts, and whether each is a home-session store.
-fn stores(provider: Provider) -> Vec<(PathBuf, bool)> {
-    let (variable, defaults, folders): (_, &[&str], &[&str]) = match provider {
-        Provider::Claude => {
-            (Some("CLAUDE_CONFIG_DIR"), &[".claude", ".config/claude"], &["projects"])
+fn freeze_file(found: Found, workspace: &Workspace) -> io::Result<Transcript> {
+    let Found { provider, path, home_store } = found;
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let thread = name.trim_end_matches(".zst").trim_end_matches(".jsonl").into();
+    let mut head = Head { thread, ..Head::default() };
+    let length = path.metadata()?.len();
+    let file = Transcript { home_store, ..Transcript::new(provider, path, length) };
+
+    let read_head = match provider {
+        Provider::Gemini => {
+            return Ok(Transcript { head: gemini::head(&file, workspace)?, ..file });
         }
-        Provider::Codex => (Some("CODEX_HOME"), &[".codex"], &["sessions", "archived_sessions"]),
-        Provider::Qoder => {
-            (None, &[".qoder", ".qoderwork", ".qoder-cn"], &["projects", "sessions"])
-        }
+        Provider::Codex => codex::read_head,
+        Provider::Pi => pi::read_head,
+        Provider::Copilot => copilot::read_head,
+        Provider::Claude | Provider::Qoder | Provider::Opencode => claude::read_head,
     };
-    let roots: Vec<PathBuf> = match variable.and_then(env::var_os).filter(|it| !it.is_empty()) {
-        Some(root) => vec![root.into()],
-        None => defaults.iter().filter_map(|name| Some(env::home_dir()?.join(name))).collect(),
-    };
-    let mut stores = Vec::new();
-    for root in roots {
-        for &folder in folders {
-            stores.push((root.join(folder), provider == Provider::Qoder && folder == "sessions"));
-        }
-    }
-    stores
+    let faults = lines::each(file.open(0)?, lines::SMALL_CHUNK, |line, _| {
+        read_head(line, &mut head);
+        if head.is_complete() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    });
+    faults.outcome.map(|()| Transcript { head, ..file })
 }
 
-fn files_under(folder: &Path, reading: &mut Reading) -> Vec<PathBuf> {
-    let mut files = Vec::new();
-    if folder.try_exists().is_ok_and(|exists| !exists) {
-        return files;
+fn sessions_in_database(found: Found, open: OpenDatabase) -> io::Result<Vec<Transcript>> {
+    let database = open(&found.path);
+    let mut transcripts = Vec::new();
+    for session in database.sessions()? {
+        transcripts.push(Transcript {
+            head: opencode::head(session),
+            database: Some(Arc::clone(&database)),
+            ..Transcript::new(found.provider, found.path.clone(), LENGTH_OF_A_DATABASE_SESSION)
+        });
     }
-    for entry in WalkDir::new(folder).follow_links(true) {
-        let Ok(entry) = entry else {
-            reading.unreadable_files += 1;
-            continue;
-        };
-        let (path, name) = (entry.path(), entry.file_name().as_encoded_bytes());
-        let is_plain = name.ends_with(b".jsonl") && name != b"journal.jsonl";
-        let is_only_copy = name.ends_with(b".jsonl.zst") && !path.with_extension("").exists();
-        if entry.file_type().is_file() && (is_plain || is_only_copy) {
-            files.push(entry.into_path());
+    Ok(transcripts)
+}
+
+/// Codex starts reviewers of its own, whose files may name no parent. Each works for the thread
+/// that last started in its folder.
+fn adopt_orphans(transcripts: &mut [Transcript]) {
+    let is_orphan = |file: &Transcript| {
+        file.provider == Provider::Codex && file.head.is_sub_agent && file.head.parent.is_none()
+    };
+    if !transcripts.iter().any(is_orphan) {
+        return;
+    }
+    let mut by_start: Vec<_> =
+        transcripts.iter_mut().filter(|it| it.provider == Provider::Codex).collect();
+    by_start.sort_by_key(|file| file.head.started);
+    let mut latest_in_folder = FxHashMap::default();
+    for file in by_start {
+        if !file.head.is_sub_agent {
+            latest_in_folder.insert(file.head.folder.clone(), file.head.thread.clone());
+        } else if is_orphan(file) {
+            file.head.parent = latest_in_folder.get(&file.head.folder).cloned();
         }
     }
-    files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
-    files
 }
 
 /// A file belongs if it started in the workspace, or works for a thread that belongs.
-fn belonging(transcripts: &[Transcript], setting: Setting) -> Vec<bool> {
+fn belonging(transcripts: &[Transcript], workspace: &Workspace) -> Vec<bool> {
     let mut by_folder = FxHashMap::default();
     let mut belongs = vec![false; transcripts.len()];
     for (file, belongs) in transcripts.iter().zip(&mut belongs) {
         if let Some(folder) = &file.head.folder {
-            *belongs =
-                *by_folder.entry(folder).or_insert_with(|| setting.workspace.holds_folder(folder));
+            *belongs = *by_folder.entry(folder).or_insert_with(|| workspace.holds_folder(folder));
         }
     }
 
@@ -144,81 +168,5 @@ fn belonging(transcripts: &[Transcript], setting: Setting) -> Vec<bool> {
         if threads.len() == known {
             return belongs;
         }
-    }
-}
-
-shapes! {
-    Stamp { timestamp, ts, session_id as "sessionId" }
-}
-
-impl Head {
-    fn is_complete(&self) -> bool {
-        self.folder.is_some() && self.started.is_some()
-    }
-}
-
-impl Transcript {
-    pub(super) fn freeze(provider: Provider, path: PathBuf, home_store: bool) -> io::Result<Self> {
-        let length = path.metadata()?.len();
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let thread = name.trim_end_matches(".zst").trim_end_matches(".jsonl").into();
-        let mut head = Head { thread, ..Head::default() };
-        let turns = Default::default();
-        let file = Self { provider, length, home_store, head: Head::default(), path, turns };
-        let faults = lines::each(file.open(0)?, lines::SMALL_CHUNK, |line| {
-            match provider {
-                Provider::Claude | Provider::Qoder => claude::read_head(line, &mut head),
-                Provider::Codex => codex::read_head(line, &mut head),
-            }
-            if head.is_complete() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        });
-        faults.outcome.map(|()| Self { head, ..file })
-    }
-
-    /// The time of the last record in the window, found by reading more and more of the end. It does
-    /// not change when the file grows past the window, so a bundle can be made again later.
-    fn last_activity(&mut self, setting: Setting) -> Option<i64> {
-        let window = setting.window.millis();
-        let started = self.head.started.filter(|started| started <= window.end())?;
-        if self.is_compressed() && self.was_last_written_within(started..*window.start()) {
-            return None;
-        }
-        // A file that fails here stays in, to be counted as unreadable when it is read.
-        let if_unreadable = Some(started.max(*window.start()));
-        let mut span = if self.is_compressed() { self.length } else { lines::SMALL_CHUNK as u64 };
-        loop {
-            let start = self.length.saturating_sub(span);
-            let (mut last, mut session, mut is_past_start) = (None, None, start == 0);
-            let Ok(tail) = self.open(start) else { return if_unreadable };
-            let faults = lines::each(tail, span.min(lines::LARGE_CHUNK as u64) as usize, |line| {
-                let stamp: Stamp = json::parse(line);
-                match stamp.timestamp.or(stamp.ts).time() {
-                    Some(time) if window.contains(&time) => {
-                        last = last.max(Some(time));
-                        session = stamp.session_id.owned_word().or(session.take());
-                    }
-                    Some(time) => is_past_start |= time < *window.start(),
-                    None => {}
-                }
-                ControlFlow::Continue(())
-            });
-            if faults.outcome.is_err() {
-                return last.or(if_unreadable);
-            }
-            if last.is_some() || is_past_start {
-                // A file under another name still belongs to the session that its records name.
-                let named = session.filter(|session| *session != self.head.thread);
-                self.head.parent = self.head.parent.take().or(named);
-                return last.or(Some(started).filter(|started| window.contains(started)));
-            }
-            span = span.saturating_mul(8);
-        }
-    }
-
-    /// This saves unpacking an archive only to learn that it ends before the window.
-    fn was_last_written_within(&self, millis: Range<i64>) -> bool {
-        let written = self.path.metadata().and_then(|metadata| metadata.modified()).ok();
-        let written = written.and_then(|time| Timestamp::try_from(time).ok());
-        written.is_some_and(|time| millis.contains(&time.as_millisecond()))
     }
 }

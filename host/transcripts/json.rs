@@ -7,6 +7,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
+use crate::words::start_of;
+
 /// Why a line was skipped.
 pub enum Unusable {
     Malformed,
@@ -72,17 +74,38 @@ impl<'a> Field<'a> {
         strings.filter(|text| text.0.starts_with('"')).map(Field::text).collect()
     }
 
+    /// The string of this field as a list: empty if it is absent.
+    pub fn text_if_present(self) -> Vec<Cow<'a, str>> {
+        if self.is_present() { vec![self.text()] } else { Vec::new() }
+    }
+
+    /// The start of [`Field::text`], for a long string of which only a header is wanted.
+    pub fn start_of_text(self, bytes: usize) -> Cow<'a, str> {
+        if !self.0.starts_with('"') || self.0.len() <= bytes {
+            return self.text();
+        }
+        // A cut before the escape of a new line is never inside another escape.
+        let start = start_of(self.0, bytes);
+        let whole_lines = start.rfind("\\n").map(|end| format!("{}\"", &start[..end]));
+        let decoded = whole_lines.and_then(|json| serde_json::from_str::<String>(&json).ok());
+        decoded.map_or_else(|| self.text(), Cow::Owned)
+    }
+
     pub fn integer(self) -> Option<i64> {
         self.word().parse::<f64>().ok().map(|number| number as i64)
     }
 
     /// A number of things, also as `12.0` or `"12"`. Anything else is 0.
     pub fn count(self) -> u64 {
-        self.word().parse::<f64>().map_or(0, |count| count as u64)
+        let word = self.word();
+        word.parse().unwrap_or_else(|_| word.parse::<f64>().map_or(0, |count| count as u64))
     }
 
     /// Unix milliseconds, from RFC 3339 or from a number of them.
     pub fn time(self) -> Option<i64> {
+        if !self.is_present() {
+            return None;
+        }
         let written = self.word().parse().ok();
         let time = written.or_else(|| Timestamp::from_millisecond(self.integer()?).ok());
         time.map(Timestamp::as_millisecond)

@@ -48,7 +48,12 @@ impl Key {
         u64::from_be_bytes(self.digest(&[b"request", opening.as_bytes()])) >> (64 - EXACT_BITS)
     }
 
-    fn digest(&self, parts: &[&[u8]]) -> [u8; 8] {
+    /// Tells apart the folders that checks ran in.
+    pub fn part(&self, folder: &Path) -> u32 {
+        u64::from_be_bytes(self.digest(&[b"part", folder.as_os_str().as_encoded_bytes()])) as u32
+    }
+
+    pub(crate) fn digest(&self, parts: &[&[u8]]) -> [u8; 8] {
         let mut mac = self.0.clone();
         for part in parts {
             mac.update(&(part.len() as u64).to_le_bytes());

@@ -1,35 +1,48 @@
-//! Turns transcript files into content-free events. No text, path or id gets past this crate.
+//! Turns transcripts into content-free events. No text, path or id gets past this crate, except
+//! from `locate`, whose whole job is to name a file on this machine.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
-use std::ops::ControlFlow;
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use pcl_component::wit::sessions::{Provider, Reading};
+use pcl_component::wit::sessions::Provider;
 use rustc_hash::FxHashSet;
 
-pub mod checks;
+mod activity;
+pub mod build_files;
+mod cause;
 mod claude;
 mod codex;
+pub mod commands;
+mod copilot;
 mod discover;
+mod gemini;
 mod json;
 pub mod key;
 mod lines;
+pub mod locate;
 mod log;
 mod model;
+pub mod opencode;
+mod pi;
+pub mod places;
 mod prompt;
+mod reader;
 pub mod shell;
 mod skipped;
+mod stores;
 pub mod window;
+mod words;
 pub mod workspace;
 
+pub use activity::Activity;
 pub use discover::{Inventory, discover};
 pub use log::{Identity, Log, Setting};
 pub use skipped::add as add_reading;
 
-/// One file, frozen at the length that it had when it was found.
+/// One file, frozen at the length that it had when it was found, or one session of a database.
 pub struct Transcript {
     pub provider: Provider,
     pub length: u64,
@@ -37,6 +50,7 @@ pub struct Transcript {
     pub home_store: bool,
     pub head: Head,
     path: PathBuf,
+    database: Option<Arc<dyn opencode::Database>>,
     /// The turns that it holds, read only if another file may have copied them.
     turns: OnceLock<FxHashSet<Identity>>,
 }
@@ -45,7 +59,7 @@ pub struct Transcript {
 #[derive(Default)]
 pub struct Head {
     pub thread: String,
-    pub parent: Option<String>,
+    parent: Option<String>,
     is_sub_agent: bool,
     forked_from: Option<String>,
     folder: Option<PathBuf>,
@@ -53,49 +67,24 @@ pub struct Head {
     started: Option<i64>,
 }
 
+impl Head {
+    fn is_complete(&self) -> bool {
+        self.folder.is_some() && self.started.is_some()
+    }
+}
+
 impl Transcript {
-    /// Reads every event up to the frozen length. What cannot be read is counted in the log.
-    pub fn read<'a>(&self, inventory: &Inventory, setting: Setting<'a>) -> Log<'a> {
-        let mut log = Log::new(setting, &self.head);
-        let mut skipped = skipped::NOTHING;
-        let outcome = match self.provider {
-            Provider::Claude | Provider::Qoder => {
-                let mut reader = claude::Reader::new(&self.head, &mut log);
-                self.each_record(&mut skipped, |line| reader.read_line(line))
-            }
-            Provider::Codex => {
-                let origins = inventory.origins_of(&self.head);
-                let mut reader = codex::Reader::new(&self.head, origins, &mut log);
-                let outcome = self.each_record(&mut skipped, |line| reader.read_line(line));
-                reader.finish();
-                outcome
-            }
-        };
-        let whole = Reading { files_read: 1, unreadable_files: outcome.is_err().into(), ..skipped };
-        add_reading(&mut log.reading, &whole);
-        log
+    fn new(provider: Provider, path: PathBuf, length: u64) -> Self {
+        let (head, turns) = (Head::default(), OnceLock::new());
+        Self { provider, length, home_store: false, head, path, database: None, turns }
     }
 
-    fn each_record(
-        &self,
-        skipped: &mut Reading,
-        mut read: impl FnMut(&str) -> Result<(), json::Unusable>,
-    ) -> io::Result<()> {
-        let faults = lines::each(self.open(0)?, lines::LARGE_CHUNK, |line| {
-            match read(line) {
-                Ok(()) => {}
-                Err(json::Unusable::Malformed) => skipped.malformed_lines += 1,
-                Err(json::Unusable::Unknown) => skipped.unknown_records += 1,
-            }
-            ControlFlow::Continue(())
-        });
-        skipped.overlong_lines = faults.overlong_lines;
-        skipped.lone_surrogates = faults.lone_surrogates;
-        faults.outcome
+    fn has_extension(&self, wanted: &str) -> bool {
+        self.path.extension().is_some_and(|extension| extension == wanted)
     }
 
     fn is_compressed(&self) -> bool {
-        self.path.extension().is_some_and(|extension| extension == "zst")
+        self.has_extension("zst")
     }
 
     /// The text from `start` to the frozen end. A compressed or UTF-16 file reads well only from 0.
@@ -130,7 +119,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("a.jsonl");
         std::fs::write(&path, "{}\n").unwrap();
-        let frozen = Transcript::freeze(Provider::Claude, path.clone(), false).unwrap();
+        let frozen = Transcript::new(Provider::Claude, path.clone(), 3);
 
         std::fs::write(&path, "{}\n{\"later\": true}\n").unwrap();
         assert_eq!(text_of(&frozen).unwrap(), "{}\n");

@@ -1,20 +1,23 @@
 //! Splits a shell script into its simple commands, far enough to tell a program that runs from a
 //! word that is only mentioned. Nothing is expanded or run.
 
-use std::iter::Peekable;
 use std::mem::take;
-use std::str::Chars;
 
 /// A script is read as far as this many commands. No model writes as many in one call.
 const MOST_STEPS: usize = 10_000;
+/// `$(…)` inside `$(…)`, and no deeper.
+const DEEPEST_SUBSTITUTION: usize = 8;
 
-/// One simple command. It has no words where it stands for the end of a group.
+/// One simple command. It has no words where it stands for the start or end of a group.
 #[derive(Default)]
 pub struct Step {
+    /// Without their quotes. A `$(…)` stays in its word as it was written.
     pub words: Vec<String>,
     /// The files that its standard output is redirected to.
     pub outputs: Vec<String>,
-    pub has_here_document: bool,
+    pub here_document: Option<String>,
+    /// How many brackets are open around it.
+    pub depth: usize,
     pub then: Joint,
 }
 
@@ -32,105 +35,169 @@ pub enum Joint {
 }
 
 pub fn steps(script: &str) -> Vec<Step> {
-    let mut rest = script.chars().peekable();
-    let (mut steps, mut step) = (Vec::new(), Step::default());
-    let mut here_document_ends = Vec::new();
-    while steps.len() < MOST_STEPS {
-        let Some(&first) = rest.peek() else { break };
-        if !is_special(first) && first != '#' {
-            let word = word(&mut rest);
-            if word == "2" && rest.peek() == Some(&'>') {
-                redirect(&mut rest);
-            } else if !word.is_empty() {
-                step.words.push(word);
-            }
-            continue;
-        }
-        rest.next();
-        let mut next_is = |wanted| rest.next_if_eq(&wanted).is_some();
-        step.then = match first {
-            '&' if next_is('&') => Joint::And,
-            '|' if next_is('|') => Joint::Or,
-            '(' | ')' => Joint::And,
-            '|' => {
-                next_is('&');
-                Joint::Pipe
-            }
-            '<' if next_is('<') && !next_is('<') => {
-                next_is('-');
-                here_document_ends.push(redirect(&mut rest));
-                step.has_here_document = true;
-                continue;
-            }
-            '&' if !next_is('>') => Joint::Background,
-            '&' | '>' | '<' => {
-                let target = redirect(&mut rest);
-                if first != '<' && !target.is_empty() {
-                    step.outputs.push(target);
+    Parser { rest: script, substitutions: 0 }.steps()
+}
+
+struct Parser<'a> {
+    rest: &'a str,
+    /// How many `$(` are open.
+    substitutions: usize,
+}
+
+impl Parser<'_> {
+    /// Reads to the end of the script, or of the substitution that it is in.
+    fn steps(&mut self) -> Vec<Step> {
+        let (mut steps, mut step) = (Vec::<Step>::new(), Step::default());
+        let mut depth = 0;
+        // The position of each step whose here-document starts on the next line, and its last line.
+        let mut here_documents = Vec::new();
+        let mut is_after_group = false;
+        while steps.len() < MOST_STEPS {
+            let Some(first) = self.peek() else { break };
+            if !is_special(first) && first != '#' {
+                let word = self.word();
+                if word == "2" && self.peek() == Some('>') {
+                    self.redirection();
+                } else if !word.is_empty() {
+                    step.words.push(word);
                 }
                 continue;
             }
-            '#' => {
-                while rest.next_if(|c| *c != '\n').is_some() {}
-                continue;
-            }
-            '\n' => {
-                for end in here_document_ends.drain(..) {
-                    skip_past_line(&mut rest, &end);
+            self.next();
+            step.depth = depth;
+            step.then = match first {
+                '&' if self.eat('&') => Joint::And,
+                '|' if self.eat('|') => Joint::Or,
+                '|' => {
+                    self.eat('&');
+                    Joint::Pipe
                 }
-                // After an operator, a new line only continues the command.
-                if step.words.is_empty() {
+                '(' => {
+                    depth += 1;
+                    Joint::And
+                }
+                ')' if depth == 0 && self.substitutions > 0 => break,
+                ')' => {
+                    depth = depth.saturating_sub(1);
+                    Joint::And
+                }
+                '<' if self.eat('<') && !self.eat('<') => {
+                    self.eat('-');
+                    here_documents.push((steps.len(), self.redirection()));
                     continue;
                 }
-                Joint::Next
+                '&' if !self.eat('>') => Joint::Background,
+                '&' | '>' | '<' => {
+                    let target = self.redirection();
+                    if first != '<' && !target.is_empty() {
+                        step.outputs.push(target);
+                    }
+                    continue;
+                }
+                '#' => {
+                    self.rest = &self.rest[self.rest.find('\n').unwrap_or(self.rest.len())..];
+                    continue;
+                }
+                '\n' => {
+                    for (position, last_line) in here_documents.drain(..) {
+                        let owner = steps.get_mut(position).unwrap_or(&mut step);
+                        owner.here_document = Some(self.lines_until(&last_line));
+                    }
+                    // After an operator, a new line only continues the command.
+                    if step.words.is_empty() && !is_after_group {
+                        continue;
+                    }
+                    Joint::Next
+                }
+                ';' => Joint::Next,
+                _ => continue,
+            };
+            is_after_group = first == ')';
+            steps.push(take(&mut step));
+        }
+        steps.push(Step { depth, ..step });
+        steps
+    }
+
+    fn word(&mut self) -> String {
+        let mut word = String::new();
+        let mut quote = None;
+        while let Some(character) = self.peek() {
+            if quote.is_none() && is_special(character) {
+                break;
             }
-            ';' => Joint::Next,
-            _ => continue,
+            self.next();
+            match (character, quote) {
+                ('\'' | '"', None) => quote = Some(character),
+                _ if quote == Some(character) => quote = None,
+                ('\\', None | Some('"')) => match self.next() {
+                    Some('\n') | None => {}
+                    Some(escaped) => word.push(escaped),
+                },
+                ('$', None | Some('"')) if self.peek() == Some('(') => {
+                    word.push('$');
+                    self.substitution(&mut word);
+                }
+                _ => word.push(character),
+            }
+        }
+        word
+    }
+
+    /// It has quotes and here-documents of its own, as in a commit message, so it is parsed too.
+    fn substitution(&mut self, word: &mut String) {
+        let start = self.rest;
+        self.next();
+        if self.substitutions < DEEPEST_SUBSTITUTION {
+            self.substitutions += 1;
+            self.steps();
+            self.substitutions -= 1;
+        }
+        word.push_str(&start[..start.len() - self.rest.len()]);
+    }
+
+    /// The file that a redirection names, or nothing if it names a descriptor.
+    fn redirection(&mut self) -> String {
+        self.rest = self.rest.trim_start_matches(['>', ' ', '\t']);
+        let is_descriptor = self.eat('&');
+        let target = self.word();
+        if is_descriptor { String::new() } else { target }
+    }
+
+    fn lines_until(&mut self, last_line: &str) -> String {
+        let mut length = 0;
+        let mut lines = self.rest.split_inclusive('\n');
+        let end = loop {
+            match lines.next() {
+                Some(line) if line.trim() == last_line => break length + line.len(),
+                Some(line) => length += line.len(),
+                None => break length,
+            }
         };
-        steps.push(take(&mut step));
+        let text = self.rest[..length].to_owned();
+        self.rest = &self.rest[end..];
+        text
     }
-    steps.push(step);
-    steps
-}
 
-type Rest<'a> = Peekable<Chars<'a>>;
+    fn peek(&self) -> Option<char> {
+        self.rest.chars().next()
+    }
 
-fn is_special(c: char) -> bool {
-    c.is_whitespace() || "&|;<>()".contains(c)
-}
+    fn next(&mut self) -> Option<char> {
+        let character = self.peek()?;
+        self.rest = &self.rest[character.len_utf8()..];
+        Some(character)
+    }
 
-fn word(rest: &mut Rest) -> String {
-    let mut word = String::new();
-    let mut quote = None;
-    while let Some(c) = rest.next_if(|c| quote.is_some() || !is_special(*c)) {
-        match (c, quote) {
-            ('\'' | '"', None) => quote = Some(c),
-            _ if quote == Some(c) => quote = None,
-            ('\\', None | Some('"')) => match rest.next() {
-                Some('\n') | None => {}
-                Some(escaped) => word.push(escaped),
-            },
-            _ => word.push(c),
+    fn eat(&mut self, wanted: char) -> bool {
+        let is_next = self.peek() == Some(wanted);
+        if is_next {
+            self.next();
         }
+        is_next
     }
-    word
 }
 
-/// The file that a redirection names, or nothing if it names a descriptor.
-fn redirect(rest: &mut Rest) -> String {
-    while rest.next_if(|c| matches!(c, '>' | ' ' | '\t')).is_some() {}
-    let is_descriptor = rest.next_if_eq(&'&').is_some();
-    let target = word(rest);
-    if is_descriptor { String::new() } else { target }
-}
-
-fn skip_past_line(rest: &mut Rest, wanted: &str) {
-    let mut line = String::new();
-    while rest.peek().is_some() {
-        line.clear();
-        line.extend(rest.by_ref().take_while(|c| *c != '\n'));
-        if line.trim() == wanted {
-            return;
-        }
-    }
+fn is_special(character: char) -> bool {
+    character.is_whitespace() || matches!(character, '&' | '|' | ';' | '<' | '>' | '(' | ')')
 }

@@ -43,6 +43,13 @@ impl Window {
         Ok(Self { since, until })
     }
 
+    /// The window of the same length that ends where this one starts.
+    pub fn before(self) -> Option<Self> {
+        let until = self.since.checked_sub(SignedDuration::from_millis(1)).ok()?;
+        let since = until.checked_sub(self.until.duration_since(self.since)).ok()?;
+        Some(Self { since, until })
+    }
+
     pub fn millis(self) -> RangeInclusive<i64> {
         self.since.as_millisecond()..=self.until.as_millisecond()
     }

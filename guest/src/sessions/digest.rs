@@ -19,9 +19,35 @@ pub fn digest(domain: &str, parts: &[&dyn Encode]) -> Fingerprint {
 /// Covers every field of a bundle but the checksum itself.
 pub fn checksum(bundle: &Bundle) -> Fingerprint {
     let Bundle {
-        contract_version, scope, lanes, reading, population, facts, lead, verdict, ..
+        contract_version,
+        scope,
+        lanes,
+        reading,
+        population,
+        facts,
+        lead,
+        verdict,
+        review,
+        checksum: _,
     } = bundle;
-    digest("bundle", &[contract_version, scope, lanes, reading, population, facts, lead, verdict])
+    let review = &Added("review", review);
+    digest(
+        "bundle",
+        &[contract_version, scope, lanes, reading, population, facts, lead, verdict, review],
+    )
+}
+
+/// A field that the first bundles lack, with its name. It is encoded only when it is present, so
+/// that their checksums still hold.
+pub struct Added<'a, T>(pub &'static str, pub &'a Option<T>);
+
+impl<T: Encode> Encode for Added<'_, T> {
+    fn encode(&self, out: &mut Vec<u8>) {
+        if let Self(name, Some(value)) = self {
+            encode_text(name, out);
+            value.encode(out);
+        }
+    }
 }
 
 /// Numbers and enums are eight little-endian bytes; text and lists follow their length. Saved
@@ -71,16 +97,18 @@ macro_rules! numbers {
 
 numbers! {
     bool, u8, u32, u64, usize, Provider, Depth, Lanes, Tool, ModelFamily, EpisodeClass, FindingKind,
-    BindingKind, RecencyInference, Strategy, BindingStatus, Comparison, Failure
+    BindingKind, RecencyInference, Strategy, BindingStatus, Comparison, Failure, Topic
 }
 
-/// The pattern is exhaustive, so a new field cannot be left out of the checksum.
+/// The pattern is exhaustive, so a new field cannot be left out of the checksum. A field after
+/// `+` is [`Added`].
 macro_rules! encode_records {
-    ($($record:ident { $($field:ident)* })*) => {$(
+    ($($record:ident { $($field:ident)* $(+ $added:ident)? })*) => {$(
         impl Encode for $record {
             fn encode(&self, out: &mut Vec<u8>) {
-                let Self { $($field),* } = self;
+                let Self { $($field,)* $($added)? } = self;
                 $($field.encode(out);)*
+                $($crate::sessions::digest::Added(stringify!($added), $added).encode(out);)?
             }
         }
     )*};
@@ -100,7 +128,10 @@ encode_records! {
     ToolUse { tool calls unsuccessful millis }
     TokenUse { day model tokens }
     Model { family major minor }
-    Candidate { day class occurrences work }
+    Candidate { day class occurrences work + episode }
+    Review { findings earlier }
+    CostlyPattern { topic share because seconds earlier example }
+    Share { count out_of }
     Finding { kind count out_of }
     PopulationBinding { schema_version kind scope_fingerprint policy_fingerprint omission eligible }
     Omission { exact_identity_available active_sessions home_session_only recency_inference }

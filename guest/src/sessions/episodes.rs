@@ -1,13 +1,14 @@
-//! Cuts a session into Episodes, and follows each one's edits and checks to see how it ended.
+//! Cuts a session into Episodes, and counts what each one holds.
 
+use super::calendar::{day, day_number};
 use super::digest::digest;
+use super::ending::{Change, Ending};
 use super::totals::{self, Total};
 use crate::wit::sessions::*;
 
-pub const PROJECTION: Projection = Projection { rules_version: 1, idle_gap_seconds: 30 * 60 };
+pub const PROJECTION: Projection = Projection { rules_version: 2, idle_gap_seconds: 30 * 60 };
 
 const IDLE_GAP_MILLIS: u32 = PROJECTION.idle_gap_seconds * 1000;
-const DAY_MILLIS: i64 = 86_400_000;
 
 pub fn cut(session: SessionEvents) -> SessionEpisodes {
     let SessionEvents { session, mut events } = session;
@@ -47,31 +48,47 @@ pub fn policy_fingerprint(projection: &Projection) -> Fingerprint {
 
 /// An Episode that may still grow.
 struct OpenEpisode {
-    episode: Episode,
+    started: i64,
+    request: Option<Request>,
+    work: Work,
+    breakdown: Breakdown,
+    change: Change,
     busy_until: i64,
     active_millis: u64,
-    /// By kind of check.
-    check_states: [CheckState; 4],
+    /// The active time at the end of the last call or request. The next call is charged from here.
+    charged_millis: u64,
+    /// The latest call, to which any steps belong.
+    last_call: LastCall,
+    /// The searches and reads so far.
+    lookups: Tally,
 }
 
-/// What is known of one kind of check.
-#[derive(Clone, Copy, Default)]
-struct CheckState {
-    /// Its latest result since the last edit.
-    current: Option<Outcome>,
-    /// It failed before an edit, and has not passed since.
-    under_repair: bool,
+#[derive(Default)]
+struct LastCall {
+    /// Its cost, until a check with no result has been charged with it.
+    millis: u64,
+    has_ended: bool,
 }
 
 impl OpenEpisode {
     fn new(started: i64) -> Self {
-        let episode = Episode { started, request: None, work: Work { episodes: 1, ..Work::ZERO } };
-        Self { episode, busy_until: started, active_millis: 0, check_states: Default::default() }
+        Self {
+            started,
+            request: None,
+            work: Work { episodes: 1, ..Work::ZERO },
+            breakdown: Breakdown::ZERO,
+            change: Change::default(),
+            busy_until: started,
+            active_millis: 0,
+            charged_millis: 0,
+            last_call: LastCall::default(),
+            lookups: Tally::ZERO,
+        }
     }
 
     /// A request before any progress, or in the middle of a turn, only steers the same work.
     fn ends_before(&self, event: &Event) -> bool {
-        let work = &self.episode.work;
+        let work = &self.work;
         let has_progress = work.edits > 0 || work.checks.runs > 0 || work.completions > 0;
         let is_new_turn = matches!(event.action, Action::Request(request) if !request.mid_turn);
         let silence = event.at.saturating_sub(self.busy_until);
@@ -80,20 +97,21 @@ impl OpenEpisode {
 
     fn add(&mut self, event: &Event) {
         self.advance(event.at);
-        let work = &mut self.episode.work;
         match &event.action {
             Action::Request(request) => {
-                work.requests += 1;
-                self.episode.request.get_or_insert(*request);
+                self.work.requests += 1;
+                self.request.get_or_insert(*request);
+                self.charged_millis = self.active_millis;
             }
             Action::Call(call) => {
                 self.advance(event.at.saturating_add(call.millis.into()));
                 self.add_call(call);
             }
-            Action::Response(response) => work.tokens.add(&tokens(response)),
-            Action::Completion => work.completions += 1,
-            Action::Interruption => work.friction.interruptions += 1,
-            Action::Compaction => work.friction.compactions += 1,
+            Action::Step(step) => self.add_step(*step),
+            Action::Response(response) => self.work.tokens.add(&tokens(response)),
+            Action::Completion => self.work.completions += 1,
+            Action::Interruption => self.work.friction.interruptions += 1,
+            Action::Compaction => self.work.friction.compactions += 1,
         }
     }
 
@@ -106,64 +124,130 @@ impl OpenEpisode {
     }
 
     fn add_call(&mut self, call: &Call) {
-        let work = &mut self.episode.work;
-        work.tool_calls += 1;
-        if call.outcome == Outcome::Denied {
-            work.friction.denials += 1;
-            return;
+        let cost = Tally { count: 1, millis: self.active_millis - self.charged_millis };
+        self.charged_millis = self.active_millis;
+        self.last_call =
+            LastCall { millis: cost.millis, has_ended: call.outcome != Outcome::Unknown };
+        self.work.tool_calls += 1;
+        if let Some(cause) = call.cause {
+            self.add_cause(cause, call.tool, cost);
         }
-        // With a check in the same command, the failure is the check's and the write stands.
-        if call.outcome == Outcome::Failed && call.check.is_none() {
-            work.friction.failed_calls += 1;
-            return;
+        if let Some(lookup) = call.lookup {
+            self.add_lookup(lookup, cost);
+        }
+
+        match call.outcome {
+            Outcome::Cancelled => return,
+            Outcome::Denied => {
+                self.work.friction.denials += 1;
+                return;
+            }
+            // With no check to blame, the call itself failed, and wrote nothing.
+            Outcome::Failed if call.check.is_none() => {
+                self.work.friction.failed_calls += 1;
+                return;
+            }
+            Outcome::Failed if call.cause.is_some() => self.work.friction.failed_calls += 1,
+            _ => {}
         }
         if call.writes {
-            work.edits += 1;
-            for state in &mut self.check_states {
-                state.under_repair |= state.current == Some(Outcome::Failed);
-                state.current = None;
+            self.add_step(Step::CodeEdit);
+        }
+        if let Some(check) = call.check {
+            self.add_step(Step::Check(check));
+        }
+    }
+
+    fn add_cause(&mut self, cause: Cause, tool: Tool, cost: Tally) {
+        let breakdown = &mut self.breakdown;
+        match cause {
+            Cause::EditBeforeRead => breakdown.edit_before_read.add(&cost),
+            Cause::TextNotFound => breakdown.text_not_found.add(&cost),
+            Cause::TextNotUnique => breakdown.text_not_unique.add(&cost),
+            Cause::MissingFile => breakdown.missing_file.add(&cost),
+            Cause::MissingProgram => breakdown.missing_program.add(&cost),
+            Cause::TimedOut => breakdown.timed_out.add(&cost),
+            Cause::RefusedByRule => breakdown.refused_by_rule.add(&cost),
+            Cause::RefusedByPerson if tool == Tool::Plan => breakdown.plans_declined += 1,
+            Cause::RefusedByPerson => breakdown.refused_by_person.add(&cost),
+            Cause::Other => {}
+        }
+    }
+
+    fn add_lookup(&mut self, lookup: Lookup, cost: Tally) {
+        self.lookups.add(&cost);
+        if lookup != Lookup::Search {
+            self.breakdown.reads += 1;
+        }
+        if lookup == Lookup::RepeatedRead {
+            self.breakdown.repeated_reads.add(&cost);
+        }
+    }
+
+    fn add_step(&mut self, step: Step) {
+        match step {
+            Step::CodeEdit => {
+                if !self.change.has_edit() {
+                    self.breakdown.lookups_before_first_edit = self.lookups;
+                }
+                self.work.edits += 1;
+                self.change.edit();
+            }
+            Step::ProseEdit => self.work.edits += 1,
+            Step::Check(check) => self.add_check(check),
+            Step::UnclassifiedCommand => {
+                self.breakdown.unclassified_commands += 1;
+                self.change.unclassified_command();
             }
         }
-        let Some(check) = call.check else { return };
-        let state = &mut self.check_states[check.kind as usize];
-        work.checks.runs += 1;
+    }
+
+    fn add_check(&mut self, check: Check) {
+        self.change.check(check);
+        self.work.checks.runs += 1;
         match check.outcome {
-            Outcome::Passed => {
-                work.checks.passed += 1;
-                if state.under_repair {
-                    work.repair_loops += 1;
+            Outcome::Passed => self.work.checks.passed += 1,
+            Outcome::Failed => self.work.checks.failed += 1,
+            Outcome::Denied | Outcome::Unknown | Outcome::Cancelled => {
+                self.work.checks.unknown += 1;
+                let millis = std::mem::take(&mut self.last_call.millis);
+                self.breakdown.checks_without_result.add(&Tally { count: 1, millis });
+                if self.last_call.has_ended {
+                    self.breakdown.checks_with_hidden_status += 1;
                 }
-                *state = CheckState { current: Some(Outcome::Passed), under_repair: false };
-            }
-            Outcome::Failed => {
-                work.checks.failed += 1;
-                state.current = Some(Outcome::Failed);
-            }
-            Outcome::Denied | Outcome::Unknown => {
-                work.checks.unknown += 1;
-                state.current.get_or_insert(Outcome::Unknown);
             }
         }
     }
 
     fn close(self) -> Episode {
-        let Self { mut episode, active_millis, check_states, .. } = self;
-        episode.work.active_seconds = (active_millis / 1000).try_into().unwrap_or(u32::MAX);
-        if episode.work.edits > 0 {
-            let any = |outcome| check_states.iter().any(|it| it.current == Some(outcome));
-            let changes = &mut episode.work.changes;
-            changes.episodes = 1;
-            if any(Outcome::Failed) {
-                changes.failed = 1;
-            } else if any(Outcome::Passed) {
-                changes.passed = 1;
-            } else if any(Outcome::Unknown) {
-                changes.unknown = 1;
-            } else {
-                changes.unchecked = 1;
+        let Self { started, request, mut work, mut breakdown, change, active_millis, .. } = self;
+        work.active_seconds = totals::seconds(active_millis);
+        work.repair_loops = change.repair_loops();
+        work.changes.episodes = change.has_edit().into();
+
+        let whole_episode = Tally { count: 1, millis: active_millis };
+        match change.ending() {
+            None => breakdown.prose_episodes = (work.edits > 0).into(),
+            Some(Ending::Passed) => work.changes.passed = 1,
+            Some(Ending::Failed { tests }) => {
+                work.changes.failed = 1;
+                breakdown.changes_left_failing = whole_episode;
+                breakdown.changes_left_failing_tests = tests.into();
+            }
+            Some(Ending::NoResult) => work.changes.unknown = 1,
+            Some(Ending::Unclassified { commands }) => {
+                work.changes.unknown = 1;
+                breakdown.changes_unclassified = whole_episode;
+                breakdown.commands_after_unclassified_changes = commands;
+            }
+            Some(Ending::Unchecked) => {
+                work.changes.unchecked = 1;
+                breakdown.changes_unchecked = whole_episode;
+                breakdown.changes_checked_too_early = (work.checks.runs > 0).into();
             }
         }
-        episode
+        work.breakdown = Some(breakdown);
+        Episode { started, request, work, fingerprint: None }
     }
 }
 
@@ -185,32 +269,4 @@ fn tokens(response: &Response) -> Tokens {
         cache_read: response.cache_read.into(),
         cache_write: response.cache_write.into(),
     }
-}
-
-fn day_number(millis: i64) -> i64 {
-    millis.div_euclid(DAY_MILLIS)
-}
-
-/// The UTC date of a moment. Years are counted from March, which puts leap days last, and lengths
-/// are scaled by 4 or 5 so that the averages of centuries, years and months are whole numbers.
-pub fn day(millis: i64) -> String {
-    const DAYS_IN_4_CENTURIES: i64 = 146_097;
-    const DAYS_IN_4_YEARS: i64 = 1461;
-    const DAYS_IN_5_MONTHS: i64 = 153;
-    const MARCH_OF_YEAR_0: i64 = -719_468;
-
-    let scaled = 4 * (day_number(millis) - MARCH_OF_YEAR_0) + 3;
-    let century = scaled.div_euclid(DAYS_IN_4_CENTURIES);
-    let day_of_century = scaled.rem_euclid(DAYS_IN_4_CENTURIES) / 4;
-
-    let scaled = 4 * day_of_century + 3;
-    let year = 100 * century + scaled / DAYS_IN_4_YEARS;
-    let day_of_year = scaled % DAYS_IN_4_YEARS / 4;
-
-    let scaled = 5 * day_of_year + 2;
-    let month = 3 + scaled / DAYS_IN_5_MONTHS;
-    let day = 1 + scaled % DAYS_IN_5_MONTHS / 5;
-
-    let (year, month) = if month > 12 { (year + 1, month - 12) } else { (year, month) };
-    format!("{year:04}-{month:02}-{day:02}")
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::episodes::{self, PROJECTION};
-use super::{BINDING_VERSION, selection, totals};
+use super::{BINDING_VERSION, calendar, selection, totals};
 use crate::wit::sessions::*;
 
 /// Places kept for Episodes whose check has a result, before other classes are covered.
@@ -65,7 +65,11 @@ fn admit(episodes: &[&Episode], limit: usize) -> (SessionAdmissionBinding, Vec<C
     for &(key, episode) in &admitted {
         let seen = occurrences.entry(key).or_default();
         *seen += 1;
-        if *seen == 1 { distinct.push((key, episode)) } else { duplicate_requests += 1 }
+        if *seen == 1 {
+            distinct.push((key, episode));
+        } else {
+            duplicate_requests += 1;
+        }
     }
 
     let chosen = choose(&distinct, limit);
@@ -76,10 +80,11 @@ fn admit(episodes: &[&Episode], limit: usize) -> (SessionAdmissionBinding, Vec<C
             continue;
         }
         candidates.push(Candidate {
-            day: episodes::day(episode.started),
+            day: calendar::day(episode.started),
             class: class(episode),
             occurrences: occurrences[key],
             work: episode.work,
+            episode: episode.fingerprint.clone(),
         });
     }
 

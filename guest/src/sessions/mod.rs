@@ -5,12 +5,15 @@
 
 use crate::wit::sessions::*;
 
+mod calendar;
 mod digest;
+mod ending;
 mod episodes;
 mod facts;
 mod lead;
 mod population;
 mod reconcile;
+mod review;
 mod selection;
 #[cfg(test)]
 mod tests;
@@ -29,11 +32,18 @@ impl Guest for crate::Component {
     }
 
     fn assemble(request: AssembleRequest) -> Bundle {
-        let AssembleRequest { scope, lanes, population, sessions, reading } = request;
+        let AssembleRequest { scope, lanes, population, sessions, reading, earlier } = request;
+        let facts = facts::run(&population, &sessions, scope.depth);
+        let (mut lead, mut review) = (None, None);
+        if lanes == Lanes::FactsAndLead {
+            lead = Some(lead::run(&population, &sessions));
+            review = Some(review::run(&facts.work, &sessions, &earlier.unwrap_or_default()));
+        }
         let mut bundle = Bundle {
             contract_version: CONTRACT.into(),
-            facts: Some(facts::run(&population, &sessions, scope.depth)),
-            lead: (lanes == Lanes::FactsAndLead).then(|| lead::run(&population, &sessions)),
+            facts: Some(facts),
+            lead,
+            review,
             population: Some(population.binding),
             scope,
             lanes,
@@ -44,6 +54,7 @@ impl Guest for crate::Component {
         bundle.verdict = reconcile::reconcile(&bundle);
         if bundle.verdict.status != BindingStatus::Bound {
             bundle.lead = None;
+            bundle.review = None;
         }
         bundle.checksum = digest::checksum(&bundle);
         bundle

@@ -2,7 +2,7 @@
 //! see only what is public.
 
 use super::selection::{self, LEAD_LIMIT};
-use super::{BINDING_VERSION, CONTRACT, digest, episodes, facts, lead, population, totals};
+use super::{BINDING_VERSION, CONTRACT, digest, episodes, facts, lead, population, review, totals};
 use crate::wit::sessions::Failure::*;
 use crate::wit::sessions::*;
 
@@ -27,6 +27,9 @@ pub fn reconcile(bundle: &Bundle) -> Verdict {
     if let Some(lead) = &bundle.lead {
         audit.lead(lead, frozen);
     }
+    if let (Some(review), Some(facts)) = (&bundle.review, &bundle.facts) {
+        audit.require(review::follows_from(review, &facts.work), DisplayedCountsMismatch);
+    }
     if let Some((facts, lead)) = comparable_totals(bundle) {
         audit.so_far.comparison = Comparison::Comparable;
         audit.require(facts == lead, CrossLaneEpisodesMismatch);
@@ -46,18 +49,23 @@ pub fn verify(saved: &Bundle, recomputed: Option<&Bundle>) -> Verdict {
     audit.require(saved.checksum == digest::checksum(saved), ChecksumMismatch);
 
     // What was read and skipped is not compared: it moves as transcripts grow past the window.
+    // Nor is the window before, whose transcripts the agents may have cleaned up by now.
     match recomputed {
         Some(again) if again.scope != saved.scope => audit.fail(RecomputedScopeMismatch),
         Some(again) if again.population != saved.population => {
             audit.fail(RecomputedPopulationMismatch);
         }
-        Some(again) => {
+        Some(again) if rules_version(again) == rules_version(saved) => {
             let is_same = again.facts == saved.facts && again.lead == saved.lead;
             audit.require(is_same, RecomputedCountsMismatch);
         }
-        None => {}
+        _ => {}
     }
     audit.verdict()
+}
+
+fn rules_version(bundle: &Bundle) -> Option<u32> {
+    bundle.facts.as_ref().map(|facts| facts.projection.rules_version)
 }
 
 /// Each lane's count of Episodes, if they cut the same sessions by the same rules.

@@ -17,6 +17,10 @@ pub fn sum<'a, T: Total + 'a>(parts: impl IntoIterator<Item = &'a T>) -> T {
     total
 }
 
+pub fn seconds(millis: u64) -> u32 {
+    (millis / 1000).try_into().unwrap_or(u32::MAX)
+}
+
 /// Adds `row` to a table kept in order of tool.
 pub fn add_tool_use(table: &mut Vec<ToolUse>, row: &ToolUse) {
     match table.binary_search_by_key(&row.tool, |it| it.tool) {
@@ -52,16 +56,27 @@ macro_rules! numbers {
 
 numbers!(u32, u64);
 
+impl<T: Total> Total for Option<T> {
+    const ZERO: Self = None;
+
+    fn add(&mut self, other: &Self) {
+        if let Some(other) = other {
+            self.get_or_insert(T::ZERO).add(other);
+        }
+    }
+}
+
 /// Records of nothing but counters, which add up field by field and go into the checksum.
 macro_rules! counters {
-    ($($record:ident { $($field:ident)* })*) => {$(
-        encode_records! { $record { $($field)* } }
+    ($($record:ident { $($field:ident)* $(+ $added:ident)? })*) => {$(
+        encode_records! { $record { $($field)* $(+ $added)? } }
 
         impl Total for $record {
-            const ZERO: Self = Self { $($field: Total::ZERO),* };
+            const ZERO: Self = Self { $($field: Total::ZERO,)* $($added: None)? };
 
             fn add(&mut self, other: &Self) {
                 $(self.$field.add(&other.$field);)*
+                $(self.$added.add(&other.$added);)?
             }
         }
     )*};
@@ -70,8 +85,17 @@ macro_rules! counters {
 counters! {
     Work {
         episodes requests completions active_seconds tool_calls edits changes checks repair_loops
-        friction tokens
+        friction tokens + breakdown
     }
+    Breakdown {
+        prose_episodes unclassified_commands changes_left_failing changes_left_failing_tests
+        changes_unchecked changes_checked_too_early changes_unclassified
+        commands_after_unclassified_changes checks_without_result checks_with_hidden_status
+        edit_before_read text_not_found text_not_unique missing_file missing_program timed_out
+        refused_by_rule refused_by_person plans_declined reads repeated_reads
+        lookups_before_first_edit
+    }
+    Tally { count millis }
     Changes { episodes passed failed unknown unchecked }
     Checks { runs passed failed unknown }
     Friction { denials failed_calls interruptions compactions }

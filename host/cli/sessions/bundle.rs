@@ -18,10 +18,23 @@ use super::review::{Active, Review};
 use crate::command::{Invocation, Run};
 use crate::output::{Page, Report};
 
+pub const ALL_PROVIDERS: [Provider; 7] = [
+    Provider::Claude,
+    Provider::Codex,
+    Provider::Qoder,
+    Provider::Opencode,
+    Provider::Gemini,
+    Provider::Pi,
+    Provider::Copilot,
+];
+
 #[derive(Args, Default)]
 pub struct BundleArgs {
     #[command(flatten)]
     pub scope: ScopeArgs,
+    /// Also print the accounting: tools, tokens by day, Episodes and admission
+    #[arg(long)]
+    pub details: bool,
     /// Keep the bundle as evidence in this project
     #[arg(long)]
     pub record: bool,
@@ -64,6 +77,10 @@ pub enum ProviderChoice {
     Claude,
     Codex,
     Qoder,
+    Opencode,
+    Gemini,
+    Pi,
+    Copilot,
     #[default]
     All,
 }
@@ -83,6 +100,8 @@ pub struct BundleReport {
     /// The evidence that holds the bundle, after `--record`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub evidence_id: Option<Id>,
+    #[serde(skip)]
+    pub shows_details: bool,
 }
 
 impl Run for BundleArgs {
@@ -101,7 +120,7 @@ impl Run for BundleArgs {
         {
             evidence_id = Some(recorder.record(&session_bundle)?);
         }
-        Ok(BundleReport { session_bundle, evidence_id })
+        Ok(BundleReport { session_bundle, evidence_id, shows_details: self.details })
     }
 }
 
@@ -110,7 +129,7 @@ impl Run for FactsArgs {
 
     fn run(self, invocation: &Invocation) -> Result<BundleReport> {
         let session_bundle = self.scope.review(Lanes::Facts, invocation)?.run(&invocation.guest)?;
-        Ok(BundleReport { session_bundle, evidence_id: None })
+        Ok(BundleReport { session_bundle, evidence_id: None, shows_details: true })
     }
 }
 
@@ -120,7 +139,11 @@ impl ScopeArgs {
             ProviderChoice::Claude => vec![Provider::Claude],
             ProviderChoice::Codex => vec![Provider::Codex],
             ProviderChoice::Qoder => vec![Provider::Qoder],
-            ProviderChoice::All => vec![Provider::Claude, Provider::Codex, Provider::Qoder],
+            ProviderChoice::Opencode => vec![Provider::Opencode],
+            ProviderChoice::Gemini => vec![Provider::Gemini],
+            ProviderChoice::Pi => vec![Provider::Pi],
+            ProviderChoice::Copilot => vec![Provider::Copilot],
+            ProviderChoice::All => ALL_PROVIDERS.to_vec(),
         };
         let depth = match self.depth {
             DepthChoice::Quick => Depth::Quick,
@@ -137,6 +160,7 @@ impl ScopeArgs {
             providers,
             depth,
             lanes,
+            looks_back: lanes == Lanes::FactsAndLead,
         })
     }
 }
@@ -147,12 +171,15 @@ fn session_variables(provider: Provider) -> &'static [&'static str] {
         Provider::Claude => &["CLAUDE_CODE_SESSION_ID", "CLAUDE_SESSION_ID"],
         Provider::Codex => &["CODEX_THREAD_ID"],
         Provider::Qoder => &["QODER_SESSION_ID"],
+        Provider::Pi => &["PI_SESSION_ID"],
+        Provider::Copilot => &["COPILOT_AGENT_SESSION_ID", "COPILOT_SESSION_ID"],
+        Provider::Opencode | Provider::Gemini => &[],
     }
 }
 
 impl Report for BundleReport {
     fn render(&self, page: &mut Page) {
-        render::bundle(page, &self.session_bundle);
+        render::bundle(page, &self.session_bundle, self.shows_details);
         if let Some(id) = self.evidence_id {
             page.line(format!("Recorded as {id}."));
         }

@@ -41,6 +41,9 @@ pub struct VerifyReport {
     pub verdict: Verdict,
     /// Whether the bundle was also compared with the transcripts.
     pub recomputed: bool,
+    /// Whether that covered its counts, and not only its sessions. Counts made under earlier rules
+    /// cannot be made again.
+    pub counts_recomputed: bool,
 }
 
 impl Run for VerifyArgs {
@@ -52,9 +55,15 @@ impl Run for VerifyArgs {
         } else {
             read_file(&invocation.folder.join(&self.file))?
         };
-        let recomputed = self.recompute.then(|| self.recompute(&bundle, invocation)).transpose()?;
+        let mut recomputed = None;
+        if self.recompute {
+            recomputed = Some(self.recompute(&bundle, invocation)?);
+        }
+        let rules = |bundle: &Bundle| bundle.facts.as_ref().map(|it| it.projection.rules_version);
+        let counts_recomputed =
+            recomputed.as_ref().is_some_and(|again| rules(again) == rules(&bundle));
         let verdict = invocation.guest.call(&VerifyRequest { bundle, recomputed })?;
-        Ok(VerifyReport { verdict, recomputed: self.recompute })
+        Ok(VerifyReport { verdict, recomputed: self.recompute, counts_recomputed })
     }
 }
 
@@ -71,6 +80,7 @@ impl VerifyArgs {
             is_open_ended: inference == Some(RecencyInference::EnabledUnfrozenUntil),
             depth: scope.depth,
             lanes: saved.lanes,
+            looks_back: false,
             active: Active::Fingerprints(scope.excluded.clone()),
         };
         review.run(&invocation.guest)
@@ -128,7 +138,11 @@ impl Report for VerifyReport {
     fn render(&self, page: &mut Page) {
         render::verdict(page, &self.verdict);
         if self.recomputed && self.exit_status() == 0 {
-            page.line("The transcripts on this machine give the same bundle.");
+            page.line(if self.counts_recomputed {
+                "The transcripts on this machine give the same bundle."
+            } else {
+                "The transcripts on this machine hold the same sessions. The counts were made under earlier rules, and were not compared."
+            });
         }
     }
 

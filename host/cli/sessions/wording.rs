@@ -8,6 +8,10 @@ pub fn provider(provider: Provider) -> &'static str {
         Provider::Claude => "Claude Code",
         Provider::Codex => "Codex",
         Provider::Qoder => "Qoder",
+        Provider::Opencode => "OpenCode",
+        Provider::Gemini => "Gemini CLI",
+        Provider::Pi => "Pi",
+        Provider::Copilot => "Copilot CLI",
     }
 }
 
@@ -35,12 +39,13 @@ pub fn headline(bundle: &Bundle) -> String {
     )
 }
 
+/// One of the lead's findings, which are counts over its selection alone.
 pub fn finding(finding: &Finding) -> String {
     let (noun, rest) = match finding.kind {
         FindingKind::ChangesLeftFailing => ("change", "ended with a check still failing"),
         FindingKind::ChangesUnchecked => ("change", "had no check after the last edit"),
         FindingKind::CheckResultsHidden => ("check", "showed no result, as after `| tail`"),
-        FindingKind::CallsDenied => ("tool call", "met a refusal; review the permission rules"),
+        FindingKind::CallsDenied => ("tool call", "met a refusal"),
         FindingKind::CallsFailing => ("tool call", "failed"),
         FindingKind::AgentInterrupted => ("request", "ended with a person stopping the agent"),
         FindingKind::FailuresRepaired => ("failed check", "led to an edit and then a pass"),
@@ -82,19 +87,37 @@ pub fn failure(failure: Failure) -> &'static str {
     }
 }
 
-pub(super) fn counted(count: u32, noun: &str) -> String {
+pub fn counted(count: u32, noun: &str) -> String {
     format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
 }
 
+/// The counts that are not zero.
+pub fn listed(counts: &[(u32, &str)]) -> String {
+    let some = counts.iter().filter(|(count, _)| *count > 0);
+    some.map(|(count, noun)| counted(*count, noun)).collect::<Vec<_>>().join(", ")
+}
+
+/// Rounded, but never to all or nothing unless it is.
+pub fn percent(count: u32, out_of: u32) -> String {
+    let share = 100.0 * f64::from(count) / f64::from(out_of.max(1));
+    if count > 0 && share < 0.1 {
+        "<0.1%".into()
+    } else if (count > 0 && share < 1.0) || (count < out_of && share > 99.0) {
+        format!("{:.1}%", share.min(99.9))
+    } else {
+        format!("{}%", share.round())
+    }
+}
+
 /// With commas between thousands.
-pub(super) fn number(count: impl Into<u64>) -> String {
+pub fn number(count: impl Into<u64>) -> String {
     match count.into() {
         small @ ..1000 => small.to_string(),
         large => format!("{},{:03}", number(large / 1000), large % 1000),
     }
 }
 
-pub(super) fn duration(seconds: u64) -> String {
+pub fn duration(seconds: u64) -> String {
     match seconds {
         ..60 => format!("{seconds} s"),
         60..3600 => format!("{} min", seconds / 60),

@@ -1,66 +1,37 @@
 //! Reads Claude Code's transcripts, and Qoder's, which have the same shape.
 
-use std::borrow::Cow;
+use std::path::Path;
 
-use pcl_component::wit::sessions::{Action, Model, Outcome, Tool};
-use rustc_hash::FxHashMap;
+use pcl_component::wit::sessions::Action;
 
-use super::json::{self, Field, Unusable, between};
-use super::log::{Attempt, Identity, Log, Place, exited_with};
-use super::{Head, model};
+use crate::json::{self, Field, Unusable};
+use crate::log::{Identity, Log, Used};
+use crate::model::Models;
+use crate::reader::{self, Needed};
+use crate::words::Names;
+use crate::{Head, lines};
 
+mod prompts;
 mod records;
+mod skim;
+mod tools;
 
-use records::{Attachment, Block, Content, Details, Message, Opening, Origin, Record};
+use prompts::Prompts;
+use records::{Attachment, Message, Opening, Origin, Progress, Record, Usage, Worktree};
+use tools::Tools;
 
 /// Record types that hold no activity of their own.
-const BOOKKEEPING: &[&str] = &[
-    "summary",
-    "progress",
-    "file-history-snapshot",
-    "queue-operation",
-    "last-prompt",
-    "ai-title",
-    "custom-title",
-    "agent-name",
-    "permission-mode",
-    "mode",
-    "tag",
-    "pr-link",
-    "workspace-directories",
-    "active-leaf",
-];
-/// Tags around text that the editor or the harness added to a prompt.
-const ADDED_TAGS: &[(&str, &str)] = &[
-    ("<system-reminder>", "</system-reminder>"),
-    ("<ide_opened_file>", "</ide_opened_file>"),
-    ("<ide_selection>", "</ide_selection>"),
-];
-/// Openings of user records that no person addressed to the agent.
-const NOT_REQUESTS: &[&str] = &[
-    "<local-command-",
-    "<bash-",
-    "<task-notification>",
-    "Stop hook feedback:",
-    "This session is being continued",
-    "Caveat: The messages below",
-];
-const INTERRUPTED: &str = "[Request interrupted by user";
-/// Openings of the errors that mean a call was not allowed to run.
-const DENIALS: &[&str] = &[
-    "The user doesn't want to",
-    "User rejected",
-    "Claude requested permissions",
-    "Permission prompt",
-    "Permission to ",
-    "Permission for ",
-    "This command requires approval",
-    "PreToolUse:",
-    INTERRUPTED,
-];
+static BOOKKEEPING: Names = Names::new(
+    "summary file-history-snapshot file-history-delta attribution-snapshot content-replacement \
+     last-prompt ai-title custom-title agent-name agent-color agent-setting permission-mode mode \
+     tag pr-link frame-link atis-latch bridge-session cost-state relocated isolation-latch \
+     task-summary speculation-accept fork-context-ref marble-origami-commit marble-origami-snapshot \
+     marble-origami-reset workspace-directories active-leaf runtime-config",
+);
 
-pub fn read_head(line: &str, head: &mut Head) {
-    let record: Opening = json::parse(line);
+pub fn read_head(line: &[u8], head: &mut Head) {
+    let line = lines::text(line, &mut 0);
+    let record: Opening = json::parse(&line);
     head.started = head.started.or(record.timestamp.or(record.ts).time());
     if head.folder.is_none() && record.cwd.is_present() {
         head.folder = Some(record.cwd.text().into_owned().into());
@@ -71,198 +42,165 @@ pub fn read_head(line: &str, head: &mut Head) {
     }
 }
 
-pub struct Reader<'l, 'a> {
-    log: &'l mut Log<'a>,
+pub struct Reader {
     is_sub_agent: bool,
-    /// The last model name and what it reduces to.
-    model: (String, Model),
-    is_turn_finished: bool,
-    /// A slash command that may yet turn out to be the program's own, such as `/clear`.
-    slash_command: Option<Place>,
-    /// The calls that started background commands, by task.
-    background: FxHashMap<Identity, Identity>,
+    /// Whether its sub-agents' own files are there. If not, `progress` records are all that tell of them.
+    has_sub_agent_files: bool,
+    models: Models,
+    prompts: Prompts,
+    tools: Tools,
     /// Stands in for the ids that a record lacks.
     position: Identity,
 }
 
-impl<'l, 'a> Reader<'l, 'a> {
-    pub fn new(head: &Head, log: &'l mut Log<'a>) -> Self {
+impl reader::Reader for Reader {
+    fn skim(&self, line: &[u8]) -> Needed {
+        skim::needed(line, self.has_sub_agent_files)
+    }
+
+    fn read_line(&mut self, log: &mut Log, line: &str) -> Result<(), Unusable> {
+        if skim::wraps_a_message(line.as_bytes()) {
+            self.progress(log, &json::record(line)?);
+            return Ok(());
+        }
+        let record: Record = json::record(line)?;
+        if record.kind.word() == "progress" {
+            self.progress(log, &json::parse(line));
+            return Ok(());
+        }
+        log.is_inside_sub_agent = record.is_sidechain.is_true() && !self.is_sub_agent;
+        self.record(log, &record)
+    }
+}
+
+impl Reader {
+    pub fn new(head: &Head, has_sub_agent_files: bool) -> Self {
         Self {
-            log,
             is_sub_agent: head.is_sub_agent,
-            model: (String::new(), model::UNKNOWN),
-            is_turn_finished: false,
-            slash_command: None,
-            background: FxHashMap::default(),
+            has_sub_agent_files,
+            models: Models::default(),
+            prompts: Prompts::default(),
+            tools: Tools::default(),
             position: Identity::of(&head.thread),
         }
     }
 
-    pub fn read_line(&mut self, line: &str) -> Result<(), Unusable> {
-        let record: Record = json::record(line)?;
-        if !self.log.advance(record.timestamp.time()) {
+    fn progress(&mut self, log: &mut Log, progress: &Progress) {
+        let inner = progress.data.as_ref().and_then(|data| data.message.as_ref());
+        if let Some(record) = inner.filter(|_| !self.has_sub_agent_files) {
+            log.is_inside_sub_agent = true;
+            log.move_to(progress.cwd);
+            // A kind of record that only a sub-agent's progress holds is no loss.
+            let _ = self.record(log, record);
+        }
+    }
+
+    fn record(&mut self, log: &mut Log, record: &Record) -> Result<(), Unusable> {
+        if !log.advance(record.timestamp.time()) {
             return Ok(());
         }
         self.position = self.position.and("next");
         let identity = self.identity(record.uuid);
-        let is_main = !self.is_sub_agent && !record.is_sidechain.is_true();
+        let is_main = !self.is_sub_agent && !log.is_inside_sub_agent;
         match (record.kind.word(), &record.message) {
-            ("assistant", Some(message)) => self.assistant(&record, message, identity, is_main),
-            ("user", Some(message)) => self.user(&record, &message.content, identity, is_main),
-            ("attachment", _) => self.attachment(&record.attachment.parse(), identity, is_main),
+            ("assistant", Some(message)) => self.assistant(log, record, message, is_main),
+            ("user", Some(message)) => self.user(log, record, message, is_main),
+            ("attachment", _) => {
+                self.attachment(log, &record.attachment.parse(), identity, is_main)
+            }
+            ("queue-operation", _) => {
+                let text = record.content.text();
+                self.tools.notification(log, &text);
+                if is_main {
+                    self.prompts.queue_operation(log, record.operation.word(), &text);
+                }
+            }
             ("system", _) => match record.subtype.word() {
                 "compact_boundary" => {
-                    self.log.push(identity, Action::Compaction);
+                    log.push(identity, Action::Compaction);
                 }
-                "turn_duration" if is_main => self.finish_turn(identity),
-                "local_command" => self.forget_slash_command(),
+                "turn_duration" if is_main => self.prompts.finish_turn(log, identity),
+                "local_command" => self.prompts.forget_slash_command(log),
                 _ => {}
             },
-            (kind, _) if BOOKKEEPING.contains(&kind) => {}
+            ("worktree-state", _) => {
+                let path = record.worktree.parse::<Worktree>().path;
+                if path.is_present() {
+                    log.places.add_worktree(Path::new(&*path.text()));
+                }
+            }
+            (kind, _) if BOOKKEEPING.has(kind) => {}
             _ => return Err(Unusable::Unknown),
         }
         Ok(())
     }
 
-    fn assistant(&mut self, record: &Record, message: &Message, identity: Identity, is_main: bool) {
-        self.slash_command = None;
-        let response = self.identity(message.id.or(record.uuid)).and("response");
+    fn assistant(&mut self, log: &mut Log, record: &Record, message: &Message, is_main: bool) {
+        let identity = self.identity(record.uuid);
+        self.prompts.keep_slash_command();
         if let Some(usage) = &message.usage {
-            if self.model.0 != message.model.word() {
-                self.model = (message.model.word().into(), model::named(message.model.word()));
-            }
-            let tokens = [
-                usage.input_tokens,
-                usage.output_tokens,
-                usage.cache_read_input_tokens,
-                usage.cache_creation_input_tokens,
-            ];
-            self.log.response(response, self.model.1, tokens.map(Field::count));
+            let response = self.identity(message.id.or(record.uuid)).and("response");
+            log.response(response, self.models.named(message.model.word()), used(usage));
+            self.advisors(log, response, usage.iterations);
         }
         for block in message.content.blocks("tool_use") {
-            let attempt = self.attempt(record, block);
-            self.log.call(Identity::of(block.id.word()), identity.and(block.id.word()), attempt);
+            log.move_to(record.cwd);
+            self.tools.call(log, block, identity);
         }
         if is_main && message.stop_reason.word() == "end_turn" {
-            self.finish_turn(identity);
+            self.prompts.finish_turn(log, identity);
         }
     }
 
-    /// Several records can report the end of one turn.
-    fn finish_turn(&mut self, record: Identity) {
-        if !self.is_turn_finished {
-            self.is_turn_finished = true;
-            self.log.push(record.and("completion"), Action::Completion);
+    /// What another model was asked on the way is not in the response's own counts.
+    fn advisors(&mut self, log: &mut Log, response: Identity, iterations: Field) {
+        if !iterations.source().contains("advisor") {
+            return;
+        }
+        for (number, usage) in iterations.parse::<Vec<Usage>>().iter().enumerate() {
+            if usage.kind.word() == "advisor_message" {
+                let model = self.models.named(usage.model.word());
+                log.response(response.and(number.to_le_bytes()), model, used(usage));
+            }
         }
     }
 
-    fn attempt(&mut self, record: &Record, block: &Block) -> Attempt {
-        let tool = tool(block.name.word());
-        let (Tool::Edit | Tool::Shell, Some(input)) = (tool, &block.input) else {
-            return Attempt::of(tool);
-        };
-        self.log.move_to(record.cwd);
-        if tool == Tool::Shell {
-            return self.log.command(&input.command.text());
-        }
-        let path = input.file_path.or(input.notebook_path);
-        self.log.edit(path.is_present().then(|| path.text()))
-    }
-
-    fn user(&mut self, record: &Record, content: &Content, identity: Identity, is_main: bool) {
+    fn user(&mut self, log: &mut Log, record: &Record, message: &Message, is_main: bool) {
+        let content = &message.content;
         if content.blocks("tool_result").next().is_some() {
             for block in content.blocks("tool_result") {
-                self.result(block, record.details);
+                self.tools.result(log, block, record.details);
             }
             return;
         }
         let text = content.text();
-        self.notification(&text);
+        self.tools.notification(log, &text);
         let is_injected = record.is_meta.is_true()
             || record.is_compact_summary.is_true()
             || record.prompt_source.word() == "system";
         if text.starts_with("<local-command-std") {
-            self.forget_slash_command();
-        } else if is_main && !is_injected && is_human(record.origin) {
-            self.prompt(identity, &text, false);
+            self.prompts.forget_slash_command(log);
+        } else if is_main {
+            let is_typed = !is_injected && is_human(record.origin);
+            self.prompts.deliver(log, self.identity(record.uuid), &text, is_typed, false);
         }
     }
 
-    fn attachment(&mut self, attachment: &Attachment, identity: Identity, is_main: bool) {
-        if attachment.kind.word() == "queued_command" {
-            let text = attachment.prompt.text();
-            self.notification(&text);
-            if is_main && !attachment.is_meta.is_true() && is_human(attachment.origin) {
-                self.prompt(identity, &text, true);
-            }
-        }
-    }
-
-    fn prompt(&mut self, identity: Identity, text: &str, mid_turn: bool) {
-        let text = without_added_tags(text);
-        let text = text.trim();
-        let command = between(text, "<command-name>", "</command-name>");
-        self.is_turn_finished = false;
-        if text.starts_with(INTERRUPTED) {
-            self.log.push(identity, Action::Interruption);
-        } else if let Some(name) = command
-            && text.starts_with("<command-")
-        {
-            let arguments = between(text, "<command-args>", "</command-args>").unwrap_or_default();
-            self.slash_command =
-                self.log.request(identity, &format!("{name} {arguments}"), mid_turn);
-        } else if !text.is_empty() && !NOT_REQUESTS.iter().any(|it| text.starts_with(it)) {
-            self.slash_command = None;
-            self.log.request(identity, text, mid_turn);
-        }
-    }
-
-    fn forget_slash_command(&mut self) {
-        if let Some(place) = self.slash_command.take() {
-            self.log.retract(place);
-        }
-    }
-
-    fn result(&mut self, block: &Block, details: Field) {
-        let call = Identity::of(block.tool_use_id.word());
-        let output = || block.content.text();
-        let mut outcome = Outcome::Passed;
-        if block.is_error.is_true() {
-            let said = output();
-            let said = said.trim_start_matches("<tool_use_error>").trim_start_matches("Error: ");
-            let is_denial = DENIALS.iter().any(|opening| said.starts_with(opening));
-            outcome = if is_denial { Outcome::Denied } else { Outcome::Failed };
-        } else if self.log.tool_of(call) == Some(Tool::Shell) && may_be_background(details) {
-            let details: Details = details.parse();
-            if details.background_task_id.is_present() {
-                self.background.insert(Identity::of(details.background_task_id.word()), call);
-                outcome = Outcome::Unknown;
-            }
-            // The agent may be polling a background command. Newer versions nest the answer.
-            let polled = if details.task.is_present() { details.task.parse() } else { details };
-            let task = Identity::of(polled.shell_id.or(polled.task_id).word());
-            if let Some((start, code)) = self.background.get(&task).zip(polled.exit_code.integer())
-            {
-                self.log.result(*start, exited_with(code), output);
-            }
-        }
-        self.log.result(call, outcome, output);
-    }
-
-    /// Newer versions announce the end of a background command in a message.
-    fn notification(&mut self, text: &str) {
-        let Some(notification) = between(text, "<task-notification>", "</task-notification>")
-        else {
+    fn attachment(
+        &mut self,
+        log: &mut Log,
+        attachment: &Attachment,
+        identity: Identity,
+        is_main: bool,
+    ) {
+        if attachment.kind.word() != "queued_command" {
             return;
-        };
-        let outcome = match between(notification, "<status>", "</status>") {
-            Some("completed") => Outcome::Passed,
-            Some("failed") => Outcome::Failed,
-            _ => return,
-        };
-        let task = between(notification, "<task-id>", "</task-id>").map(Identity::of);
-        if let Some(start) = task.and_then(|task| self.background.get(&task)) {
-            self.log.result(*start, outcome, Cow::default);
+        }
+        let text = attachment.prompt.text();
+        self.tools.notification(log, &text);
+        if is_main {
+            let is_typed = !attachment.is_meta.is_true() && is_human(attachment.origin);
+            self.prompts.deliver(log, identity, &text, is_typed, true);
         }
     }
 
@@ -271,48 +209,16 @@ impl<'l, 'a> Reader<'l, 'a> {
     }
 }
 
-/// A command's details repeat all its output, so they are parsed only when they can matter.
-fn may_be_background(details: Field) -> bool {
-    details.source().contains("backgroundTaskId") || details.source().contains("exitCode")
+fn used(usage: &Usage) -> Used {
+    Used {
+        input: usage.input_tokens.count(),
+        output: usage.output_tokens.count(),
+        cache_read: usage.cache_read_input_tokens.count(),
+        cache_write: usage.cache_creation_input_tokens.count(),
+    }
 }
 
+/// The bridge carries what a person types on another device.
 fn is_human(origin: Field) -> bool {
-    matches!(origin.parse::<Origin>().kind.word(), "" | "human")
-}
-
-/// A tag that is never closed takes the text up to the next one with it.
-fn without_added_tags(text: &str) -> String {
-    let mut text = text.to_owned();
-    for (open, close) in ADDED_TAGS {
-        let mut parts = text.split(open);
-        let mut kept = parts.next().unwrap_or_default().to_owned();
-        for part in parts {
-            if let Some((_, after)) = part.split_once(close) {
-                kept += after;
-            }
-        }
-        text = kept;
-    }
-    text
-}
-
-fn tool(name: &str) -> Tool {
-    match name {
-        "Read" | "NotebookRead" => Tool::Read,
-        "Glob" | "Grep" | "LS" | "LSP" | "ToolSearch" => Tool::Search,
-        "Edit" | "MultiEdit" | "Write" | "NotebookEdit" | "NotebookWrite" | "SearchReplace" => {
-            Tool::Edit
-        }
-        "Bash" | "PowerShell" | "BashOutput" | "TaskOutput" | "KillBash" | "KillShell"
-        | "TaskStop" => Tool::Shell,
-        "WebFetch" | "WebSearch" => Tool::Web,
-        "Task" | "Agent" | "SendMessage" => Tool::Agent,
-        "TodoWrite" | "TodoRead" | "TaskCreate" | "TaskUpdate" | "TaskList" | "TaskGet" => {
-            Tool::Plan
-        }
-        "EnterPlanMode" | "ExitPlanMode" | "AskUserQuestion" => Tool::Plan,
-        "Skill" | "SlashCommand" => Tool::Skill,
-        _ if name.starts_with("mcp__") => Tool::Mcp,
-        _ => Tool::Other,
-    }
+    matches!(origin.parse::<Origin>().kind.word(), "" | "human" | "bridge")
 }

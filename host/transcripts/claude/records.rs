@@ -9,21 +9,28 @@ use crate::json::shapes;
 shapes! {
     pub Opening { timestamp, ts, cwd, session_id as "sessionId", is_sidechain as "isSidechain" }
     pub Record {
-        kind as "type", subtype, uuid, timestamp, cwd, origin, attachment,
+        kind as "type", subtype, uuid, timestamp, cwd, origin, attachment, operation, content,
         is_sidechain as "isSidechain", is_meta as "isMeta", is_compact_summary as "isCompactSummary",
-        prompt_source as "promptSource", details as "toolUseResult",
+        prompt_source as "promptSource", details as "toolUseResult", worktree as "worktreeSession",
         message: Option<Message<'a>>,
     }
+    /// A `progress` record that wraps one of a sub-agent's.
+    pub Progress { cwd, data: Option<ProgressData<'a>> }
+    pub ProgressData { message: Option<Record<'a>> }
     pub Message { id, model, stop_reason, usage: Option<Usage<'a>>, content: Content<'a> }
-    pub Usage { input_tokens, output_tokens, cache_read_input_tokens, cache_creation_input_tokens }
+    pub Usage {
+        input_tokens, output_tokens, cache_read_input_tokens, cache_creation_input_tokens,
+        iterations, kind as "type", model,
+    }
     pub Block { kind as "type", text, id, name, tool_use_id, is_error, content, input: Option<Input<'a>> }
-    pub Input { command, file_path, notebook_path }
+    pub Input { command, file_path, notebook_path, offset, limit, pages, dir_path }
     pub Details {
-        background_task_id as "backgroundTaskId", shell_id as "shellId", task_id,
-        exit_code as "exitCode", task,
+        kind, background_task_id as "backgroundTaskId", shell_id as "shellId", task_id,
+        qoder_task_id as "taskId", exit_code as "exitCode", task, output,
     }
     pub Attachment { kind as "type", prompt, origin, is_meta as "isMeta" }
     pub Origin { kind }
+    pub Worktree { path as "worktreePath" }
 }
 
 /// A message's content: plain text or blocks. It is read in one pass, being most of the file.
@@ -39,7 +46,12 @@ impl<'a> Content<'a> {
     }
 
     pub fn text(&self) -> String {
-        self.blocks("text").fold(self.plain.clone(), |text, block| text + &block.text.text() + "\n")
+        let mut text = self.plain.clone();
+        for block in self.blocks("text") {
+            text += &block.text.text();
+            text.push('\n');
+        }
+        text
     }
 }
 

@@ -1,131 +1,415 @@
-//! Reads Codex's tool calls. One call can appear in three records, and its exit code is in a
-//! different place in each version.
+//! Reads Codex's tool calls. One call can appear in three records, its exit code is in a different
+//! place in each version, and newer versions make most calls from inside a script.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, VecDeque};
 
-use pcl_component::wit::sessions::{Outcome, Tool};
+use pcl_component::wit::sessions::{Cause, Tool};
+use percent_encoding::percent_decode_str;
 use rustc_hash::FxHashMap;
 use serde::de::IgnoredAny;
 
-use super::records::{Arguments, Payload, Wrapped};
+use super::records::{Arguments, CommandResult, Duration, McpResult, Payload};
+use super::script::{self, Call, Printed};
+use crate::cause;
+use crate::commands::patched_files;
 use crate::json::{self, Field};
-use crate::log::{Attempt, Identity, Log, Place, exited_with};
+use crate::log::{Attempt, End, Identity, Log};
+use crate::words::end_of;
 
-const PATCHED_FILE: &[&str] = &["*** Add File: ", "*** Update File: ", "*** Delete File: "];
 const EXIT_CODE: &[&str] = &["Process exited with code ", "Exit code: "];
 const STILL_RUNNING: &str = "Process running with session ID ";
-/// More lines than any header of Codex's own, ahead of what the command printed.
+const SCRIPT_RUNNING: &str = "Script running with cell ID ";
+const SCRIPT_ERROR: &str = "Script error:";
+/// More lines and bytes than any header of Codex's own, ahead of what the command printed.
 const HEADER_LINES: usize = 6;
+const HEADER_BYTES: usize = 256;
+/// How much is kept of what a running command has printed.
+const KEPT_OUTPUT_BYTES: usize = 64 << 10;
+/// How many steps of scripts wait for a record of their own. Some versions write none.
+const MOST_WAITING_STEPS: usize = 256;
 
 #[derive(Default)]
 pub struct Tools {
-    /// Calls whose command is still running, by the id of its process.
-    running: FxHashMap<Identity, Identity>,
-    /// For each `write_stdin`, the call that started the command it polls.
+    /// Commands that are still running, by the id of their process.
+    running: FxHashMap<Identity, Running>,
+    /// For each `write_stdin`, the process that it polls.
     polls: FxHashMap<Identity, Identity>,
-    /// The latest `exec` script. It counts as one call unless its steps are recorded too.
-    script: Option<Place>,
+    /// Scripts that have not ended, by the call that their next output answers, or by their cell.
+    scripts: FxHashMap<Identity, Script>,
+    /// Steps that a record of their own may still tell more of, the latest script's first.
+    waiting: VecDeque<Step>,
+}
+
+struct Running {
+    call: Identity,
+    output: String,
+}
+
+struct Script {
+    steps: Vec<Step>,
+    /// Whether it passes on what its calls print, so that silence means something.
+    prints: bool,
+    /// What it has printed so far.
+    texts: Vec<String>,
+}
+
+/// A call that a script makes.
+#[derive(Clone, Copy)]
+struct Step {
+    call: Identity,
+    kind: StepKind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum StepKind {
+    /// With the command's own identity, if the script spells it out.
+    Command(Option<Identity>),
+    Poll,
+    Patch,
+    Mcp,
+    Other,
 }
 
 impl Tools {
     /// `unnamed` identifies a call that has no id.
     pub fn call(&mut self, log: &mut Log, item: &Payload, turn: Identity, unnamed: Identity) {
         let id = item.call_id.or(item.id).word();
-        let call = if id.is_empty() { unnamed } else { Identity::of(id) };
+        let (call, identity) =
+            if id.is_empty() { (unnamed, unnamed) } else { (Identity::of(id), turn.and(id)) };
         let name = item.name.or(item.kind).word();
         let tool = if item.namespace.word().starts_with("mcp") { Tool::Mcp } else { tool(name) };
+        if !matches!(tool, Tool::Shell | Tool::Edit) {
+            return log.call(call, identity, Attempt::of(tool));
+        }
 
-        let attempt = match tool {
-            Tool::Shell | Tool::Edit => self.read_arguments(log, item, name, call),
-            _ => Attempt::of(tool),
-        };
-        let identity = if id.is_empty() { unnamed } else { turn.and(id) };
-        let place = log.call(call, identity, attempt);
-        self.script = if name == "exec" { place } else { None };
-    }
-
-    fn read_arguments(&mut self, log: &Log, item: &Payload, name: &str, call: Identity) -> Attempt {
-        // They are an object, or one written into a string.
+        // The arguments are an object, or one written into a string.
         let written = item.arguments.or(item.input).or(item.action);
         let text = if written.source().starts_with('{') {
             written.source().into()
         } else {
             written.text()
         };
-        let arguments: Arguments = json::parse(&text);
-        if let Some(&start) = self.running.get(&Identity::of(arguments.session_id.word())) {
-            self.polls.insert(call, start);
+        let arguments: Arguments =
+            if text.starts_with('{') { json::parse(&text) } else { Arguments::default() };
+        let attempt = match name {
+            "apply_patch" if arguments.input.is_present() => {
+                log.edit(&patched_files(&arguments.input.text()))
+            }
+            "apply_patch" => log.edit(&patched_files(&text)),
+            "exec" if !arguments.cmd.is_present() => {
+                return self.start_script(log, &text, call, identity);
+            }
+            "write_stdin" => {
+                self.polls.insert(call, Identity::of(arguments.session_id.word()));
+                Attempt::of(tool)
+            }
+            "wait" => {
+                if let Some(script) = self.scripts.remove(&Identity::of(arguments.cell_id.word())) {
+                    self.scripts.insert(call, script);
+                }
+                Attempt::of(if arguments.cell_id.is_present() { Tool::Shell } else { Tool::Agent })
+            }
+            _ => log.command(
+                &command_line(arguments.cmd.or(arguments.command)),
+                &arguments.workdir.text(),
+            ),
+        };
+        log.call(call, identity, attempt);
+    }
+
+    /// A script counts as the calls that it makes, or else as one call of its own.
+    fn start_script(&mut self, log: &mut Log, source: &str, id: Identity, identity: Identity) {
+        let mut calls = script::calls(source);
+        if calls.is_empty() {
+            calls.push(Call::Other { name: "" });
         }
-        match name {
-            "apply_patch" if arguments.input.is_present() => patch(log, &arguments.input.text()),
-            "apply_patch" => patch(log, &text),
-            "exec" if !arguments.cmd.is_present() => log.command(&commands_in(&text)),
-            _ => log.command(&script(arguments.cmd.or(arguments.command))),
+        let mut steps = Vec::new();
+        for (number, inner) in calls.into_iter().enumerate() {
+            let call = id.and(number.to_le_bytes());
+            let (kind, attempt) = match inner {
+                Call::Command { command: Some(command), workdir } => (
+                    StepKind::Command(Some(Identity::of(&command))),
+                    log.command(&command, &workdir),
+                ),
+                // What a variable stands for is not known, and so neither is what it runs.
+                Call::Command { command: None, .. } => {
+                    (StepKind::Command(None), log.command("$command", ""))
+                }
+                Call::Poll { process } => {
+                    self.polls.insert(call, Identity::of(process));
+                    (StepKind::Poll, Attempt::of(Tool::Shell))
+                }
+                Call::Patch { files } => (StepKind::Patch, log.edit(&files)),
+                Call::Other { name } if tool(name) == Tool::Mcp => {
+                    (StepKind::Mcp, Attempt::of(Tool::Mcp))
+                }
+                Call::Other { name } => (StepKind::Other, Attempt::of(tool(name))),
+            };
+            log.call(call, identity.and(number.to_le_bytes()), attempt);
+            steps.push(Step { call, kind });
         }
+        for step in steps.iter().rev() {
+            self.waiting.push_front(*step);
+        }
+        self.waiting.truncate(MOST_WAITING_STEPS);
+        self.scripts
+            .insert(id, Script { steps, prints: source.contains("text("), texts: Vec::new() });
     }
 
     pub fn output(&mut self, log: &mut Log, item: &Payload) {
         let call = Identity::of(item.call_id.word());
+        if let Some(script) = self.scripts.remove(&call) {
+            self.script_output(log, script, item.output);
+            // If a `wait` brought it, that call has done its job.
+            return log.add_result(call, End::Succeeded, None);
+        }
         let Some(tool) = log.tool_of(call) else { return };
+        let header = item.output.start_of_text(HEADER_BYTES);
         if !matches!(tool, Tool::Shell | Tool::Edit) {
-            return log.result(call, Outcome::Passed, Default::default);
+            return log.add_result(call, cause::refusal(&header).unwrap_or(End::Succeeded), None);
         }
-        let text = item.output.text();
-        let code = exit_code(&text);
-        let first_line = text.lines().next().unwrap_or_default();
-        let outcome = match code {
-            Some(code) => exited_with(code),
-            None if first_line.to_ascii_lowercase().contains("rejected") => Outcome::Denied,
-            None if first_line.contains("failed") => Outcome::Failed,
-            None if first_line.starts_with("Success") => Outcome::Passed,
-            None => Outcome::Unknown,
-        };
-        let process =
-            header_field(&text, STILL_RUNNING).map(|process| Identity::of(process.trim()));
-        // What an unfinished command has printed so far is not its result.
-        let printed = || if process.is_some() { "" } else { &*text }.into();
-        if let Some(start) = self.polls.remove(&call) {
-            log.result(start, code.map_or(Outcome::Unknown, exited_with), printed);
-            return log.result(call, Outcome::Passed, printed);
+        if header.starts_with('{') {
+            let text = item.output.text();
+            let wrapped: CommandResult = json::parse(&text);
+            if let Some(code) = wrapped.metadata.and_then(|it| it.exit_code.integer()) {
+                return log.result(call, End::of_exit_code(code), || wrapped.output.text());
+            }
         }
-        if let Some(process) = process {
-            self.running.insert(process, call);
-        }
-        log.result(call, outcome, printed);
+        let process = header_field(&header, STILL_RUNNING);
+        let end = if process.is_some() { End::Running } else { end_in(&header) };
+        self.command_result(log, call, end, process.unwrap_or_default(), || {
+            after_header(item.output.text())
+        });
     }
 
-    /// The record of a finished command or patch, which stands alone if a script made the call.
-    pub fn end(&mut self, log: &mut Log, end: &Payload, turn: Identity) {
-        let id = end.call_id.or(end.id).word();
-        let call = Identity::of(id);
-        if log.tool_of(call).is_none() && !log.is_replaying {
-            if let Some(script) = self.script.take() {
-                log.retract(script);
+    /// The result of a command, or of a poll of one.
+    fn command_result<'t>(
+        &mut self,
+        log: &mut Log,
+        call: Identity,
+        end: End,
+        process: &str,
+        output: impl FnOnce() -> Cow<'t, str>,
+    ) {
+        if let Some(polled) = self.polls.remove(&call) {
+            if let Some(mut running) = self.running.remove(&polled) {
+                running.add(log, output);
+                match end {
+                    End::Succeeded | End::Failed => {
+                        log.add_result(running.call, end, Some(&running.output))
+                    }
+                    _ => drop(self.running.insert(polled, running)),
+                }
             }
-            let attempt = if end.command.is_present() {
-                log.command(&script(end.command))
-            } else {
-                log.edit(end.changes.parse::<BTreeMap<String, IgnoredAny>>().keys())
-            };
-            log.call(call, turn.and(id), attempt);
+            log.add_result(call, End::Succeeded, None);
+        } else if end == End::Running {
+            let mut running = Running { call, output: String::new() };
+            running.add(log, output);
+            self.running.insert(Identity::of(process.trim()), running);
+            log.add_result(call, end, None);
+        } else {
+            log.result(call, end, output);
         }
-        let outcome = match (end.status.word(), end.exit_code.integer()) {
-            ("declined", _) => Outcome::Denied,
-            (_, Some(code)) => exited_with(code),
-            _ if end.success.is_true() => Outcome::Passed,
-            ("completed", _) if !end.success.is_present() => Outcome::Passed,
-            (status, _) if status == "failed" || end.success.is_present() => Outcome::Failed,
-            _ => Outcome::Unknown,
+    }
+
+    fn script_output(&mut self, log: &mut Log, mut script: Script, output: Field) {
+        let mut texts =
+            if output.source().starts_with('[') { output.texts() } else { vec![output.text()] };
+        let header = texts.first().map(|text| text.lines().next().unwrap_or_default().to_owned());
+        let header = header.unwrap_or_default();
+        if let Some(first) = texts.first_mut() {
+            *first = after_header(std::mem::take(first));
+        }
+        script.texts.extend(texts.into_iter().map(Cow::into_owned));
+        if let Some(cell) = header.strip_prefix(SCRIPT_RUNNING) {
+            self.scripts.insert(Identity::of(cell.trim()), script);
+            return;
+        }
+
+        let printed = script.texts.join("\n");
+        let (printed, error) = match printed.split_once(SCRIPT_ERROR) {
+            Some((printed, error)) if header.starts_with("Script failed") => {
+                (printed, Some(error.trim()))
+            }
+            _ => (&*printed, None),
         };
-        log.result(call, outcome, || end.aggregated_output.text());
+        let mut results = script::printed_results(&script.texts);
+        let runs_command =
+            |step: &&Step| matches!(step.kind, StepKind::Command(_) | StepKind::Poll);
+        // Results can be paired with commands only if none was left out.
+        if error.is_none() && results.len() != script.steps.iter().filter(runs_command).count() {
+            results.clear();
+        }
+        let culprit = error.and_then(|error| self.culprit(&script.steps, results.len(), error));
+        let shows_output = script.prints && !header.starts_with("Script terminated");
+
+        let mut results = results.into_iter();
+        for (position, step) in script.steps.iter().enumerate() {
+            if let Some(culprit) = culprit.filter(|culprit| position >= *culprit) {
+                let broke = error.and_then(cause::refusal).unwrap_or(End::Broke);
+                log.add_result(
+                    step.call,
+                    if position == culprit { broke } else { End::Cancelled },
+                    error,
+                );
+                self.waiting.retain(|waiting| waiting.call != step.call);
+            } else if !runs_command(&step) {
+                log.add_result(step.call, End::Succeeded, None);
+            } else if let Some(Printed { end, process, output }) = results.next() {
+                self.command_result(log, step.call, end, &process, || output.into());
+            } else if self.polls.remove(&step.call).is_some() {
+                log.add_result(step.call, End::Succeeded, None);
+            } else {
+                log.add_result(step.call, End::Unstated, Some(printed).filter(|_| shows_output));
+            }
+        }
+    }
+
+    /// The position of the step that threw `error`: the first that is not known to have ended.
+    fn culprit(&self, steps: &[Step], printed_results: usize, error: &str) -> Option<usize> {
+        let is_of_patch = error.contains("patch");
+        let mut commands_seen = 0;
+        let mut open = Vec::new();
+        for (position, step) in steps.iter().enumerate() {
+            let runs_command = matches!(step.kind, StepKind::Command(_) | StepKind::Poll);
+            commands_seen += usize::from(runs_command);
+            let has_result = runs_command && commands_seen <= printed_results;
+            if !has_result && self.waiting.iter().any(|waiting| waiting.call == step.call) {
+                open.push(position);
+            }
+        }
+        // A patch that fails says so, and leaves no other record in some versions if it does not.
+        open.into_iter().find(|position| (steps[*position].kind == StepKind::Patch) == is_of_patch)
+    }
+
+    /// The record of a finished command, patch or MCP call. It has an id of its own if a script made the call.
+    pub fn end(&mut self, log: &mut Log, record: &Payload, turn: Identity) {
+        if log.is_replaying {
+            return;
+        }
+        let id = record.call_id.or(record.id).word();
+        let mut call = Identity::of(id);
+        if log.tool_of(call).is_none() {
+            let duration: Duration = record.duration.parse();
+            let millis = duration
+                .secs
+                .count()
+                .saturating_mul(1000)
+                .saturating_add(duration.nanos.count() / 1_000_000);
+            match self.take_waiting_step(log, record) {
+                Some(step) => call = step,
+                None => {
+                    let (now, attempt) = (log.now(), attempt_in(log, record));
+                    log.advance(Some(now.saturating_sub_unsigned(millis)));
+                    log.call(call, turn.and(id), attempt);
+                    log.advance(Some(now));
+                }
+            }
+            if record.duration.is_present() {
+                log.took(call, millis);
+            }
+        }
+        log.result(call, end_of_record(record), || {
+            record.aggregated_output.or(record.stderr).text()
+        });
+    }
+
+    /// The step of a script that `record` tells of. One whose command is only now known is taken back.
+    fn take_waiting_step(&mut self, log: &mut Log, record: &Payload) -> Option<Identity> {
+        let kind = match tool_of_record(record) {
+            Tool::Shell => {
+                let words: Vec<String> = record.command.parse();
+                StepKind::Command(words.last().map(Identity::of))
+            }
+            Tool::Edit => StepKind::Patch,
+            _ => StepKind::Mcp,
+        };
+        let mut take = |kind| {
+            let position = self.waiting.iter().position(|step| step.kind == kind)?;
+            self.waiting.remove(position).map(|step| step.call)
+        };
+        if let Some(call) = take(kind) {
+            return Some(call);
+        }
+        let StepKind::Command(_) = kind else { return None };
+        // A template or a loop gives commands other than those that the source spells out.
+        let is_in_open_script = |step: &Step| {
+            self.scripts.values().any(|script| script.steps.iter().any(|it| it.call == step.call))
+        };
+        let stands_for_it = |step: &Step| match step.kind {
+            StepKind::Command(command) => command.is_none() && is_in_open_script(step),
+            _ => false,
+        };
+        let position = self.waiting.iter().position(stands_for_it)?;
+        log.retract_call(self.waiting.remove(position)?.call);
+        None
     }
 }
 
-/// From the output's header, or from the JSON that older versions wrap it in.
-fn exit_code(output: &str) -> Option<i64> {
-    let in_header =
-        EXIT_CODE.iter().find_map(|label| header_field(output, label)?.trim().parse().ok());
-    in_header.or_else(|| json::parse::<Wrapped>(output).metadata?.exit_code.integer())
+impl Running {
+    fn add<'t>(&mut self, log: &Log, output: impl FnOnce() -> Cow<'t, str>) {
+        if log.needs_output(self.call) {
+            self.output += &output();
+            self.output = end_of(&self.output, KEPT_OUTPUT_BYTES).into();
+        }
+    }
+}
+
+fn tool_of_record(record: &Payload) -> Tool {
+    match record.kind.word() {
+        "exec_command_end" | "CommandExecution" => Tool::Shell,
+        "patch_apply_end" | "FileChange" => Tool::Edit,
+        _ => Tool::Mcp,
+    }
+}
+
+fn attempt_in(log: &mut Log, record: &Payload) -> Attempt {
+    match tool_of_record(record) {
+        Tool::Shell => {
+            let folder = record.cwd.text();
+            let folder = match folder.strip_prefix("file://") {
+                Some(encoded) => percent_decode_str(encoded).decode_utf8_lossy(),
+                None => Cow::Borrowed(&*folder),
+            };
+            log.command(&command_line(record.command), &folder)
+        }
+        Tool::Edit => {
+            let changes: BTreeMap<String, IgnoredAny> = record.changes.parse();
+            log.edit(&changes.into_keys().collect::<Vec<_>>())
+        }
+        tool => Attempt::of(tool),
+    }
+}
+
+fn end_of_record(record: &Payload) -> End {
+    let result: McpResult = record.result.parse();
+    let has_failed = record.status.word() == "failed"
+        || record.success.source() == "false"
+        || result.error.is_present()
+        || result.is_error.or(result.ok.parse::<McpResult>().is_error).is_true();
+    match record.exit_code.integer() {
+        _ if record.status.word() == "declined" => End::Refused(Cause::RefusedByPerson),
+        Some(code) => End::of_exit_code(code),
+        None if has_failed => End::Failed,
+        None if tool_of_record(record) == Tool::Shell && record.status.word() != "completed" => {
+            End::Unstated
+        }
+        None => End::Succeeded,
+    }
+}
+
+/// How a command or a patch ended, from the start of its output.
+fn end_in(header: &str) -> End {
+    let code = EXIT_CODE.iter().find_map(|label| header_field(header, label)?.trim().parse().ok());
+    let first_line = header.lines().next().unwrap_or_default();
+    match (code, cause::refusal(header)) {
+        (Some(code), _) => End::of_exit_code(code),
+        (None, Some(refusal)) => refusal,
+        _ if first_line.contains("failed") => End::Broke,
+        _ if first_line.starts_with("Success") => End::Succeeded,
+        _ => End::Unstated,
+    }
 }
 
 fn header_field<'a>(output: &'a str, label: &str) -> Option<&'a str> {
@@ -133,57 +417,36 @@ fn header_field<'a>(output: &'a str, label: &str) -> Option<&'a str> {
     header.find_map(|line| line.strip_prefix(label))
 }
 
+fn after_header(output: Cow<str>) -> Cow<str> {
+    match output.find("Output:\n").filter(|position| *position < HEADER_BYTES) {
+        Some(position) => output[position + "Output:\n".len()..].to_owned().into(),
+        None => output,
+    }
+}
+
 fn tool(name: &str) -> Tool {
     match name {
         "exec_command" | "shell_command" | "shell" | "local_shell_call" | "container.exec" => {
             Tool::Shell
         }
-        "exec" | "write_stdin" => Tool::Shell,
+        "exec" | "write_stdin" | "wait" => Tool::Shell,
         "apply_patch" => Tool::Edit,
         "read_file" | "view_image" => Tool::Read,
         "grep_files" | "list_dir" | "tool_search_call" => Tool::Search,
-        "web_search_call" | "web_search" => Tool::Web,
+        "web_search_call" | "web_search" | "web__run" => Tool::Web,
         "update_plan" | "request_user_input" => Tool::Plan,
         "send_input" | "send_message" | "followup_task" => Tool::Agent,
-        _ if name.starts_with("mcp__") => Tool::Mcp,
+        _ if name.starts_with("mcp__") || name.contains("_mcp_resource") => Tool::Mcp,
         _ if name.ends_with("_agent") => Tool::Agent,
         _ => Tool::Other,
     }
 }
 
-fn patch(log: &Log, patch: &str) -> Attempt {
-    let path = |line| PATCHED_FILE.iter().find_map(|label| str::strip_prefix(line, label));
-    log.edit(patch.lines().filter_map(path))
-}
-
-/// A command line, from a string or from a list of words.
-fn script(command: Field) -> String {
+/// From a string or from a list of words.
+fn command_line(command: Field) -> String {
     if !command.source().starts_with('[') {
         return command.text().into();
     }
     let words: Vec<String> = command.parse();
     shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
-}
-
-/// What a JavaScript `exec` script runs, as far as plain string literals tell.
-fn commands_in(source: &str) -> String {
-    let mut commands = String::new();
-    if source.contains("*** Begin Patch") {
-        commands += "apply_patch\n";
-    }
-    for command in source.split("cmd").skip(1).filter_map(string_value) {
-        commands += &command;
-        commands.push('\n');
-    }
-    // The script can succeed whatever its commands do, so a last one hides their status.
-    commands + "true"
-}
-
-/// The string literal that follows a key of a JavaScript object.
-fn string_value(after_key: &str) -> Option<String> {
-    let value = after_key.trim_start_matches('"').trim_start().strip_prefix(':')?.trim_start();
-    match value.chars().next()? {
-        quote @ ('\'' | '`') => Some(value[1..].split(quote).next()?.to_owned()),
-        _ => serde_json::Deserializer::from_str(value).into_iter().next()?.ok(),
-    }
 }

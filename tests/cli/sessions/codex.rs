@@ -57,7 +57,7 @@ fn a_long_check_ends_when_a_poll_sees_it_exit() {
 }
 
 #[test]
-fn a_script_counts_as_its_recorded_steps_or_else_as_itself() {
+fn a_script_counts_as_its_calls_with_or_without_records_of_them() {
     let repo = Repo::folder();
     let input = r#"text(await tools.exec_command({cmd: "npm test"}))"#;
     let script =
@@ -68,7 +68,7 @@ fn a_script_counts_as_its_recorded_steps_or_else_as_itself() {
         .item(json!({"type": "custom_tool_call_output", "call_id": "c1", "output": [{"text": "Script completed\n2 failed"}]}))
         .item(script("c2"))
         .event(step(json!({"type": "FileChange", "id": "s1", "status": "completed", "changes": {"a.js": {}}})))
-        .event(step(json!({"type": "CommandExecution", "id": "s2", "command": ["npm", "test"], "exit_code": 0})))
+        .event(step(json!({"type": "CommandExecution", "id": "s2", "command": ["sh", "-c", "npm test"], "exit_code": 0})))
         .save_codex(&repo);
     assert_has(
         &work(&repo),

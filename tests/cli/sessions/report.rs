@@ -19,9 +19,20 @@ fn busy() -> Repo {
     repo
 }
 
+/// They differ with the key.
+fn without_fingerprints(text: &str) -> String {
+    regex::Regex::new("[0-9a-f]{16}").unwrap().replace_all(text, "<-fingerprint-->").into()
+}
+
 #[test]
-fn the_page_says_how_the_agents_worked() {
-    insta::assert_snapshot!(busy().transcript(&["sessions", "bundle"]), @"
+fn the_page_says_how_changes_ended_and_what_to_change() {
+    insta::assert_snapshot!(without_fingerprints(&busy().transcript(&["sessions", "bundle"])), @"");
+}
+
+#[test]
+fn the_accounting_is_behind_a_flag() {
+    let page = without_fingerprints(&busy().transcript(&["sessions", "bundle", "--details"]));
+    insta::assert_snapshot!(page[page.find("Coverage").unwrap()..], @"
     $ pcl sessions bundle
     2 sessions, 4 Episodes: 2 changed code, 1 ended with a passing check
     window  2026-06-06T01:30:00Z to 2026-07-06T01:30:00Z

@@ -102,3 +102,42 @@ fn an_overnight_wait_for_one_call_counts_as_half_an_hour() {
     let waiting = Call { millis: 600 * MINUTE as u32, ..call(Tool::Shell, Passed) };
     assert_eq!(work(&[ask(1), Action::Call(waiting)]).active_seconds, 31 * 60);
 }
+
+#[test]
+fn prose_needs_no_check_and_outdates_none() {
+    let prose = Action::Step(Step::ProseEdit);
+    let only_prose = work(&[prose]);
+    assert_eq!((only_prose.edits, only_prose.changes), (1, Changes::ZERO));
+    assert_eq!(only_prose.breakdown.unwrap().prose_episodes, 1);
+    assert_eq!(work(&[edit(), test(Passed), prose]).changes.passed, 1);
+}
+
+#[test]
+fn a_change_followed_by_an_unclassified_command_is_not_called_unchecked() {
+    let command = Action::Step(Step::UnclassifiedCommand);
+    let after = work(&[command, edit(), command, command]);
+    assert_eq!(after.changes, Changes { episodes: 1, unknown: 1, ..Changes::ZERO });
+    assert_eq!(after.breakdown.unwrap().commands_after_unclassified_changes, 2);
+    assert_eq!(work(&[command, edit()]).changes.unchecked, 1);
+    assert_eq!(work(&[edit(), command, test(Passed)]).changes.passed, 1);
+}
+
+#[test]
+fn a_pass_in_one_package_does_not_clear_a_failure_in_another() {
+    let test_in =
+        |part, outcome| Action::Step(Step::Check(Check { kind: CheckKind::Test, outcome, part }));
+    let ends_failed = |failed_in, passed_in| {
+        work(&[edit(), test_in(failed_in, Failed), test_in(passed_in, Passed)]).changes.failed == 1
+    };
+    assert!(ends_failed(Some(1), Some(2)));
+    assert!(!ends_failed(Some(1), Some(1)));
+    assert!(!ends_failed(Some(1), None));
+    assert!(!ends_failed(None, Some(1)));
+}
+
+#[test]
+fn a_cancelled_call_is_no_failure_edit_or_check() {
+    let cancelled = Action::Call(call(Tool::Edit, Outcome::Cancelled));
+    let work = work(&[cancelled, test(Outcome::Cancelled)]);
+    assert_eq!((work.edits, work.checks, work.friction), (0, Checks::ZERO, Friction::ZERO));
+}

@@ -9,6 +9,7 @@ mod lanes;
 mod population;
 mod properties;
 mod reconcile;
+mod review;
 
 const MINUTE: i64 = 60_000;
 
@@ -42,7 +43,15 @@ fn ask_for(key: u64, intent: Intent) -> Action {
 }
 
 fn call(tool: Tool, outcome: Outcome) -> Call {
-    Call { tool, outcome, writes: tool == Tool::Edit, check: None, millis: 0 }
+    Call {
+        tool,
+        outcome,
+        writes: tool == Tool::Edit,
+        check: None,
+        millis: 0,
+        cause: None,
+        lookup: None,
+    }
 }
 
 fn read() -> Action {
@@ -54,7 +63,10 @@ fn edit() -> Action {
 }
 
 fn check(kind: CheckKind, outcome: Outcome) -> Action {
-    Action::Call(Call { check: Some(Check { kind, outcome }), ..call(Tool::Shell, outcome) })
+    Action::Call(Call {
+        check: Some(Check { kind, outcome, part: None }),
+        ..call(Tool::Shell, outcome)
+    })
 }
 
 fn test(outcome: Outcome) -> Action {
@@ -78,6 +90,7 @@ fn parts(streams: Vec<Vec<Event>>) -> AssembleRequest {
         lanes: Lanes::FactsAndLead,
         sessions: Component::cut(CutRequest { sessions }),
         population,
+        earlier: None,
         reading: Reading {
             files_found: 0,
             files_read: 0,

@@ -44,6 +44,7 @@ fn any_event() -> impl Generator<Value = Event> {
         3 => any_request(),
         4 => any_call(),
         1 => any_response(),
+        1 => select(&[Step::CodeEdit, Step::ProseEdit, Step::UnclassifiedCommand][..]).prop_map(Action::Step),
         2 => select(&[Action::Completion, Action::Interruption, Action::Compaction][..]),
     ];
     (time, action).prop_map(|(at, action)| Event { at, action })
@@ -59,14 +60,16 @@ fn any_call() -> impl Generator<Value = Action> {
     let outcome =
         select(&[Outcome::Passed, Outcome::Failed, Outcome::Denied, Outcome::Unknown][..]);
     let kind = select(&[CheckKind::Lint, CheckKind::Build, CheckKind::Types, CheckKind::Test][..]);
-    let check = (kind, outcome.clone()).prop_map(|(kind, outcome)| Check { kind, outcome });
+    let check = (kind, outcome.clone(), option::of(0..3u32))
+        .prop_map(|(kind, outcome, part)| Check { kind, outcome, part });
+    let cause = select(&[Cause::TextNotFound, Cause::RefusedByRule, Cause::RefusedByPerson][..]);
+    let lookup = select(&[Lookup::Search, Lookup::Read, Lookup::RepeatedRead][..]);
     let tool = select(&[Tool::Read, Tool::Edit, Tool::Shell][..]);
     let millis = prop_oneof![Just(0), 0..100_000u32, any::<u32>()];
-    (tool, outcome, any::<bool>(), option::of(check), millis).prop_map(
-        |(tool, outcome, writes, check, millis)| {
-            Action::Call(Call { tool, outcome, writes, check, millis })
-        },
-    )
+    (tool, outcome, any::<bool>(), option::of(check), millis, option::of(cause), option::of(lookup))
+        .prop_map(|(tool, outcome, writes, check, millis, cause, lookup)| {
+            Action::Call(Call { tool, outcome, writes, check, millis, cause, lookup })
+        })
 }
 
 fn any_response() -> impl Generator<Value = Action> {

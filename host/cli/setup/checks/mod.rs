@@ -4,12 +4,11 @@ use std::path::Path;
 
 use pcl_store::Store;
 
-mod build_files;
 mod edits;
 mod programs;
 
-use build_files::{Makefile, package_scripts, read};
 pub use programs::{is_on_path, missing_programs};
+use pcl_transcripts::build_files::{self, Makefile, package_scripts, read};
 
 /// A name under `commands:` in `pcl.yaml`, and its shell command.
 pub type Check = (&'static str, String);

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use pcl_base::files::{self, Limit};
-use pcl_transcripts::shell::{self, Joint};
 use serde::Deserialize;
+
+use crate::shell::{self, Joint};
 
 /// Scripts, targets and variables are followed this deep.
 const DEEPEST: usize = 16;
