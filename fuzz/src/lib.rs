@@ -30,6 +30,9 @@ impl Scratch {
             ("HOME", "home"),
             ("XDG_STATE_HOME", "home/state"),
             ("CLAUDE_CONFIG_DIR", "home/claude"),
+            ("GEMINI_CLI_HOME", "home"),
+            ("PI_CODING_AGENT_SESSION_DIR", "home/.pi/agent/sessions"),
+            ("COPILOT_HOME", "home/.copilot"),
             ("CODEX_HOME", "home/codex"),
         ] {
             // SAFETY: no other thread of ours has started.

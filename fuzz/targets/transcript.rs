@@ -6,9 +6,12 @@ use std::sync::LazyLock;
 
 use pcl_fuzz::Scratch;
 
-const PROVIDERS: [(&str, &str, &str); 2] = [
-    ("claude", "projects/p", include_str!("../seeds/claude.jsonl")),
-    ("codex", "sessions", include_str!("../seeds/codex.jsonl")),
+const PROVIDERS: [(&str, &str, &str); 5] = [
+    ("claude", "claude/projects/p", include_str!("../seeds/claude.jsonl")),
+    ("codex", "codex/sessions", include_str!("../seeds/codex.jsonl")),
+    ("gemini", ".gemini/tmp/p/chats", include_str!("../seeds/gemini.jsonl")),
+    ("pi", ".pi/agent/sessions/p", include_str!("../seeds/pi.jsonl")),
+    ("copilot", ".copilot/session-state", include_str!("../seeds/copilot.jsonl")),
 ];
 const FILES: [&str; 3] = ["a", "b", "agent-c"];
 
@@ -31,9 +34,10 @@ libfuzzer_sys::fuzz_target!(init: seed(), |bytes: &[u8]| {
     let (provider, folder, _) = PROVIDERS[usize::from(provider) % PROVIDERS.len()];
     let mut files = bytes.split(|byte| *byte == 0x0c);
     for name in FILES {
-        let path = format!("home/{provider}/{folder}/{name}.jsonl");
+        let path = format!("home/{folder}/{name}.jsonl");
         SCRATCH.write(&path, files.next().unwrap_or_default());
     }
+    SCRATCH.write("home/.gemini/tmp/p/.project_root", "/shop");
     let line = format!("sessions bundle --provider {provider} --workspace /shop --until 1h");
     assert_eq!(SCRATCH.line(&line).unwrap()["ok"], true);
 });

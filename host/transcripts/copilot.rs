@@ -69,7 +69,7 @@ pub struct Reader {
 
 impl reader::Reader for Reader {
     /// The system prompt is repeated at each request, and is most of a short session.
-    fn skim(&self, line: &[u8]) -> Needed {
+    fn skim(&self, _log: &Log, line: &[u8]) -> Needed {
         if line.starts_with(br#"{"type":"system.message","#) {
             Needed::Nothing
         } else {

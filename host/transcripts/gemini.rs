@@ -101,7 +101,7 @@ pub struct Reader {
 
 impl reader::Reader for Reader {
     /// An update may list the whole history again.
-    fn skim(&self, line: &[u8]) -> Needed {
+    fn skim(&self, _log: &Log, line: &[u8]) -> Needed {
         if line.starts_with(br#"{"$set":"#) { Needed::Nothing } else { Needed::Whole }
     }
 

@@ -82,7 +82,11 @@ pub fn is_source(file: &Path) -> bool {
 fn kind_of(file: &Path) -> Option<FileKind> {
     let name = file.file_name()?.to_string_lossy().to_ascii_lowercase();
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
-    if LITTER_EXTENSIONS.has(extension) || file.iter().any(|part| part == ".git") {
+    let is_local_setting = name == ".env" || extension == "local";
+    if is_local_setting
+        || LITTER_EXTENSIONS.has(extension)
+        || file.iter().any(|part| part == ".git")
+    {
         return None;
     }
     let is_for_the_build = extension == "txt" && BUILD_TEXTS.iter().any(|it| name.starts_with(it));

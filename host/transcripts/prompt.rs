@@ -5,9 +5,8 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::words::{Words, starts_with_any};
 
-/// How text starts that a client, or `pcl` itself, sends in the user's name.
+/// How text starts that a client sends in the user's name.
 const NOT_TYPED: &[&str] = &[
-    "[pcl] ",
     "Stop hook feedback:",
     "This session is being continued",
     "Caveat: The messages below",
@@ -37,7 +36,13 @@ pub fn typed_part(text: &str) -> Option<&str> {
     while let Some(after) = after_client_block(rest) {
         rest = after.trim_start();
     }
-    Some(rest).filter(|rest| !rest.is_empty() && !starts_with_any(rest, NOT_TYPED))
+    Some(rest)
+        .filter(|rest| !rest.is_empty() && !is_from_pcl(rest) && !starts_with_any(rest, NOT_TYPED))
+}
+
+/// Whether it is a prompt of `pcl run`, or what a hook sent back. OpenCode may put it in quotes.
+pub fn is_from_pcl(text: &str) -> bool {
+    text.trim_start_matches([' ', '\n', '"']).starts_with("[pcl] ")
 }
 
 fn after_client_block(text: &str) -> Option<&str> {

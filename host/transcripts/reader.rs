@@ -15,7 +15,7 @@ use crate::{
 pub trait Reader {
     /// How much of a line is needed, as far as a glance at its bytes tells. Most of a transcript is
     /// text that holds no event, and parsing is what a run spends its time on.
-    fn skim(&self, _line: &[u8]) -> Needed {
+    fn skim(&self, _log: &Log, _line: &[u8]) -> Needed {
         Needed::Whole
     }
 
@@ -26,10 +26,10 @@ pub trait Reader {
 
 pub enum Needed {
     Nothing,
-    /// The first bytes, which end between two fields with this many objects open.
+    /// The first bytes, and what makes whole JSON of them.
     Start {
         length: usize,
-        open_objects: usize,
+        closing: &'static str,
     },
     Whole,
 }
@@ -37,11 +37,8 @@ pub enum Needed {
 impl Needed {
     /// The start of `line`, as JSON of its own.
     pub fn shortened(&self, line: &[u8]) -> Option<Vec<u8>> {
-        let Self::Start { length, open_objects } = *self else { return None };
-        let mut start = Vec::with_capacity(length + open_objects);
-        start.extend_from_slice(&line[..length]);
-        start.resize(length + open_objects, b'}');
-        Some(start)
+        let Self::Start { length, closing } = *self else { return None };
+        Some([&line[..length], closing.as_bytes()].concat())
     }
 }
 
@@ -77,7 +74,7 @@ impl Transcript {
         let faults = lines::each(self.open(0)?, lines::LARGE_CHUNK, |line, number| {
             log.line = number;
             // A line that is cut short is parsed whatever it holds, so that it is counted.
-            let needed = if line.ends_with(b"}") { reader.skim(line) } else { Needed::Whole };
+            let needed = if line.ends_with(b"}") { reader.skim(log, line) } else { Needed::Whole };
             let mut read = |line: &[u8]| {
                 let text = lines::text(line, &mut log.reading.lone_surrogates);
                 reader.read_line(log, &text)

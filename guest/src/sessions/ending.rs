@@ -23,6 +23,8 @@ pub enum Ending {
 #[derive(Default)]
 pub struct Change {
     has_edit: bool,
+    /// Whether checks will run after the agent stops, where no transcript shows them.
+    is_supervised: bool,
     /// By kind of check.
     kinds: [Results; 4],
     unclassified_commands: u32,
@@ -72,6 +74,10 @@ impl Change {
         }
     }
 
+    pub fn supervise(&mut self) {
+        self.is_supervised = true;
+    }
+
     pub fn unclassified_command(&mut self) {
         self.unclassified_commands += 1;
     }
@@ -104,7 +110,7 @@ impl Change {
             Ending::Failed { tests: self.kinds[CheckKind::Test as usize].has(Outcome::Failed) }
         } else if any(Outcome::Passed) {
             Ending::Passed
-        } else if any(Outcome::Unknown) {
+        } else if any(Outcome::Unknown) || self.is_supervised {
             Ending::NoResult
         } else if self.unclassified_commands > 0 {
             Ending::Unclassified { commands: self.unclassified_commands }

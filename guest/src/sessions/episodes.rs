@@ -108,6 +108,7 @@ impl OpenEpisode {
                 self.add_call(call);
             }
             Action::Step(step) => self.add_step(*step),
+            Action::SupervisedStart => self.change.supervise(),
             Action::Response(response) => self.work.tokens.add(&tokens(response)),
             Action::Completion => self.work.completions += 1,
             Action::Interruption => self.work.friction.interruptions += 1,

@@ -45,16 +45,22 @@ impl Review {
         let inventory = pcl_transcripts::discover(&self.providers, &self.workspace, opencode::open);
         let setting = Setting { key: &key, window: self.window, workspace: &self.workspace };
         let now = self.is_open_ended.then(|| self.window.until.as_millisecond());
-        let (population, sessions, reading) = cut_window(guest, &inventory, setting, &scope, now)?;
+        let activity = inventory.activity(self.window);
+        let (population, sessions, reading) =
+            cut_window(guest, &inventory, activity, setting, &scope, now)?;
 
         let mut earlier = None;
         if self.looks_back
             && !sessions.is_empty()
             && let Some(window) = self.window.before()
         {
-            let (_, sessions, _) =
-                cut_window(guest, &inventory, Setting { window, ..setting }, &scope, None)?;
-            earlier = Some(sessions);
+            let activity = inventory.activity(window);
+            if activity.iter().any(|file| file.last.is_some()) {
+                let setting = Setting { window, ..setting };
+                let (_, sessions, _) =
+                    cut_window(guest, &inventory, activity, setting, &scope, None)?;
+                earlier = Some(sessions);
+            }
         }
         guest.call(&AssembleRequest {
             scope,
@@ -92,12 +98,13 @@ impl Review {
 fn cut_window(
     guest: &Guest,
     inventory: &Inventory,
+    activity: Vec<Activity>,
     setting: Setting,
     scope: &Scope,
     now: Option<i64>,
 ) -> Result<(Population, Vec<SessionEpisodes>, Reading)> {
     let (mut files, mut sources) = (Vec::new(), Vec::new());
-    for Activity { transcript, last, parent } in inventory.activity(setting.window) {
+    for Activity { transcript, last, parent } in activity {
         let file = &inventory.transcripts[transcript];
         files.push(file);
         sources.push(Source {

@@ -20,13 +20,11 @@ use prompts::Prompts;
 use records::{Attachment, Message, Opening, Origin, Progress, Record, Usage, Worktree};
 use tools::Tools;
 
-/// Record types that hold no activity of their own.
+/// Record types that hold no activity of their own, and may name no session.
 static BOOKKEEPING: Names = Names::new(
     "summary file-history-snapshot file-history-delta attribution-snapshot content-replacement \
-     last-prompt ai-title custom-title agent-name agent-color agent-setting permission-mode mode \
-     tag pr-link frame-link atis-latch bridge-session cost-state relocated isolation-latch \
-     task-summary speculation-accept fork-context-ref marble-origami-commit marble-origami-snapshot \
-     marble-origami-reset workspace-directories active-leaf runtime-config",
+     last-prompt ai-title custom-title agent-name permission-mode mode tag pr-link cost-state \
+     speculation-accept fork-context-ref workspace-directories active-leaf runtime-config",
 );
 
 pub fn read_head(line: &[u8], head: &mut Head) {
@@ -54,7 +52,7 @@ pub struct Reader {
 }
 
 impl reader::Reader for Reader {
-    fn skim(&self, line: &[u8]) -> Needed {
+    fn skim(&self, _log: &Log, line: &[u8]) -> Needed {
         skim::needed(line, self.has_sub_agent_files)
     }
 
@@ -130,6 +128,8 @@ impl Reader {
                 }
             }
             (kind, _) if BOOKKEEPING.has(kind) => {}
+            // Each release adds settings of a session. Only what is part of the conversation has a `uuid`.
+            _ if record.session_id.is_present() && !record.uuid.is_present() => {}
             _ => return Err(Unusable::Unknown),
         }
         Ok(())

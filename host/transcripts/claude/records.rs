@@ -10,6 +10,7 @@ shapes! {
     pub Opening { timestamp, ts, cwd, session_id as "sessionId", is_sidechain as "isSidechain" }
     pub Record {
         kind as "type", subtype, uuid, timestamp, cwd, origin, attachment, operation, content,
+        session_id as "sessionId",
         is_sidechain as "isSidechain", is_meta as "isMeta", is_compact_summary as "isCompactSummary",
         prompt_source as "promptSource", details as "toolUseResult", worktree as "worktreeSession",
         message: Option<Message<'a>>,

@@ -14,6 +14,10 @@ const HEADER_BYTES: usize = 1024;
 /// Enough for a time and the id beside it.
 const STAMP_BYTES: usize = 200;
 
+/// How the longest of the records start that hold no event.
+const UNUSED_RECORDS: [&str; 3] =
+    [r#"{"type":"file-history-"#, r#"{"type":"api-request"#, r#"{"type":"call-started""#];
+
 struct Markers {
     progress: Finder<'static>,
     next_record: Finder<'static>,
@@ -35,10 +39,10 @@ static MARKERS: LazyLock<Markers> = LazyLock::new(|| Markers {
 });
 
 pub fn needed(line: &[u8], has_sub_agent_files: bool) -> Needed {
-    if line.starts_with(br#"{"type":"file-history-snapshot""#) {
+    if UNUSED_RECORDS.iter().any(|opening| line.starts_with(opening.as_bytes())) {
         return unless_torn(line, Needed::Nothing);
     }
-    let Some(data) = progress_data(line) else { return without_details(line, 1) };
+    let Some(data) = progress_data(line) else { return without_details(line, "}") };
     if has_sub_agent_files
         || (data.starts_with(br#""type":""#) && !data.starts_with(br#""type":"agent"#))
     {
@@ -49,8 +53,8 @@ pub fn needed(line: &[u8], has_sub_agent_files: bool) -> Needed {
     }
     // After a sub-agent's record comes all that it has said so far.
     let Some(length) = MARKERS.history.find(line) else { return Needed::Whole };
-    match without_details(&line[..length], 3) {
-        Needed::Whole => Needed::Start { length, open_objects: 2 },
+    match without_details(&line[..length], "}}}") {
+        Needed::Whole => Needed::Start { length, closing: "}}" },
         shorter => shorter,
     }
 }
@@ -65,7 +69,7 @@ fn progress_data(line: &[u8]) -> Option<&[u8]> {
 }
 
 /// A result's details repeat its output or a whole file. They matter only for background commands.
-fn without_details(line: &[u8], open_objects: usize) -> Needed {
+fn without_details(line: &[u8], closing: &'static str) -> Needed {
     let Some(length) = MARKERS.details.find(line) else { return Needed::Whole };
     let (kept, details) = line.split_at(length);
     let has_time = MARKERS.timestamp.find(&kept[length.saturating_sub(STAMP_BYTES)..]).is_some();
@@ -74,7 +78,7 @@ fn without_details(line: &[u8], open_objects: usize) -> Needed {
         || MARKERS.background.find(details).is_some()
         || MARKERS.exit_code.find(details).is_some();
     if has_time && !may_matter {
-        unless_torn(details, Needed::Start { length, open_objects })
+        unless_torn(details, Needed::Start { length, closing })
     } else {
         Needed::Whole
     }

@@ -28,7 +28,7 @@ static BOOKKEEPING: Names = Names::new(
     "session_meta world_state token_usage_record inter_agent_communication \
      inter_agent_communication_metadata security_risk_score dynamic_tools_updated id_allocation \
      realtime_item reasoning ghost_snapshot compaction compaction_trigger context_compaction \
-     configuration_update context_compacted entered_review_mode exited_review_mode error warning \
+     additional_tools configuration_update context_compacted entered_review_mode exited_review_mode error warning \
      stream_error turn_diff plan_update undo_completed shutdown_complete",
 );
 /// Openings of the event types that only show again what another record holds.
@@ -104,8 +104,8 @@ pub struct Reader<'l> {
 }
 
 impl reader::Reader for Reader<'_> {
-    fn skim(&self, line: &[u8]) -> Needed {
-        skim::needed(line, self.has_user_messages)
+    fn skim(&self, log: &Log, line: &[u8]) -> Needed {
+        skim::needed(line, self.has_user_messages, &|call| self.tools.needs_output(log, call))
     }
 
     fn read_line(&mut self, log: &mut Log, line: &str) -> Result<(), Unusable> {
@@ -300,7 +300,8 @@ impl Usage<'_> {
 }
 
 fn is_injected(text: &str) -> bool {
-    starts_with_any(text.trim_start(), INJECTED) || prompt::typed_part(text).is_none()
+    let is_prompt = prompt::typed_part(text).is_some() || prompt::is_from_pcl(text);
+    !is_prompt || starts_with_any(text.trim_start(), INJECTED)
 }
 
 /// The ids of a file's turns. A fork may copy them under new times, so only ids can tell.

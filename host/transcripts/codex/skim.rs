@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
+use crate::log::Identity;
 use crate::reader::{Needed, find_early};
 
 /// The time, the ordinal and the type come within this many bytes.
@@ -16,7 +17,8 @@ const ROLE_BYTES: usize = 160;
 /// The short fields of a header, a context or a count of tokens come within this many.
 const SHORT_FIELDS_BYTES: usize = 8 << 10;
 const UNUSED_RECORDS: &[&str] = &["session_meta\"", "world_state\"", "token_usage_record\""];
-const UNUSED_PAYLOADS: &[&str] = &["reasoning\"", "agent_reasoning\"", "agent_message\""];
+const UNUSED_PAYLOADS: &[&str] =
+    &["reasoning\"", "agent_reasoning\"", "agent_message\"", "additional_tools\""];
 const UNUSED_ROLES: &[&str] = &["assistant\"", "developer\""];
 /// The longest of the texts that Codex sends in the user's name. The message holds nothing typed.
 const INSTRUCTIONS: &str =
@@ -32,6 +34,8 @@ struct Markers {
     base_instructions: Finder<'static>,
     collaboration_mode: Finder<'static>,
     rate_limits: Finder<'static>,
+    call_id: Finder<'static>,
+    success: Finder<'static>,
 }
 
 static MARKERS: LazyLock<Markers> = LazyLock::new(|| Markers {
@@ -44,17 +48,26 @@ static MARKERS: LazyLock<Markers> = LazyLock::new(|| Markers {
     base_instructions: Finder::new(r#","base_instructions":"#),
     collaboration_mode: Finder::new(r#","collaboration_mode":"#),
     rate_limits: Finder::new(r#","rate_limits":"#),
+    call_id: Finder::new(r#""call_id":""#),
+    success: Finder::new(r" 0\n"),
 });
 
 /// `has_user_messages` says that requests are known from better records than the model's input.
-pub fn needed(line: &[u8], has_user_messages: bool) -> Needed {
+pub fn needed(
+    line: &[u8],
+    has_user_messages: bool,
+    needs_output: &dyn Fn(Identity) -> bool,
+) -> Needed {
     let Some(record) = after_record_type(line) else { return Needed::Whole };
     let needed = if starts_with_any(record, UNUSED_RECORDS) {
         Needed::Nothing
     } else if record.starts_with(b"turn_context\"") {
         before(line, &MARKERS.collaboration_mode, &[&MARKERS.folder, &MARKERS.model])
     } else if let Some(payload) = after_payload_type(record) {
-        of_payload(line, payload, has_user_messages)
+        match payload.strip_prefix(br#"function_call_output","#) {
+            Some(fields) => header_of_output(line, fields, needs_output).unwrap_or(Needed::Whole),
+            None => of_payload(line, payload, has_user_messages),
+        }
     } else {
         Needed::Whole
     };
@@ -92,11 +105,31 @@ fn of_payload(line: &[u8], payload: &[u8], has_user_messages: bool) -> Needed {
     Needed::Whole
 }
 
+/// Of most commands that succeed, it is only wanted that they did.
+fn header_of_output(
+    line: &[u8],
+    fields: &[u8],
+    needs_output: &dyn Fn(Identity) -> bool,
+) -> Option<Needed> {
+    let start =
+        find_early(fields, HEADER_BYTES, &MARKERS.call_id)? + MARKERS.call_id.needle().len();
+    let (id, rest) = fields[start..].split_at(memchr::memchr(b'"', &fields[start..])?);
+    let output = rest.strip_prefix(br#"","output":""#)?;
+    let end = find_early(output, HEADER_BYTES, &MARKERS.success)? + " 0".len();
+    let header = &output[..end];
+    let has_succeeded =
+        header.ends_with(br"\nProcess exited with code 0") || header == b"Exit code: 0";
+    if !has_succeeded || needs_output(Identity::of(id)) {
+        return None;
+    }
+    Some(Needed::Start { length: line.len() - output.len() + end, closing: "\"}}" })
+}
+
 /// The line up to a field of its payload, if all of `wanted` come before that.
 fn before(line: &[u8], field: &Finder, wanted: &[&Finder]) -> Needed {
     match find_early(line, SHORT_FIELDS_BYTES, field) {
         Some(length) if wanted.iter().all(|it| it.find(&line[..length]).is_some()) => {
-            Needed::Start { length, open_objects: 2 }
+            Needed::Start { length, closing: "}}" }
         }
         _ => Needed::Whole,
     }

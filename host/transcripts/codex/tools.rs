@@ -157,6 +157,11 @@ impl Tools {
             .insert(id, Script { steps, prints: source.contains("text("), texts: Vec::new() });
     }
 
+    /// Whether more than the header of a call's output is wanted, if it succeeded.
+    pub fn needs_output(&self, log: &Log, call: Identity) -> bool {
+        log.needs_output(call) || self.polls.contains_key(&call) || self.scripts.contains_key(&call)
+    }
+
     pub fn output(&mut self, log: &mut Log, item: &Payload) {
         let call = Identity::of(item.call_id.word());
         if let Some(script) = self.scripts.remove(&call) {
@@ -333,16 +338,8 @@ impl Tools {
             return Some(call);
         }
         let StepKind::Command(_) = kind else { return None };
-        // A template or a loop gives commands other than those that the source spells out.
-        let is_in_open_script = |step: &Step| {
-            self.scripts.values().any(|script| script.steps.iter().any(|it| it.call == step.call))
-        };
-        let stands_for_it = |step: &Step| match step.kind {
-            StepKind::Command(command) => command.is_none() && is_in_open_script(step),
-            _ => false,
-        };
-        let position = self.waiting.iter().position(stands_for_it)?;
-        log.retract_call(self.waiting.remove(position)?.call);
+        // A template or a loop gives commands that the source does not spell out.
+        log.retract_call(take(StepKind::Command(None))?);
         None
     }
 }

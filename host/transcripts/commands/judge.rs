@@ -14,8 +14,8 @@ use super::{Command, Part, PlannedCheck, Role};
 use crate::cause;
 use crate::places::FileKind;
 
-/// The output is searched for at most this many `echo`s of one command.
-const MOST_ECHOES: usize = 64;
+/// Each check and each `echo` is looked for in the output, so that is done only for this many.
+const MOST_SEARCHES: usize = 64;
 
 /// Something that a command did.
 #[derive(Debug, PartialEq)]
@@ -63,7 +63,8 @@ impl<'c, 'o> Judge<'c, 'o> {
                 _ => {}
             }
         }
-        let can_follow_echoes = echoes <= MOST_ECHOES;
+        let can_follow_echoes = echoes <= MOST_SEARCHES;
+        let output = output.filter(|_| checks.len() <= MOST_SEARCHES);
         Self { parts, output, printed: OnceCell::new(), checks, can_follow_echoes }
     }
 

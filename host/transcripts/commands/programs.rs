@@ -67,7 +67,8 @@ static EVERYDAY_PROGRAMS: Names = Names::new(
      mktemp basename dirname realpath readlink xxd od hexdump strings base64 sha256sum shasum md5 \
      ps pgrep pkill kill killall lsof top uname whoami hostname id printenv open code curl wget \
      ping dig ssh scp rsync pip pip3 brew apt apt-get gem nvm corepack docker docker-compose \
-     podman kubectl psql mysql sqlite3 redis-cli perl patch apply_patch seq trap local break",
+     podman kubectl psql mysql sqlite3 redis-cli perl patch apply_patch seq trap local break \
+     mount umount diskutil xattr launchctl systemctl journalctl osascript ngrok json.tool http.server",
 );
 /// With one of these, even a test runner checks nothing.
 static NOT_CHECKING: Names = Names::new(
@@ -125,6 +126,8 @@ fn classify_program(program: &str, arguments: &[&str]) -> Class {
         ("sh" | "bash" | "zsh" | "php", _) if has("-n -l") => Class::Check(Build),
         ("cmake", _) => check_if(has("--build"), Build),
         ("cargo" | "deno" | "astro", ["check", ..]) => Class::Check(Types),
+        ("go", ["test", ..]) if has("-c") => Class::Check(Build),
+        ("cargo", ["test", ..]) if has("--no-run") => Class::Check(Build),
         ("go", ["install", ..]) => check_if(!arguments.iter().any(|it| it.contains('@')), Build),
         ("cypress", ["run", ..]) => Class::Check(Test),
         ("deno", ["task", name, ..]) => task(name),
@@ -166,7 +169,7 @@ fn package_script(manager: &str, arguments: &[&str]) -> Class {
     };
     let Some((name, rest)) = script.split_first() else { return Class::NoCheck };
     // Most managers run an installed program where there is no script of its name.
-    let is_manager = matches!(*name, "npm" | "pnpm" | "yarn" | "bun");
+    let is_manager = matches!(program_name(name), "npm" | "pnpm" | "yarn" | "bun");
     match task(name) {
         Class::UnknownTask if !is_manager => match classify_program(program_name(name), rest) {
             Class::UnknownProgram => Class::UnknownTask,

@@ -80,6 +80,7 @@ pub struct Log<'a> {
     /// The folder that relative paths start from.
     folder: PathBuf,
     now: i64,
+    has_request: bool,
     /// A place with no event is `None`, so that later places still hold.
     entries: Vec<(Identity, Option<Event>)>,
     calls: FxHashMap<Identity, OpenCall>,
@@ -102,6 +103,7 @@ impl<'a> Log<'a> {
             setting,
             folder,
             now: head.started.unwrap_or_default(),
+            has_request: false,
             entries: Vec::new(),
             calls: FxHashMap::default(),
             responses: FxHashMap::default(),
@@ -172,7 +174,12 @@ impl<'a> Log<'a> {
 
     /// Adds a request, unless a program wrote all of `text`.
     pub(crate) fn request(&mut self, id: Identity, text: &str, mid_turn: bool) -> Option<Place> {
+        // Hooks answer a conversation that a person began, and only `pcl run` begins one.
+        if !self.has_request && prompt::is_from_pcl(text) {
+            self.push(id, Action::SupervisedStart);
+        }
         let opening = prompt::opening(prompt::typed_part(text)?);
+        self.has_request = true;
         let (key, intent) = (self.setting.key.request(&opening), prompt::intent(&opening));
         self.push(id, Action::Request(Request { key, intent, mid_turn }))
     }

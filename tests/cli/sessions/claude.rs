@@ -152,3 +152,160 @@ fn sub_agents_in_any_layout_work_within_their_parents_episode() {
     );
     assert_eq!(bundle(&repo, &["--exclude-session-id", "main"])["reading"]["files_read"], 0);
 }
+
+#[test]
+fn a_message_that_only_the_queue_records_is_a_request_and_counts_once() {
+    let repo = Repo::folder();
+    let queue = |operation, text| json!({"type": "queue-operation", "operation": operation, "content": text});
+    let delivered =
+        json!({"type": "attachment", "attachment": {"type": "queued_command", "prompt": "Both"}});
+    Script::new(&repo, "a")
+        .ask("Fix it")
+        .edit()
+        .record(queue("enqueue", "Only here"))
+        .record(queue("enqueue", "Both"))
+        .record(queue("remove", ""))
+        .record(queue("remove", ""))
+        .record(delivered)
+        .record(queue("enqueue", "Taken back"))
+        .record(queue("popAll", ""))
+        .record(queue("enqueue", "<task-notification>over</task-notification>"))
+        .record(queue("remove", ""))
+        .save_claude(&repo);
+    assert_has(&work(&repo), json!({"requests": 3, "episodes": 1}));
+}
+
+#[test]
+fn what_pcl_and_the_client_send_is_no_request_and_pcl_run_checks_for_itself() {
+    let repo = Repo::folder();
+    let ci_event = "<ci-monitor-event>One job failed.</ci-monitor-event>";
+    Script::new(&repo, "a")
+        .ask("Fix it")
+        .ask(ci_event)
+        .ask("[pcl] Prove it")
+        .edit()
+        .save_claude(&repo);
+    Script::new(&repo, "b").ask("[pcl] Do task T-0001").edit().save_claude(&repo);
+    assert_has(&work(&repo), json!({"requests": 1, "changes": {"unchecked": 1, "unknown": 1}}));
+}
+
+#[test]
+fn settings_of_a_session_are_not_unknown_records() {
+    let repo = Repo::folder();
+    let setting = |kind| json!({"type": kind, "sessionId": "a"});
+    let script = Script::new(&repo, "a").ask("Hi").record(setting("atis-latch"));
+    script
+        .record(setting("one-more"))
+        .record(json!({"type": "file-history-delta"}))
+        .save_claude(&repo);
+    assert_eq!(bundle(&repo, &[])["reading"]["unknown_records"], 0);
+}
+
+#[test]
+fn an_advisors_tokens_count_under_its_own_model() {
+    let repo = Repo::folder();
+    let advisor =
+        json!({"type": "advisor_message", "model": "claude-fable-5", "input_tokens": 900});
+    let usage = json!({"input_tokens": 10, "iterations": [{"type": "message", "input_tokens": 10}, advisor]});
+    Script::new(&repo, "a").message("assistant", json!({"usage": usage})).save_claude(&repo);
+    let facts = &bundle(&repo, &[])["facts"];
+    assert_eq!(facts["work"]["tokens"]["input"], 910);
+    assert_eq!(facts["tokens"][1]["model"]["family"], "claude-fable");
+}
+
+#[test]
+fn a_sub_agent_counts_once_from_its_own_file_or_else_from_progress_records() {
+    let repo = Repo::folder();
+    let mut agent = Script::new(&repo, "a/subagents/agent-1").edit().answer("m", 9);
+    let mut main = Script::new(&repo, "a").ask("Delegate");
+    for record in &mut agent.records {
+        record["sessionId"] = json!("a");
+        main = main.record(json!({"type": "progress", "data": {"message": record}}));
+    }
+    main.save_claude(&repo);
+    let expected = json!({"edits": 1, "completions": 0, "tokens": {"output": 9}});
+    assert_has(&work(&repo), expected.clone());
+    agent.save_claude(&repo);
+    assert_has(&work(&repo), expected);
+}
+
+#[test]
+fn a_piped_background_check_is_judged_by_the_file_that_the_agent_reads() {
+    let repo = Repo::folder();
+    let news =
+        "<task-notification><task-id>b1</task-id><status>completed</status></task-notification>";
+    Script::new(&repo, "a")
+        .run("pytest | tail", false)
+        .with(json!({"toolUseResult": {"backgroundTaskId": "b1"}}))
+        .ask(news)
+        .tool("Read", json!({"file_path": "/tmp/tasks/b1.output"}), false, "  1\t2 failed in 0.1s")
+        .save_claude(&repo);
+    assert_has(&work(&repo), json!({"checks": {"runs": 1, "failed": 1}}));
+}
+
+#[test]
+fn calls_that_did_not_succeed_are_counted_by_cause() {
+    let repo = Repo::folder();
+    let mut script = Script::new(&repo, "a").ask("Fix it");
+    let errors = [
+        ("Edit", "<tool_use_error>File has not been read yet."),
+        ("Edit", "<tool_use_error>String to replace not found in file.\nString: no such file"),
+        ("Edit", "Found 2 matches of the string to replace"),
+        ("Read", "File does not exist."),
+        ("Bash", "Exit code 127\npytest: command not found"),
+        ("Bash", "Permission to use Bash has been denied."),
+        ("Bash", "The user doesn't want to proceed."),
+        ("ExitPlanMode", "The user doesn't want to proceed."),
+        ("Bash", "<tool_use_error>Sibling tool call errored</tool_use_error>"),
+    ];
+    for (tool, said) in errors {
+        script = script.tool(tool, json!({"command": "pytest", "file_path": "a.py"}), true, said);
+    }
+    script.save_claude(&repo);
+    let once = json!({"count": 1});
+    let breakdown = json!({
+        "edit_before_read": once, "text_not_found": once, "text_not_unique": once, "missing_file": once,
+        "missing_program": once, "refused_by_rule": once, "refused_by_person": once, "plans_declined": 1,
+    });
+    let friction = json!({"failed_calls": 5, "denials": 3});
+    assert_has(
+        &work(&repo),
+        json!({"checks": {"runs": 0}, "friction": friction, "breakdown": breakdown}),
+    );
+}
+
+#[test]
+fn a_read_is_repeated_only_if_nothing_could_have_changed_the_file() {
+    let repo = Repo::folder();
+    let read = |script: Script, offset: u32| {
+        script.tool("Read", json!({"file_path": "src/calc.py", "offset": offset}), false, "")
+    };
+    let script = read(read(read(Script::new(&repo, "a"), 1), 50), 1);
+    let script = read(read(script.edit(), 1).run("ruff format", false), 1);
+    script.run("cat a.py", false).run("cat a.py", false).save_claude(&repo);
+    assert_has(&work(&repo)["breakdown"], json!({"reads": 7, "repeated_reads": {"count": 2}}));
+}
+
+#[test]
+fn every_part_of_a_command_counts_in_its_order_and_its_folder() {
+    let repo = Repo::folder();
+    let ending = |commands: &[(&str, bool)]| {
+        let mut script = Script::new(&repo, "a").edit();
+        for (command, fails) in commands {
+            script = script.run(command, *fails);
+        }
+        script.save_claude(&repo);
+        let changes = work(&repo)["changes"].take();
+        ["passed", "failed", "unknown", "unchecked"]
+            .into_iter()
+            .find(|name| changes[name] == 1)
+            .unwrap()
+    };
+    assert_eq!(ending(&[("pytest && sed -i s/a/b/ a.py", false)]), "unchecked");
+    assert_eq!(ending(&[("pytest && echo done >> NOTES.md", false)]), "passed");
+    assert_eq!(ending(&[("cd /srv/other && pytest", false)]), "unchecked");
+    assert_eq!(ending(&[("cd api && pytest", true), ("npm -w web test", false)]), "failed");
+    assert_eq!(ending(&[("./try-it", false)]), "unknown");
+    repo.write("pcl.yaml", "commands:\n  test: ./try-it\n");
+    assert_eq!(ending(&[("./try-it", false)]), "passed");
+}

@@ -1,4 +1,4 @@
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::transcripts::*;
 use crate::support::Repo;
@@ -171,4 +171,127 @@ fn archives_and_compressed_rollouts_are_read_and_the_plain_form_wins() {
         packed(thread(&repo, "c").turn("C").patch()),
     );
     assert_has(&work(&repo), json!({"requests": 3, "edits": 0}));
+}
+
+/// An `exec` script, the records of its calls, and what it printed.
+fn exec(script: Script, source: &str, items: &[Value], printed: &[&str]) -> Script {
+    let id = script.fresh_id();
+    let mut script = script
+        .item(json!({"type": "custom_tool_call", "name": "exec", "call_id": id, "input": source}));
+    for item in items {
+        script = script.event(json!({"type": "item_completed", "item": item}));
+    }
+    let output: Vec<_> = printed.iter().map(|text| json!({"text": text})).collect();
+    script.item(json!({"type": "custom_tool_call_output", "call_id": id, "output": output}))
+}
+
+const COMPLETED: &str = "Script completed\nWall time 0.1 seconds\nOutput:\n";
+const FAILED: &str = "Script failed\nWall time 0.1 seconds\nOutput:\n";
+
+fn ran_tests(id: &str, exit_code: u8) -> Value {
+    let command = ["bash", "-lc", "go test"];
+    json!({"type": "CommandExecution", "id": id, "command": command, "exit_code": exit_code, "duration": {"secs": 90}})
+}
+
+#[test]
+fn a_script_that_patches_and_then_tests_is_both_whichever_records_follow() {
+    let source = r#"const patch = "*** Begin Patch\n*** Update File: a.go\n*** End Patch";
+        await tools.apply_patch(patch); text(await tools.exec_command({cmd: "go test"}));"#;
+    let patched =
+        json!({"type": "FileChange", "id": "p", "status": "completed", "changes": {"a.go": {}}});
+    for items in
+        [vec![], vec![patched.clone()], vec![ran_tests("t", 1)], vec![patched, ran_tests("t", 1)]]
+    {
+        let repo = Repo::folder();
+        exec(thread(&repo, "a"), source, &items, &[COMPLETED, r#"{"exit_code": 1}"#])
+            .save_codex(&repo);
+        let expected =
+            json!({"tool_calls": 2, "edits": 1, "checks": {"runs": 1}, "changes": {"failed": 1}});
+        assert_has(&work(&repo), expected);
+    }
+
+    let repo = Repo::folder();
+    let error = "Script error:\napply_patch verification failed: Failed to find expected lines";
+    exec(thread(&repo, "a"), source, &[], &[FAILED, error]).save_codex(&repo);
+    let breakdown = json!({"text_not_found": {"count": 1}});
+    assert_has(&work(&repo), json!({"edits": 0, "checks": {"runs": 0}, "breakdown": breakdown}));
+}
+
+#[test]
+fn a_test_that_scripts_poll_counts_once() {
+    let start = r#"text(await tools.exec_command({cmd: "go test"}))"#;
+    let poll = "text(await tools.write_stdin({session_id: 7}))";
+    for items in [vec![], vec![ran_tests("t", 0)]] {
+        let repo = Repo::folder();
+        let script = exec(thread(&repo, "a"), start, &[], &[COMPLETED, r#"{"session_id": 7}"#]);
+        exec(script, poll, &items, &[COMPLETED, r#"{"exit_code": 0}"#]).save_codex(&repo);
+        assert_has(&work(&repo), json!({"tool_calls": 2, "checks": {"runs": 1, "passed": 1}}));
+    }
+}
+
+#[test]
+fn commands_that_a_script_works_out_are_known_from_their_records() {
+    let repo = Repo::folder();
+    let source = "for (const cmd of all) await tools.exec_command({cmd})";
+    let script = thread(&repo, "a").at("2026-07-01T09:05:00Z");
+    exec(script, source, &[ran_tests("1", 0), ran_tests("2", 0)], &[COMPLETED]).save_codex(&repo);
+    let facts = &bundle(&repo, &[])["facts"];
+    assert_has(&facts["work"], json!({"tool_calls": 2, "checks": {"passed": 2}}));
+    assert_eq!(facts["tools"][0]["millis"], 180_000);
+}
+
+#[test]
+fn a_scripts_failed_mcp_call_and_refused_command_are_not_lost() {
+    let repo = Repo::folder();
+    let failed = json!({"type": "McpToolCall", "id": "m", "status": "failed"});
+    let script =
+        exec(thread(&repo, "a"), "await tools.mcp__shop__find({})", &[failed], &[COMPLETED]);
+    let refusal = "Script error:\napproval policy is Never; reject command";
+    exec(script, "await tools.exec_command({cmd: 'go test'})", &[], &[FAILED, refusal])
+        .save_codex(&repo);
+    let friction = json!({"failed_calls": 1, "denials": 1});
+    assert_has(&work(&repo), json!({"tool_calls": 2, "checks": {"runs": 0}, "friction": friction}));
+}
+
+#[test]
+fn a_check_counts_only_if_its_own_folder_is_in_the_project() {
+    let repo = Repo::folder();
+    let elsewhere = json!({"cmd": "pytest", "workdir": "/srv/other"});
+    thread(&repo, "a")
+        .patch()
+        .function("exec_command", elsewhere, "Exit code: 0")
+        .save_codex(&repo);
+    assert_has(&work(&repo), json!({"changes": {"unchecked": 1}}));
+}
+
+#[test]
+fn work_counts_in_a_worktree_that_is_gone() {
+    let repo = Repo::folder();
+    let beside = |suffix| format!("{}{suffix}", repo.root.display());
+    let edit_in = |script: Script, folder: &str| {
+        let patch = format!("*** Begin Patch\n*** Update File: {folder}/a.go\n*** End Patch");
+        script.function("apply_patch", json!({"input": patch}), "Success.")
+    };
+    let made = json!({"cmd": "git worktree add -b x /srv/x"});
+    let script = thread(&repo, "a").function("exec_command", made, "Exit code: 0");
+    let script = edit_in(edit_in(script, "/srv/x"), &beside("-coupon"));
+    edit_in(script, "/srv/unrelated").save_codex(&repo);
+    let started_there = Script::new(&repo, "b").in_folder(beside(".worktrees/T-0001"));
+    started_there.rollout(json!({})).patch().save_codex(&repo);
+    assert_eq!(work(&repo)["edits"], 3);
+}
+
+#[test]
+fn codexs_own_reviewer_and_reminders_are_no_persons() {
+    let repo = Repo::folder();
+    let reminder = "<goal_context>Keep going.</goal_context>";
+    thread(&repo, "a").sent("Fix it").done().sent(reminder).save_codex(&repo);
+    let guardian = json!({"source": {"subagent": {"other": "guardian"}}});
+    let reviewer = Script::new(&repo, "g").at("2026-07-01T09:01:00Z").rollout(guardian);
+    reviewer.turn("Judge this").tokens([9, 0, 4], [9, 0, 4]).save_codex(&repo);
+    let work = json!({"requests": 1, "tokens": {"output": 4}});
+    assert_has(
+        &bundle(&repo, &[]),
+        json!({"population": {"eligible": {"count": 1}}, "facts": {"work": work}}),
+    );
 }

@@ -3,6 +3,7 @@ use std::fs;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
+use super::other_formats::*;
 use super::transcripts::*;
 use crate::support::{Ran, Repo};
 
@@ -78,21 +79,34 @@ fn assert_no_canary_comes_out(mut rolls: impl Iterator<Item = (u32, bool)>) {
             (claude.clone(), ".claude/projects"),
             (claude, ".qoder/projects"),
             (codex, ".codex/sessions"),
+            (pi(script("c"), CANARY), ".pi/agent/sessions"),
+            (gemini(script("d"), CANARY), ".gemini/tmp/project/chats"),
+            (copilot(script("e"), CANARY), ".copilot/session-state"),
         ];
         for (mut script, store) in stores {
             for record in &mut script.records {
                 plant(record, one_in, &mut rolls);
             }
             let torn = format!("{}{{\"{CANARY}", script.text());
-            save(&repo, format!("{store}/{CANARY}/{}.jsonl", script.id), torn);
+            save(&repo, format!("{store}/{}.jsonl", script.id), torn);
         }
+        let mut script = opencode(script("f").at(&format!("2026-07-01T10:{copy:02}:00Z")), CANARY);
+        for record in &mut script.records {
+            plant(record, one_in, &mut rolls);
+        }
+        save_opencode(&repo, &script, None);
     }
-    assert!(work(&repo)["edits"].as_u64() > Some(40));
+    save(&repo, ".gemini/tmp/project/.project_root", repo.path(CANARY).to_str().unwrap());
+    for provider in ["claude", "codex", "qoder", "opencode", "gemini", "pi", "copilot"] {
+        let edits = bundle(&repo, &["--provider", provider])["facts"]["work"]["edits"].take();
+        assert!(edits.as_u64() > Some(10), "{provider}: {edits}");
+    }
 
     let excluded = format!("{CANARY}-a5");
     let scope = ["--workspace", CANARY, "--exclude-session-id", &excluded];
     for command in [
         &["bundle"][..],
+        &["bundle", "--details"],
         &["facts"],
         &["bundle", "--json", "--record", "--record-calls", "calls.json"],
     ] {
@@ -116,11 +130,12 @@ fn errors_repeat_no_argument_path_or_file_content() {
     repo.write("typed.json", json!({"contract_version": "1", "scope": CANARY}).to_string());
     repo.write("torn.json", format!("{{\"{CANARY}"));
     repo.write(".project-loop", "not a folder");
-    let commands: [&[&str]; 7] = [
+    let commands: [&[&str]; 8] = [
         &["bundle", "--since", CANARY],
         &["facts", "--until", CANARY],
         &["bundle", "--record", "--task", CANARY],
         &["bundle", "--record"],
+        &["locate", CANARY],
         &["verify", CANARY],
         &["verify", "typed.json"],
         &["verify", "torn.json"],

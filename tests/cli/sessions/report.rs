@@ -26,29 +26,33 @@ fn without_fingerprints(text: &str) -> String {
 
 #[test]
 fn the_page_says_how_changes_ended_and_what_to_change() {
-    insta::assert_snapshot!(without_fingerprints(&busy().transcript(&["sessions", "bundle"])), @"");
+    insta::assert_snapshot!(without_fingerprints(&busy().transcript(&["sessions", "bundle"])), @"
+    $ pcl sessions bundle
+    2 sessions, 4 Episodes: 2 changed code, 1 ended with a passing check
+    window   2026-06-06 to 2026-07-06, with claude-opus 4.1, gpt 5.4
+    changes  1 passed (50%), 0 failing (0%), 0 unknown (0%), 1 no check (50%)
+    work     14 s active, 5 tool calls, 2 checks
+    tokens   320 input, 1,560 output, 1,000 cache read, 60 cache write
+
+    1. 1 of 2 changes had no check after the last edit (50%): 5 s
+       Cause: 1 never checked. Worst in <-fingerprint-->.
+       End each task with `pcl finish`, which checks the final files.
+    2. 1 of 5 tool calls met a rule's refusal (20%): 2 s
+       Cause: a permission rule, a hook or the sandbox said no. Worst in <-fingerprint-->.
+       Allow it in the permission rules, or say in AGENTS.md what to use instead.
+    Open an Episode with `pcl sessions locate FINGERPRINT`. --details has the accounting.
+    [exit status: 0]
+    ");
 }
 
 #[test]
 fn the_accounting_is_behind_a_flag() {
     let page = without_fingerprints(&busy().transcript(&["sessions", "bundle", "--details"]));
     insta::assert_snapshot!(page[page.find("Coverage").unwrap()..], @"
-    $ pcl sessions bundle
-    2 sessions, 4 Episodes: 2 changed code, 1 ended with a passing check
+    Coverage
     window  2026-06-06T01:30:00Z to 2026-07-06T01:30:00Z
-    tried   Claude Code, Codex, Qoder
+    tried   Claude Code, Codex, Qoder, OpenCode, Gemini CLI, Pi, Copilot CLI
     files   2 found, 2 read
-
-    After the last edit, in 2 Episodes that changed code
-    a passing check  1 (50%)
-    a failing check  0 (0%)
-    no check         1 (50%)
-
-    Findings, in the 2 Episodes that the lead kept
-    - 1 of 2 changes had no check after the last edit
-    - 1 of 5 tool calls met a refusal; review the permission rules
-    - 1 of 1 failed check led to an edit and then a pass
-    - 1 of 2 changes ended with a passing check
 
     Work
     requests      4
@@ -57,6 +61,9 @@ fn the_accounting_is_behind_a_flag() {
     checks        1 passed, 1 failed, 0 with no result
     repair loops  1
     friction      1 denial
+
+    Cause              Calls  Time
+    refused by a rule  1      2 s
 
     Tool   Calls  Failed or denied  Time
     shell  3      2                 3 s
@@ -67,10 +74,10 @@ fn the_accounting_is_behind_a_flag() {
     2026-07-02  gpt 5.4          300    40      600         0
     total                        320    1,560   1,000       60
 
-    Episode     Kind               Asked  Edits  Checks passed  Time  Friction
-    2026-07-01  validation repair  1      1      1 of 2         7 s
-    2026-07-01  change gap         1      1      0 of 0         5 s   1 denial
-    2026-07-02  activity only      1      0      0 of 0         2 s
+    Episode           Day         Kind               Asked  Edits  Checks passed  Time  Friction
+    <-fingerprint-->  2026-07-01  validation repair  1      1      1 of 2         7 s
+    <-fingerprint-->  2026-07-01  change gap         1      1      0 of 0         5 s   1 denial
+    <-fingerprint-->  2026-07-02  activity only      1      0      0 of 0         2 s
 
     Admission
     Episodes       4 = 3 candidate + 0 no request + 0 self-analysis + 1 low signal
@@ -128,4 +135,27 @@ fn facts_is_the_first_lane_alone() {
     let alone = repo.json(&["sessions", "facts"])["session_bundle"].take();
     assert_eq!(alone["facts"], bundle(&repo, &[])["facts"]);
     assert_has(&alone, json!({"lanes": "facts", "lead": null, "verdict": {"status": "bound"}}));
+}
+
+#[test]
+fn findings_are_compared_with_the_window_before_which_changes_no_other_figure() {
+    let repo = busy();
+    let alone = bundle(&repo, &[]);
+    Script::new(&repo, "old").at("2026-05-20T09:00:00Z").ask("Fix it").edit().save_claude(&repo);
+    let text = repo.text(&["sessions", "bundle"]);
+    assert!(text.contains("had no check after the last edit (50%, was 100%)"), "{text}");
+    assert!(text.contains("before   1 change: 0% passed"), "{text}");
+    assert_eq!(bundle(&repo, &[])["facts"], alone["facts"]);
+}
+
+#[test]
+fn prose_and_a_declined_plan_give_no_finding() {
+    let repo = Repo::folder();
+    Script::new(&repo, "a")
+        .ask("Fix the typo")
+        .tool("ExitPlanMode", json!({}), true, "The user doesn't want to go ahead.")
+        .tool("Edit", json!({"file_path": "README.md"}), false, "")
+        .save_claude(&repo);
+    let text = repo.text(&["sessions", "bundle"]);
+    assert!(text.contains("0 changed code") && text.ends_with("Nothing stands out.\n"), "{text}");
 }

@@ -66,7 +66,7 @@ impl Script {
         save(repo, path, self.text())
     }
 
-    fn fresh_id(&self) -> String {
+    pub fn fresh_id(&self) -> String {
         format!("{}-{:016}", self.id, self.records.len())
     }
 }

@@ -155,3 +155,21 @@ fn recording_needs_no_init_and_leaves_the_repository_clean() {
     assert!(repo.text(&["sessions", "bundle", "--record"]).ends_with("Recorded as E-0001.\n"));
     assert_eq!(repo.git(&["status", "--porcelain"]), "");
 }
+
+#[test]
+fn a_bundle_of_the_first_rules_verifies_and_its_counts_are_not_made_again() {
+    let repo = Repo::folder();
+    let released =
+        "tests/released/project/state/evidence/session-bundles/e-0011-session-bundle-v1.json";
+    let saved = fs::read(std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(released)).unwrap();
+    let saved: Value = serde_json::from_slice(&saved).unwrap();
+    assert_eq!(failures(&repo, &saved, &[]), json!([]));
+
+    let guest = Guest::default();
+    let mut again = bundle(&repo, &[]);
+    again["scope"] = saved["scope"].clone();
+    again["population"] = saved["population"].clone();
+    let (bundle, recomputed) =
+        (serde_json::from_value(saved).unwrap(), serde_json::from_value(again).unwrap());
+    assert_eq!(guest.call(&VerifyRequest { bundle, recomputed }).unwrap().failures, []);
+}

@@ -141,3 +141,9 @@ fn a_cancelled_call_is_no_failure_edit_or_check() {
     let work = work(&[cancelled, test(Outcome::Cancelled)]);
     assert_eq!((work.edits, work.checks, work.friction), (0, Checks::ZERO, Friction::ZERO));
 }
+
+#[test]
+fn a_change_that_pcl_checks_after_the_agent_stops_is_not_called_unchecked() {
+    assert_eq!(work(&[Action::SupervisedStart, edit()]).changes.unknown, 1);
+    assert_eq!(work(&[Action::SupervisedStart, edit(), test(Passed)]).changes.passed, 1);
+}

@@ -7,8 +7,8 @@ use pcl_store::Store;
 mod edits;
 mod programs;
 
-pub use programs::{is_on_path, missing_programs};
 use pcl_transcripts::build_files::{self, Makefile, package_scripts, read};
+pub use programs::{is_on_path, missing_programs};
 
 /// A name under `commands:` in `pcl.yaml`, and its shell command.
 pub type Check = (&'static str, String);
