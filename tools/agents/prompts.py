@@ -59,7 +59,10 @@ def read_labels() -> dict[str, str]:
 def check_out(clone: Path, folder: Path) -> Project:
     project = Project(folder)
     project.run("rm", "-r", ".git")
-    project.run("git", "clone", "--quiet", "--shared", clone, ".")
+    project.run("git", "clone", "--quiet", "--shared", "--no-checkout", clone, ".")
+    # A prompt must not match the transcript that it came from.
+    project.run("git", "sparse-checkout", "set", "--no-cone", "/*", "!*.jsonl", "!/replaydata/")
+    project.run("git", "checkout", "--quiet")
     project.pcl("init")
     return project
 
