@@ -13,6 +13,7 @@ use pcl_store::{Id, Store};
 use crate::command::{Invocation, Run};
 use crate::proof::runner::interrupt;
 use crate::proof::worktree;
+use crate::sync;
 
 mod agent;
 mod agent_output;
@@ -72,6 +73,9 @@ pub struct Backlog {
     /// Who claims the tasks; those of other owners are left alone unless they are named
     #[arg(long, value_name = "NAME", default_value = DEFAULT_OWNER)]
     pub owner: String,
+    /// Share the backlog with other clones: claim each task through the remote, and send its result
+    #[arg(long, value_name = "REMOTE", num_args = 0..=1, require_equals = true, default_missing_value = sync::DEFAULT_REMOTE)]
+    pub sync: Option<String>,
     /// Show the tasks and the agent's command, and start nothing
     #[arg(long)]
     pub dry_run: bool,
@@ -86,6 +90,8 @@ struct Settings {
     repository: Repository,
     agent: Agent,
     owner: String,
+    /// The remote through which tasks are claimed.
+    remote: Option<String>,
     /// The tasks that were asked for by id.
     named: Vec<Id>,
     /// The options to repeat in a suggested run, besides those of the agent.
@@ -105,7 +111,14 @@ impl Run for Backlog {
     type Report = Summary;
 
     fn run(self, invocation: &Invocation) -> Result<Summary> {
-        let store = Store::open(&invocation.project()?)?;
+        let store = match self.sync.as_ref().filter(|_| !self.dry_run) {
+            None => Store::open(&invocation.project()?)?,
+            Some(remote) => {
+                let store = sync::open_store(invocation)?;
+                share(invocation, &store, remote)?;
+                store
+            }
+        };
         store.require_writable()?;
         store.require_links()?;
         let tasks = selection::select(&self, &store)?;
@@ -154,6 +167,7 @@ impl Backlog {
             agent,
             owner: self.owner.trim().into(),
             named: if self.tasks.is_empty() { vec![] } else { tasks.into() },
+            remote: self.sync.clone(),
             options: self.options(),
             base,
             worktrees: worktrees_folder(project, config.worktrees)?,
@@ -179,6 +193,7 @@ impl Backlog {
                 options.extend([option.into(), value]);
             }
         }
+        options.extend(self.sync.as_ref().map(|remote| format!("--sync={remote}")));
         options
     }
 }
@@ -189,6 +204,13 @@ impl Settings {
         let elapsed = self.began_by_clock.elapsed().unwrap_or_default();
         self.began.timestamp().checked_add(elapsed).map_or(self.began, Now::from)
     }
+}
+
+fn share(invocation: &Invocation, store: &Store, remote: &str) -> Result<()> {
+    for warning in sync::exchange(invocation, store, remote)?.warnings {
+        terminal::warn(&warning);
+    }
+    Ok(())
 }
 
 /// Beside the repository by default. Inside it, the user's tools would find a second copy of each

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use pcl_base::error::{Error, Exit, Result};
 use pcl_component::wit::proof::Outcome;
-use pcl_store::records::{Attempt, Blockers, Task, Tokens, Workspace};
+use pcl_store::records::{Attempt, Blockers, Task, TaskHistory, TaskStatus, Tokens, Workspace};
 use pcl_store::{Id, Record, Store};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -113,7 +113,11 @@ impl Summary {
     ) -> Result<Self> {
         let mut tasks = Vec::new();
         for (id, ending) in endings {
-            tasks.push(TaskSummary::of(store, settings, id, ending)?);
+            // In a shared backlog, what another clone took was never this run's to prove.
+            let is_shared = settings.remote.is_some() && settings.named.is_empty();
+            if !is_shared || !belongs_to_another_clone(store, id)? {
+                tasks.push(TaskSummary::of(store, settings, id, ending)?);
+            }
         }
         let merge_command = merge_command(settings, store, &tasks)?;
         let with_risk = tasks.iter().find(|task| task.verdict == Verdict::ProvedWithRisk);
@@ -170,6 +174,12 @@ impl TaskSummary {
             attempts: Attempt::of(store, id)?,
         })
     }
+}
+
+fn belongs_to_another_clone(store: &Store, task: Id) -> Result<bool> {
+    let is_done = Task::get(store, task)?.status == TaskStatus::Done;
+    Ok(TaskHistory::of(store, task)?.holder().is_some()
+        || (is_done && status::is_from_elsewhere(store, task)?))
 }
 
 /// A branch has the work of its prerequisites, so only the last of a chain is named.

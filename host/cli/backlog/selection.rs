@@ -76,7 +76,7 @@ pub fn holds_the_work(store: &Store, task: Id, workspace: &Workspace) -> Result<
 }
 
 /// Whether nobody has taken the task over since a run claimed it. The worktree may be gone.
-fn is_at_home(store: &Store, task: Id, workspace: &Workspace) -> Result<bool> {
+pub fn is_at_home(store: &Store, task: Id, workspace: &Workspace) -> Result<bool> {
     let Some(home) = Work::of(store, task)?.and_then(|work| work.worktree) else {
         return Ok(false);
     };

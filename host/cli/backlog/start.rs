@@ -76,6 +76,13 @@ fn missing_work(
         }
     }
 
+    if packet.is_from_elsewhere() {
+        return Err(Error::usage(
+            WORK_UNAVAILABLE,
+            format!("the work of {task} is in another clone"),
+        )
+        .hint("bring it into your branch; if it came in another form, use `pcl task undepend`"));
+    }
     let home = work::elsewhere(store, task)?.unwrap_or_else(|| project.tree.clone());
     let there = Project { tree: home, ..project.clone() };
     if !packet.findings.changes.is_empty() && landing::in_worktree(guest, &there, &[packet])?[0] {

@@ -6,18 +6,21 @@ use pcl_base::error::{Error, Result};
 use pcl_base::terminal;
 use pcl_component::Guest;
 use pcl_component::wit::proof::ProofState;
-use pcl_store::records::{Attempt, AttemptOutcome, Blockers, Task, TaskStatus, Workspace};
+use pcl_store::records::{
+    Attempt, AttemptOutcome, Blockers, Task, TaskHistory, TaskStatus, Workspace,
+};
 use pcl_store::{Id, Record, Store};
 
 use super::checkout::{self, Checkout};
 use super::report::{Ending, Verdict};
-use super::{Settings, selection, set_up, start};
+use super::{Settings, selection, set_up, share, start};
 use crate::command::Invocation;
 use crate::proof::progress::announce;
 use crate::proof::runner::interrupt;
 use crate::proof::work::{self, Beginning, OwnChecks};
 use crate::proof::{TaskProof, proof_of};
 use crate::setup::how_to_add_checks;
+use crate::sync;
 
 /// A shell's statuses for a command that it cannot run or find. Another attempt would not help.
 const NOT_STARTED: [Option<i32>; 2] = [Some(126), Some(127)];
@@ -64,15 +67,17 @@ pub fn work_on(settings: &Settings, id: Id) -> Result<Ending> {
     let checkout = Checkout::new(settings, id, workspace);
     let worker =
         Worker { settings, task: id, store: Store::open(&checkout.project)?, checkout, guest };
-    match worker.checkout.ensure().and_then(|()| worker.claim(is_new)) {
-        Ok(None) => worker.prove(),
-        refused => {
-            if is_new {
-                worker.checkout.discard()?;
-            }
-            refused.map(|ending| ending.unwrap_or(Verdict::Elsewhere.into()))
-        }
+    let claimed = worker.checkout.ensure().and_then(|()| worker.claim(is_new));
+    if !matches!(claimed, Ok(true)) && is_new {
+        worker.checkout.discard()?;
     }
+    if !claimed? {
+        let ending = selection::reason_to_leave(&store, &Task::get(&store, id)?)?;
+        return Ok(ending.unwrap_or(Ending::because(Verdict::Elsewhere, "somebody else took it")));
+    }
+    let ending = worker.prove();
+    worker.share();
+    ending
 }
 
 /// The workspace of an earlier run, unless its branch was deleted or has been merged.
@@ -98,8 +103,8 @@ impl Worker<'_> {
         Invocation { folder, now: self.settings.now(), guest: Arc::clone(&self.guest) }
     }
 
-    /// Ties the task to this worktree. Says why not, if somebody took it while that was made.
-    fn claim(&self, is_new: bool) -> Result<Option<Ending>> {
+    /// Ties the task to this worktree. Returns false if somebody took it while that was made.
+    fn claim(&self, is_new: bool) -> Result<bool> {
         if is_new && !work::has_checks(&self.store, self.task)? {
             return Err(Error::usage(
                 "finish_checks_not_configured",
@@ -108,27 +113,61 @@ impl Worker<'_> {
             .hint("commit pcl.yaml first"));
         }
         let beginning = Beginning::here(&self.guest, self.store.project(), &OwnChecks::default())?;
-        self.store.write(self.settings.now(), |tx| {
-            let mut task = Task::get(tx, self.task)?;
-            let is_free = task.status.is_queued() && Blockers::of(tx, task.id)?.is_empty();
-            if !is_free && !self.may_carry_on(tx, &task)? {
-                return Ok(Some(Ending::because(
-                    Verdict::Elsewhere,
-                    "somebody else took or changed it",
-                )));
+        let (settings, owner) = (self.settings, &self.settings.owner);
+        let if_ready = |store: &Store| {
+            let task = Task::get(store, self.task)?;
+            let is_ready = task.status.is_queued() && Blockers::of(store, task.id)?.is_empty();
+            Ok(is_ready.then_some(task))
+        };
+        if let Some(remote) = &settings.remote {
+            sync::claim(
+                &self.invocation(),
+                &self.store,
+                remote,
+                owner,
+                beginning.clone(),
+                if_ready,
+            )?;
+        }
+        self.store.write(settings.now(), |tx| {
+            if let Some(mut task) = if_ready(tx)?.filter(|_| settings.remote.is_none()) {
+                beginning.record(tx, &task)?;
+                task.claim(tx, owner)?;
+                return Ok(true);
             }
-            beginning.record(tx, &task)?;
-            if is_free {
-                task.claim(tx, &self.settings.owner)?;
+            let task = Task::get(tx, self.task)?;
+            let is_ours = self.may_carry_on(tx, &task)?;
+            if is_ours {
+                beginning.record(tx, &task)?;
             }
-            Ok(None)
+            Ok(is_ours)
         })
+    }
+
+    /// Tells the other clones how the task ended. If that fails, the next sync does.
+    fn share(&self) {
+        let Some(remote) = self.settings.remote.as_ref().filter(|_| !interrupt::is_requested())
+        else {
+            return;
+        };
+        // The worktree may be gone by now.
+        let project = &self.settings.project;
+        let invocation = Invocation { folder: project.tree.clone(), ..self.invocation() };
+        if let Err(cause) =
+            Store::open(project).and_then(|store| share(&invocation, &store, remote))
+        {
+            terminal::warn(&format!("{} is not shared yet: {cause}; run `pcl sync`", self.task));
+        }
     }
 
     /// Whether a task that has begun is ours, or was named by the user in whose tree it began.
     fn may_carry_on(&self, store: &Store, task: &Task) -> Result<bool> {
-        if !matches!(task.status, TaskStatus::InProgress | TaskStatus::Done) {
-            return Ok(false);
+        match task.status {
+            TaskStatus::InProgress if TaskHistory::of(store, task.id)?.holder().is_none() => {}
+            TaskStatus::Done => {
+                return selection::is_at_home(store, task.id, &self.checkout.workspace);
+            }
+            _ => return Ok(false),
         }
         Ok(match work::elsewhere(store, task.id)? {
             None => true,

@@ -14,6 +14,7 @@ mod claims;
 mod merging;
 mod proof;
 mod random;
+mod runs;
 mod transport;
 mod untrusted;
 
