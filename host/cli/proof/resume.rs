@@ -281,6 +281,7 @@ impl TaskStanding {
     }
 
     fn sentence(&self) -> String {
+        let is_reported = self.proof.packet.as_ref().is_some_and(|packet| packet.is_reported());
         let proof = match self.proof.state {
             ProofState::Failed if self.closed_without_proof => {
                 "closed without proof: its last checks failed".into()
@@ -288,6 +289,9 @@ impl TaskStanding {
             _ if self.closed_without_proof => "closed without proof".into(),
             ProofState::None => "it has no proof".into(),
             ProofState::Failed => "its last checks failed".into(),
+            ProofState::Current if is_reported => {
+                "another clone reports that it proved these files".into()
+            }
             ProofState::Stale if !self.is_ours() => "its proved work is not here".into(),
             ProofState::Landed => "its proved work has landed on the default branch".into(),
             ProofState::Discarded => "its proved work was discarded".into(),

@@ -2,7 +2,6 @@
 
 use clap::Args;
 use pcl_base::error::Result;
-use pcl_base::terminal;
 use pcl_store::Store;
 use pcl_store::records::Task;
 
@@ -80,8 +79,6 @@ pub fn claim(
             break task;
         }
     };
-    for warning in session.into_report().warnings {
-        terminal::warn(&warning);
-    }
+    session.print_warnings();
     Ok(claimed)
 }

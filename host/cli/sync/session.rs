@@ -9,6 +9,7 @@ use std::thread;
 use std::time::Duration;
 
 use pcl_base::error::{Error, Exit, IoContext, Result};
+use pcl_base::terminal;
 use pcl_base::threads::beside;
 use pcl_store::records::Task;
 use pcl_store::sharing::{self, Arrival, RemoteState, Sealed};
@@ -82,6 +83,22 @@ impl<'a> Session<'a> {
 
     /// Returns the claim that the remote has taken, if one was wanted and a task was found.
     pub fn exchange(&mut self, wanted: Option<Wanted>) -> Result<Option<Claim>> {
+        let outcome = self.run_rounds(wanted);
+        // A merge stands even if its push failed, and no later sync would tell of it.
+        if outcome.is_err() {
+            self.print_warnings();
+        }
+        outcome
+    }
+
+    /// For a command that prints no report of the sync.
+    pub fn print_warnings(&mut self) {
+        for warning in self.report.warnings.drain(..) {
+            terminal::warn(&warning);
+        }
+    }
+
+    fn run_rounds(&mut self, wanted: Option<Wanted>) -> Result<Option<Claim>> {
         let (store, now) = (self.store, self.invocation.now);
         let (mut state, mut fetched) = self.fetch()?;
         let mut waits = 0;
@@ -180,8 +197,6 @@ impl<'a> Session<'a> {
         let message = format!("{} refused the push: {}", self.remote.label, refusal.cause);
         let hint = "what it had was merged, and your changes wait here; sync again once you can \
                     push to it, or sync with another repository";
-        Error::new(Exit::Failed, "sync_push_refused", message)
-            .hint(hint)
-            .detail("warnings", &self.report.warnings)
+        Error::new(Exit::Failed, "sync_push_refused", message).hint(hint)
     }
 }

@@ -99,6 +99,26 @@ fn an_item_is_followed_when_it_is_ticked_moved_renumbered_or_mended() {
 }
 
 #[test]
+fn a_copy_of_a_checklist_has_its_tasks_and_another_list_has_its_own() {
+    let records = Records::new();
+    records.0.write("first.md", "- [ ] Parse\n  - [ ] Lex\n- [x] Run the tests\n");
+    records.0.write("copy.md", "- [x] Parse\n  - [x] Lex\n- [x] Run the tests\n- [ ] Ship\n");
+    records.0.write("other.md", "- [ ] Print\n- [ ] Run the tests\n");
+    records.ok("task import first.md\ntask import copy.md\ntask import other.md");
+    assert_eq!(
+        summary(&records),
+        [
+            "done Parse < 2",
+            "done Lex",
+            "done Run the tests",
+            "todo Ship",
+            "todo Print",
+            "todo Run the tests"
+        ]
+    );
+}
+
+#[test]
 fn items_with_one_title_stay_apart() {
     let records = Records::new();
     let text = "# A\n- [ ] Test\n- [x] Test\n# B\n- [ ] Test\n";

@@ -54,7 +54,7 @@ fn a_teammate_reviews_it_as_a_report_until_the_checks_run_there() {
 
     check_out_the_fix(&bob);
     assert_eq!(bob.ok("review T-1")["review"]["verdict"], "needs_review");
-    assert!(bob.text("resume --target T-1").contains("the checks have not run here"));
+    assert!(bob.text("resume --target T-1").contains("done, and another clone reports"));
     assert_eq!(bob.ok("review T-1 --run")["review"]["verdict"], "verified");
     assert_eq!(risk_codes(&bob.ok("finish T-1")), ["judged_elsewhere"]);
     assert_eq!(risk_codes(&bob.ok("finish T-1")), ["judged_elsewhere"]);

@@ -23,6 +23,7 @@ enum Action {
     Depend(usize),
     Undepend(usize),
     Status(&'static str),
+    Finish,
     ClaimApart,
     Claim(Fault),
     Sync(Fault),
@@ -67,6 +68,7 @@ fn steps() -> impl Strategy<Value = Vec<Step>> {
         3 => (0..6usize).prop_map(Action::Depend),
         1 => (0..6usize).prop_map(Action::Undepend),
         3 => statuses.prop_map(Action::Status),
+        2 => Just(Action::Finish),
         1 => Just(Action::ClaimApart),
         3 => fault().prop_map(Action::Claim),
         7 => fault().prop_map(Action::Sync),
@@ -152,6 +154,10 @@ impl World {
             Action::Status(status) => {
                 member.ok(&format!("task status {task} {status} --reason '{text}'"));
                 texts.insert(text.into());
+            }
+            Action::Finish => {
+                member.repo.write("src/calc.py", format!("step = '{text}'\n"));
+                member.run(&format!("finish {task}"));
             }
             Action::ClaimApart => drop(member.run("task claim --owner apart")),
             Action::Sync(fault) => drop(self.run_with(clone, fault, "sync")),

@@ -26,11 +26,13 @@ fn a_clone_carries_changes_from_one_remote_to_another() {
 fn a_refused_push_says_why_and_still_merges() {
     let team = Team::new();
     let (ada, bob) = team.pair_after("task create --title One");
-    ada.ok("task create --title Two\nsync");
+    ada.ok("task edit T-1 --title Hers\ntask create --title Two\nsync");
     let hook = team.0.path("shared.git/hooks/pre-receive");
     write_script(&hook, "echo 'Only branches, please' >&2; exit 1");
-    bob.ok("task create --title Three");
-    let error = bob.run("sync").json()["error"].take();
+    bob.ok("task edit T-1 --title His\ntask create --title Three");
+    let ran = bob.run("sync");
+    assert!(ran.stderr.contains("two clones set the title"), "{ran:?}");
+    let error = ran.json()["error"].take();
     assert!(error["message"].as_str().unwrap().contains("Only branches, please"), "{error}");
     assert_eq!(bob.repo.count("tasks"), 3);
     std::fs::remove_file(hook).unwrap();

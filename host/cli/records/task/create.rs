@@ -3,7 +3,7 @@
 use clap::Args;
 use pcl_base::error::Result;
 use pcl_store::records::{Level, Task};
-use pcl_store::{Created, EventType, Kind, Record, Transaction, Vocabulary};
+use pcl_store::{Created, EventType, Kind, Record, Store, Transaction, Vocabulary};
 
 use crate::records::common::{Edit, filled, optional, reference};
 use crate::records::goal;
@@ -23,21 +23,11 @@ pub struct Create {
     /// Who is to do it
     #[arg(long)]
     pub owner: Option<String>,
-    /// low, medium or high
-    #[arg(long)]
-    pub risk: Option<String>,
-    /// Your estimate, in any unit
-    #[arg(long)]
-    pub effort: Option<String>,
     /// The goal it serves
     #[arg(long)]
     pub goal: Option<String>,
-    /// The feature it changes
-    #[arg(long)]
-    pub feature: Option<String>,
-    /// The defect it repairs
-    #[arg(long)]
-    pub defect: Option<String>,
+    #[command(flatten)]
+    pub details: Details,
 }
 
 impl Edit for Create {
@@ -51,19 +41,47 @@ impl Edit for Create {
 impl Create {
     /// Adds the task and its event to a transaction that may do more.
     pub fn insert(self, tx: &Transaction) -> Result<Task> {
-        let given = |text: Option<String>| text.as_deref().and_then(optional);
-        let titled = Task::titled(tx, filled("title", &self.title)?)?;
-        let task = Task {
-            description: Some(self.description),
-            priority: self.priority.unwrap_or(Task::DEFAULT_PRIORITY),
-            owner: given(self.owner),
-            risk: Level::parse_optional("risk", given(self.risk))?,
-            effort: given(self.effort),
-            related_goal_id: goal::for_new_work(tx, self.goal)?.map(|goal| goal.id),
-            related_feature_id: reference(tx, Kind::Feature, self.feature)?,
-            related_defect_id: reference(tx, Kind::Defect, self.defect)?,
-            ..titled
-        };
+        let mut task = Task::titled(tx, filled("title", &self.title)?)?;
+        task.description = Some(self.description);
+        task.priority = self.priority.unwrap_or(Task::DEFAULT_PRIORITY);
+        task.owner = self.owner.as_deref().and_then(optional);
+        task.related_goal_id = goal::for_new_work(tx, self.goal)?.map(|goal| goal.id);
+        self.details.set_on(tx, &mut task)?;
         Ok(task.create(tx, EventType::TaskCreated, ())?.record)
+    }
+}
+
+#[derive(Args, Default, PartialEq)]
+pub struct Details {
+    /// low, medium or high
+    #[arg(long)]
+    pub risk: Option<String>,
+    /// Your estimate, in any unit
+    #[arg(long)]
+    pub effort: Option<String>,
+    /// The feature it changes
+    #[arg(long)]
+    pub feature: Option<String>,
+    /// The defect it repairs
+    #[arg(long)]
+    pub defect: Option<String>,
+}
+
+impl Details {
+    /// Sets those that were given. A blank one clears its field.
+    pub fn set_on(self, store: &Store, task: &mut Task) -> Result<()> {
+        if let Some(risk) = &self.risk {
+            task.risk = Level::parse_optional("risk", optional(risk))?;
+        }
+        if let Some(effort) = &self.effort {
+            task.effort = optional(effort);
+        }
+        if self.feature.is_some() {
+            task.related_feature_id = reference(store, Kind::Feature, self.feature)?;
+        }
+        if self.defect.is_some() {
+            task.related_defect_id = reference(store, Kind::Defect, self.defect)?;
+        }
+        Ok(())
     }
 }

@@ -2,11 +2,12 @@
 
 use clap::Args;
 use pcl_base::error::{Error, Result};
-use pcl_store::records::{FieldEdit, Goal, Level, Task, TaskStatus};
-use pcl_store::{Id, Kind, Lifecycle, Record, Store, Transaction, Vocabulary};
+use pcl_store::records::{FieldEdit, Goal, Task, TaskStatus};
+use pcl_store::{Id, Kind, Lifecycle, Record, Store, Transaction};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::create::Details;
 use crate::command::{Invocation, Run};
 use crate::output::{Page, Report};
 use crate::proof::work::{Beginning, OwnChecks};
@@ -31,21 +32,11 @@ pub struct EditTask {
     /// Who is to do it
     #[arg(long)]
     pub owner: Option<String>,
-    /// low, medium or high
-    #[arg(long)]
-    pub risk: Option<String>,
-    /// Your estimate, in any unit
-    #[arg(long)]
-    pub effort: Option<String>,
     /// The goal it serves
     #[arg(long)]
     pub goal: Option<String>,
-    /// The feature it changes
-    #[arg(long)]
-    pub feature: Option<String>,
-    /// The defect it repairs
-    #[arg(long)]
-    pub defect: Option<String>,
+    #[command(flatten)]
+    pub details: Details,
     #[command(flatten)]
     pub own_checks: OwnChecks,
 }
@@ -93,9 +84,10 @@ impl Run for EditTask {
 
 impl EditTask {
     fn names_a_field(&self) -> bool {
-        let Self { title, description, owner, risk, effort, goal, feature, defect, .. } = self;
-        let texts = [title, description, owner, risk, effort, goal, feature, defect];
-        self.priority.is_some() || texts.iter().any(|text| text.is_some())
+        let texts = [&self.title, &self.description, &self.owner, &self.goal];
+        texts.iter().any(|text| text.is_some())
+            || self.priority.is_some()
+            || self.details != Details::default()
     }
 
     fn edited(self, tx: &Transaction, mut task: Task) -> Result<Task> {
@@ -111,23 +103,12 @@ impl EditTask {
         if let Some(owner) = &self.owner {
             task.owner = optional(owner);
         }
-        if let Some(risk) = &self.risk {
-            task.risk = Level::parse_optional("risk", optional(risk))?;
-        }
-        if let Some(effort) = &self.effort {
-            task.effort = optional(effort);
-        }
         if self.goal.is_some() && task.status.is_finished() {
             task.related_goal_id = reference(tx, Kind::Goal, self.goal)?;
         } else if self.goal.is_some() {
             task.related_goal_id = goal::for_new_work(tx, self.goal)?.map(|goal| goal.id);
         }
-        if self.feature.is_some() {
-            task.related_feature_id = reference(tx, Kind::Feature, self.feature)?;
-        }
-        if self.defect.is_some() {
-            task.related_defect_id = reference(tx, Kind::Defect, self.defect)?;
-        }
+        self.details.set_on(tx, &mut task)?;
         Ok(task)
     }
 }

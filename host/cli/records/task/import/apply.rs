@@ -7,9 +7,8 @@ use pcl_base::error::Result;
 use pcl_store::records::{Goal, Links, Source, Task, TaskHistory, TaskStatus};
 use pcl_store::{EventType, Id, Record, Transaction};
 use serde::Serialize;
-use serde_json::json;
 
-use super::item::{Export, Item, digest};
+use super::item::{Export, Item, field_digest};
 use super::matching::Known;
 use super::{Imported, LeftOut};
 
@@ -63,10 +62,6 @@ fn newest_of_each(items: Vec<Item>) -> Vec<Item> {
         }
     }
     kept
-}
-
-pub fn field_digest(value: &impl Serialize) -> String {
-    digest(&json!(value).to_string())
 }
 
 /// The value, if the export has it and the last import saw another. `source` then remembers it.

@@ -33,6 +33,8 @@ struct Open {
 #[derive(Default)]
 struct Reader<'a> {
     text: &'a str,
+    /// A digest of the file's name.
+    file: String,
     items: Vec<Item>,
     open: Vec<Open>,
     /// How often each title has occurred in each place.
@@ -42,7 +44,7 @@ struct Reader<'a> {
 pub fn read(text: &str, file_name: &str) -> Result<Export> {
     // Text pasted from a web page has spaces that Markdown would take for letters.
     let text = text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ");
-    let mut reader = Reader { text: &text, ..Reader::default() };
+    let mut reader = Reader { text: &text, file: digest(file_name), ..Reader::default() };
     let parser = Parser::new_ext(&text, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS);
     for (event, range) in parser.into_offset_iter() {
         match event {
@@ -66,7 +68,7 @@ pub fn read(text: &str, file_name: &str) -> Result<Export> {
         )
         .hint("write each task as a line such as `- [ ] Round half cents up`"));
     }
-    let file = Some(digest(file_name));
+    let file = Some(reader.file);
     Ok(Export { format: Format::Checklist, file, items: reader.items, ..Export::default() })
 }
 
@@ -130,7 +132,7 @@ impl Reader<'_> {
         self.open.iter().map(start).collect()
     }
 
-    /// A checklist has no ids, so an item is known by its place and its words.
+    /// A checklist has no ids, so an item is known by its file, its place there and its words.
     fn key(&mut self, title: &str) -> String {
         let mut name = String::new();
         for part in self.context().iter().map(String::as_str).chain([title]) {
@@ -139,7 +141,7 @@ impl Reader<'_> {
         }
         let count = self.occurrences.entry(digest(&name)).or_default();
         *count += 1;
-        format!("checklist:{}", digest(&format!("{name}{count}")))
+        format!("checklist:{}:{}", self.file, digest(&format!("{name}{count}")))
     }
 }
 
@@ -148,6 +150,11 @@ impl Open {
         let part = text.get(self.unread..end).unwrap_or_default();
         self.details += part.trim_end_matches([' ', '\t']);
     }
+}
+
+/// The part of an item's key that it keeps in a copy of its file.
+pub fn without_file(key: &str) -> &str {
+    key.rsplit(':').next().unwrap_or_default()
 }
 
 /// `title` without a number such as `2.` or `2.1`, which changes when an item is put before it.

@@ -7,6 +7,7 @@ use pcl_base::files;
 use pcl_store::records::{Links, TaskNote, TaskStatus};
 use schemars::JsonSchema;
 use serde::Serialize;
+use serde_json::json;
 
 const DIGEST_CHARS: usize = 16;
 
@@ -79,6 +80,10 @@ impl Item {
 
 pub fn digest(text: &str) -> String {
     files::sha256(text.as_bytes())[..DIGEST_CHARS].into()
+}
+
+pub fn field_digest(value: &impl Serialize) -> String {
+    digest(&json!(value).to_string())
 }
 
 /// A time as records store it, if `text` is one.

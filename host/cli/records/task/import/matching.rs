@@ -7,9 +7,9 @@ use pcl_store::records::{Source, Task};
 use pcl_store::{Id, Record, Store};
 use similar::TextDiff;
 
-use super::checklist::without_number;
+use super::checklist::{without_file, without_number};
 use super::github;
-use super::item::Export;
+use super::item::{Export, Item, field_digest};
 use crate::records::task::search::fold;
 
 /// Past this many pairs, no reworded item of a checklist is looked for.
@@ -66,51 +66,79 @@ impl Known {
     /// Gives the new keys of a checklist's moved and reworded items to their tasks. Returns the
     /// unfinished tasks that the checklist no longer has.
     pub fn follow_checklist(&mut self, store: &Store, export: &Export) -> Result<Vec<Id>> {
-        let listed: BTreeSet<Id> =
-            export.items.iter().filter_map(|it| self.task(&it.key)).collect();
-        let mut gone = Vec::new();
-        for (task, source) in &self.sources {
-            if export.file.is_some() && source.file == export.file && !listed.contains(task) {
-                gone.push(*task);
-            }
-        }
-        // The title may have been edited here, so its digest from the last import is compared.
-        let mut by_title = BTreeMap::<String, VecDeque<Id>>::new();
-        for task in &gone {
-            let title = self.sources[task].digests.get("title").cloned().unwrap_or_default();
-            by_title.entry(title).or_default().push_back(*task);
-        }
+        let Some(file) = &export.file else { return Ok(Vec::new()) };
+        let mut earlier = self.earlier_items(file, &export.items);
         let mut unmatched = Vec::new();
         for item in &export.items {
-            if self.task(&item.key).is_some() {
-                continue;
-            }
-            let title = super::apply::field_digest(&item.title);
-            match by_title.get_mut(&title).and_then(VecDeque::pop_front) {
+            match earlier.remove(without_file(&item.key)) {
                 Some(task) => self.add(&item.key, task),
                 None => unmatched.push(item),
             }
         }
-
-        let mut gone = Task::get_each(store, &Vec::from_iter(by_title.into_values().flatten()))?;
+        let gone = self.follow_moved(earlier.into_values().collect(), &mut unmatched);
+        let mut gone = Task::get_each(store, &gone)?;
         if gone.len() * unmatched.len() <= MOST_COMPARISONS {
-            let mut titles: Vec<String> = gone.iter().map(|task| fold(&task.title)).collect();
-            for item in unmatched {
-                let title = fold(&item.title);
-                // New work must not hide in a task that is finished.
-                let is_open = item.status.is_some_and(|status| !status.is_finished());
-                let is_same = |at: &usize| {
-                    !(is_open && gone[*at].status.is_finished())
-                        && is_reworded(&titles[*at], &title)
-                };
-                if let [at] = Vec::from_iter((0..gone.len()).filter(is_same))[..] {
-                    titles.remove(at);
-                    self.add(&item.key, gone.remove(at).id);
-                }
-            }
+            self.follow_reworded(&mut gone, &unmatched);
         }
         gone.retain(|task| !task.status.is_finished());
         Ok(Task::ids(&gone))
+    }
+
+    /// The tasks of this checklist, by their places in it. A file under a new name is one that
+    /// was imported before if most items of each are in the other.
+    fn earlier_items(&self, file: &str, items: &[Item]) -> BTreeMap<String, Id> {
+        let mut files = BTreeMap::<&str, BTreeMap<String, Id>>::new();
+        for (task, source) in &self.sources {
+            if let Some(file) = &source.file {
+                files.entry(file).or_default().insert(without_file(&source.key).into(), *task);
+            }
+        }
+        if let Some(own) = files.remove(file) {
+            return own;
+        }
+        let places: BTreeSet<&str> = items.iter().map(|item| without_file(&item.key)).collect();
+        let is_copied = |other: &BTreeMap<String, Id>| {
+            let shared = other.keys().filter(|place| places.contains(place.as_str())).count();
+            2 * shared > other.len().max(places.len())
+        };
+        files.into_values().find(is_copied).unwrap_or_default()
+    }
+
+    /// Matches items that have the same title in another place. Returns the tasks that are left.
+    fn follow_moved(&mut self, gone: BTreeSet<Id>, unmatched: &mut Vec<&Item>) -> Vec<Id> {
+        // The title may have been edited here, so its digest from the last import is compared.
+        let mut by_title = BTreeMap::<String, VecDeque<Id>>::new();
+        for task in gone {
+            let title = self.sources[&task].digests.get("title").cloned().unwrap_or_default();
+            by_title.entry(title).or_default().push_back(task);
+        }
+        for item in std::mem::take(unmatched) {
+            match by_title.get_mut(&field_digest(&item.title)).and_then(VecDeque::pop_front) {
+                Some(task) => self.add(&item.key, task),
+                None => unmatched.push(item),
+            }
+        }
+        by_title.into_values().flatten().collect()
+    }
+
+    fn follow_reworded(&mut self, gone: &mut Vec<Task>, unmatched: &[&Item]) {
+        let mut titles: Vec<String> = gone.iter().map(|task| fold(&task.title)).collect();
+        for item in unmatched {
+            let title = fold(&item.title);
+            let is_open = item.status.is_some_and(|status| !status.is_finished());
+            let mut candidates = Vec::new();
+            for (at, task) in gone.iter().enumerate() {
+                // New work must not hide in a task that is finished.
+                let would_hide = is_open && task.status.is_finished();
+                if !would_hide && is_reworded(&titles[at], &title) {
+                    candidates.push(at);
+                }
+            }
+            if let [at] = candidates[..] {
+                titles.remove(at);
+                self.add(&item.key, gone.remove(at).id);
+            }
+        }
     }
 }
 
