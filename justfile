@@ -57,6 +57,10 @@ roundtrip:
     cargo build --locked
     PCL_BIN=target/debug/pcl bash .ci/steps/roundtrip.sh
 
+# Let five clones edit, claim and sync at random, with kills and refused pushes, some number of times
+converge cases="20":
+    PCL_SYNC_CASES={{ cases }} cargo test --locked --test cli sync::random
+
 # Kill writers 1,000 times, fill their disk, and run 16 at once; takes --seed N
 stress *options:
     cargo build --release --locked

@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 
 use pcl_base::error::Result;
 use pcl_store::records::TaskHistory;
-use pcl_store::sharing::{Change, Received, Sealed, Setting};
+use pcl_store::sharing::{Change, Overruled, Received, Sealed, Setting};
 use pcl_store::{Id, Store};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::output::{Page, Report};
 use crate::records::common::first_ids;
+
+const MOST_CONFLICTS_NAMED: usize = 20;
 
 #[derive(Default, Serialize, JsonSchema)]
 pub struct Synced {
@@ -57,11 +59,15 @@ impl Synced {
         for (task, status, by) in received.taken_away {
             self.warn(format!("{task} was in progress here, and {by} has made it {status} there"));
         }
-        for (record, lost) in received.overruled {
-            let (field, by, noun) = (lost.field, lost.by, record.kind.noun());
+        for (record, lost) in received.overruled.iter().take(MOST_CONFLICTS_NAMED) {
+            let Overruled { field, by, .. } = lost;
+            let read = format!("pcl {} read {record}", record.kind.noun());
             self.warn(format!(
-                "two clones set the {field} of {record}; `pcl {noun} read {record}` keeps that of {by}"
+                "two clones set the {field} of {record}; that of {by} lost, and `{read}` shows it"
             ));
+        }
+        if let Some(more @ 1..) = received.overruled.len().checked_sub(MOST_CONFLICTS_NAMED) {
+            self.warn(format!("{more} more values lost to those of other clones"));
         }
         for (task, first) in received.cycles {
             self.warn(format!("{task} no longer waits for {first}: the merge made that a cycle"));

@@ -3,6 +3,7 @@
 //! `PCL_SYNC_CASES` asks for more runs than the one that every test run makes.
 
 use std::collections::BTreeSet;
+use std::process::Stdio;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
@@ -183,7 +184,8 @@ impl World {
             Fault::AnswerLost => member.run_with_git("push", "git \"$@\"; exit 1", line),
             Fault::KilledAfter(milliseconds) => {
                 let mut command = member.command(&format!("--json {line}"));
-                let mut child = command.stdout(std::process::Stdio::piped()).spawn().unwrap();
+                let mut child =
+                    command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
                 std::thread::sleep(std::time::Duration::from_millis(milliseconds));
                 child.kill().unwrap();
                 child.wait_with_output().unwrap().into()
