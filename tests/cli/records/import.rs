@@ -153,7 +153,7 @@ fn both_shapes_of_github_name_the_same_issues() {
         {"number": 1, "title": "Parser", "state": "OPEN", "assignees": [{"login": "ada"}],
          "comments": [{"author": {"login": "bob"}, "body": "Soon?", "createdAt": "2026-01-01T00:00:00Z"}]},
         {"number": 2, "title": "Printer", "state": "OPEN", "blockedBy": {"nodes": [{"number": 1}]}},
-        {"number": 3, "title": "Fax", "state": "CLOSED", "stateReason": "NOT_PLANNED"},
+        {"number": "3", "title": "Fax", "state": "CLOSED", "stateReason": "NOT_PLANNED"},
     ]);
     import(&records, from_gh.to_string());
     assert_eq!(summary(&records), ["todo Parser", "todo Printer < 1", "cancelled Fax"]);

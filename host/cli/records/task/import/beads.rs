@@ -4,7 +4,7 @@ use pcl_store::records::{Links, Task, TaskStatus};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::item::{Export, Item, labelled, one_line, paragraphs, time};
+use super::item::{Export, Item, labelled, one_line, paragraphs, time, whole_number};
 use crate::records::common::optional;
 
 /// beads has priorities from 0 to 4. Its default becomes ours.
@@ -107,11 +107,9 @@ fn key(id: &str) -> String {
     format!("beads:{}", id.trim())
 }
 
-/// People also write `"P1"`, as `bd` shows it.
 fn priority(given: &Value) -> Result<i64, &'static str> {
-    let text = given.to_string();
-    let level = text.trim_matches('"').trim_start_matches(['P', 'p']).trim_end_matches(".0");
-    let level: u8 = level.parse().map_err(|_| "its `priority` is not a small whole number")?;
+    let level = whole_number(given).and_then(|level| u8::try_from(level).ok());
+    let level = level.ok_or("its `priority` is not a small whole number")?;
     Ok(Task::DEFAULT_PRIORITY + (i64::from(level) - DEFAULT_PRIORITY) * PRIORITY_STEP)
 }
 

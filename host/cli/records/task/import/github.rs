@@ -7,7 +7,7 @@ use regex::Regex;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use super::item::{Export, Item, labelled, one_line, paragraphs, time};
+use super::item::{Export, Item, labelled, one_line, paragraphs, time, whole_number};
 
 const PREFIX: &str = "github:";
 
@@ -26,7 +26,7 @@ static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
 /// Where the two shapes differ, a field takes either.
 #[derive(Deserialize)]
 pub struct Issue {
-    number: Option<u64>,
+    number: Option<Value>,
     url: Option<String>,
     title: Option<String>,
     #[serde(default, deserialize_with = "present")]
@@ -66,7 +66,7 @@ pub fn add(issue: Issue, export: &mut Export) -> Result<(), &'static str> {
         export.leave_out("pull requests");
         return Ok(());
     }
-    let (repository, number) = match (address(url), issue.number) {
+    let (repository, number) = match (address(url), issue.number.as_ref().and_then(whole_number)) {
         (Some(address), _) => address,
         (None, Some(number)) => ("", number),
         (None, None) => return Err("it has neither `number` nor `url` to know it by next time"),
@@ -145,7 +145,7 @@ fn names<'a>(value: Option<&'a Value>, field: &str) -> Vec<&'a str> {
 fn links(issue: &Issue, repository: &str, own_key: &str) -> Vec<(&'static str, Links)> {
     let key_of = |other: &Value| match other["url"].as_str().or(other.as_str()).and_then(address) {
         Some((repository, number)) => Some(key(repository, number)),
-        None => Some(key(repository, other["number"].as_u64().or(other.as_u64())?)),
+        None => Some(key(repository, whole_number(other.get("number").unwrap_or(other))?)),
     };
     let keys = |field: &Value| Vec::from_iter(members(Some(field)).iter().filter_map(key_of));
     let waits_for = |keys: Vec<String>| keys.into_iter().map(|it| (own_key.into(), it)).collect();

@@ -7,7 +7,7 @@ use pcl_base::files;
 use pcl_store::records::{Links, TaskNote, TaskStatus};
 use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 const DIGEST_CHARS: usize = 16;
 
@@ -84,6 +84,13 @@ pub fn digest(text: &str) -> String {
 
 pub fn field_digest(value: &impl Serialize) -> String {
     digest(&json!(value).to_string())
+}
+
+/// A number, also as a script or a spreadsheet may have passed it on: `"12"`, `12.0` or `"P1"`.
+pub fn whole_number(value: &Value) -> Option<u64> {
+    let text = value.to_string();
+    let text = text.trim_matches('"').trim().trim_start_matches(['#', 'P', 'p']);
+    text.strip_suffix(".0").unwrap_or(text).parse().ok()
 }
 
 /// A time as records store it, if `text` is one.
