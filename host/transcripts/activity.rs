@@ -10,6 +10,9 @@ use crate::json::{self, shapes};
 use crate::window::Window;
 use crate::{Inventory, Transcript, lines};
 
+/// Most transcripts end with a short record that has a time.
+const FIRST_TAIL_BYTES: u64 = 2 << 10;
+
 /// One of the workspace's transcripts, as a window sees it.
 pub struct Activity {
     /// Its position in the inventory.
@@ -55,7 +58,7 @@ impl Transcript {
         if self.is_compressed() && self.was_last_written_within(started..*window.start()) {
             return None;
         }
-        let mut span = if self.is_compressed() { self.length } else { lines::SMALL_CHUNK as u64 };
+        let mut span = if self.is_compressed() { self.length } else { FIRST_TAIL_BYTES };
         loop {
             let start = self.length.saturating_sub(span);
             let (mut last, mut is_past_start) = (None, start == 0);

@@ -117,8 +117,12 @@ impl reader::Reader for Reader {
                 self.shut_down(log, &data, identity);
             }
             "session.context_changed" => log.move_to(data.cwd),
-            "session.compaction_complete" => drop(log.push(identity, Action::Compaction)),
-            "abort" => drop(log.push(identity, Action::Interruption)),
+            "session.compaction_complete" => {
+                log.push(identity, Action::Compaction);
+            }
+            "abort" => {
+                log.push(identity, Action::Interruption);
+            }
             kind if kind.split_once('.').is_some_and(|(family, _)| FAMILIES.has(family)) => {}
             _ => return Err(Unusable::Unknown),
         }
@@ -188,7 +192,9 @@ impl Reader {
             (Some(code), _) => log.add_result(call, End::of_exit_code(code), Some(output)),
             (None, Some(_)) => log.add_result(call, End::Succeeded, None),
             (None, None) => {
-                self.running.extend(shell.map(|shell| (shell, call)));
+                if let Some(shell) = shell {
+                    self.running.insert(shell, call);
+                }
                 log.add_result(call, End::Running, None);
             }
         }

@@ -62,7 +62,9 @@ pub fn discover(providers: &[Provider], workspace: &Workspace, open: OpenDatabas
     let mut parents = FxHashSet::default();
     for (position, file) in transcripts.iter().enumerate() {
         by_thread.entry(file.head.thread.clone()).or_default().push(position);
-        parents.extend(file.head.parent.clone());
+        if let Some(parent) = &file.head.parent {
+            parents.insert(parent.clone());
+        }
     }
     Inventory { transcripts, reading, in_workspace, by_thread, parents }
 }
@@ -94,6 +96,12 @@ fn freeze_file(found: Found, workspace: &Workspace) -> io::Result<Transcript> {
     let length = path.metadata()?.len();
     let file = Transcript { home_store, ..Transcript::new(provider, path, length) };
 
+    if provider == Provider::Codex {
+        codex::read_short_head(&file, &mut head)?;
+        if head.is_complete() {
+            return Ok(Transcript { head, ..file });
+        }
+    }
     let read_head = match provider {
         Provider::Gemini => {
             return Ok(Transcript { head: gemini::head(&file, workspace)?, ..file });

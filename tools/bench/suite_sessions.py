@@ -17,6 +17,7 @@ from transcripts import write_copies, write_corpus, write_session
 LARGE_MEGABYTES = 1000
 MEMORY_MEGABYTES = 100
 PROVIDERS = {"claude": "Claude Code", "codex": "Codex"}
+EVERYTHING = ["--workspace", "/", "--since", "2000-01-01", "--until", "2100-01-01"]
 
 
 def main() -> None:
@@ -24,11 +25,9 @@ def main() -> None:
     given = os.environ.get("PCL_BENCH_TRANSCRIPTS")
     made_up = prepared("transcripts", write_corpus)
     home = Path(given).resolve() if given else made_up
-    ccusage = from_npm("@ccusage/ccusage-linux-x64@20.0.24") / "@ccusage/ccusage-linux-x64"
-    (ccusage / "bin/ccusage").chmod(0o755)
 
-    def beside_ccusage(corpus: Path, provider: str, at_most: float | None) -> None:
-        daily = [str(ccusage / "bin/ccusage"), provider, "daily", "--offline", "--json"]
+    def beside_ccusage(corpus: Path, provider: str, at_most: float) -> None:
+        daily = [ccusage(), provider, "daily", "--offline", "--json"]
         peer = Command(f"ccusage {provider} daily", daily, corpus, env=folders(corpus))
         kind = ("made-up " if corpus == made_up else "") + PROVIDERS[provider]
         job = f"`sessions bundle`, {size(corpus / f'.{provider}')} of {kind}"
@@ -36,7 +35,7 @@ def main() -> None:
 
     for corpus in dict.fromkeys([home, made_up]):
         beside_ccusage(corpus, "claude", 0.5)
-    beside_ccusage(home, "codex", None)
+    beside_ccusage(home, "codex", 0.8)
     floor = Command("rg -c", ["rg", "-c", "token_count", "sessions"], home / ".codex")
     job = f"`sessions bundle`, {size(home / '.codex')} of Codex"
     compare(job, bundle(home, "codex"), floor, at_most=6, megabytes=MEMORY_MEGABYTES)
@@ -44,6 +43,13 @@ def main() -> None:
     at_ten_times(home, "given" if given else "made-up")
     in_one_file(home)
     facts_and_verification(home)
+
+
+def ccusage() -> str:
+    package = "@ccusage/ccusage-linux-x64"
+    program = from_npm(f"{package}@20.0.24") / package / "bin/ccusage"
+    program.chmod(0o755)
+    return str(program)
 
 
 def at_ten_times(home: Path, name: str) -> None:
@@ -75,9 +81,13 @@ def facts_and_verification(home: Path) -> None:
 
 def bundle(home: Path, provider: str, lanes: str = "bundle") -> Command:
     """Covers every folder and every time, as the programs that it is compared with do."""
-    scope = ["--workspace", "/", "--since", "2000-01-01", "--until", "2100-01-01"]
-    argv: list[str | Path] = [PCL, "--json", "sessions", lanes, "--provider", provider, *scope]
-    return Command(f"{size(home / f'.{provider}')} in many files", argv, home, env=folders(home))
+    argv: list[str | Path] = [PCL, "--json", "sessions", lanes, "--provider", provider]
+    return Command(
+        f"{size(home / f'.{provider}')} in many files",
+        [*argv, *EVERYTHING],
+        home,
+        env=folders(home),
+    )
 
 
 def episodes(command: Command) -> int:

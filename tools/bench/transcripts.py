@@ -95,7 +95,7 @@ def new_id(rng: random.Random) -> str:
 
 def write_copies(home: Path, copies: int, target: Path) -> None:
     """Every id in a copy begins with the copy's number, so no copy is dropped as a repeat."""
-    for path in home.rglob("*.jsonl"):
+    for path in [*home.glob(".claude/**/*.jsonl"), *home.glob(".codex/**/*.jsonl")]:
         text, place = path.read_bytes(), target / path.relative_to(home)
         place.parent.mkdir(parents=True, exist_ok=True)
         for copy in range(copies):

@@ -62,6 +62,7 @@ fn figures(page: &mut Page, bundle: &Bundle, facts: &FactsLane) {
     let day = |time: &str| time.split('T').next().unwrap_or_default().to_owned();
     let mut window = format!("{} to {}", day(&bundle.scope.since), day(&bundle.scope.until));
     let mut models = summary::models(&facts.tokens);
+    models.retain(|name| name != "other");
     models.truncate(MODELS_SHOWN);
     if !models.is_empty() {
         window += &format!(", with {}", models.join(", "));

@@ -66,7 +66,9 @@ impl Prompts {
                 }
             }
             // It becomes a record of its own.
-            "dequeue" => drop(self.queue.pop_front()),
+            "dequeue" => {
+                self.queue.pop_front();
+            }
             // The person took it all back to edit it.
             _ => self.queue.clear(),
         }

@@ -1,5 +1,6 @@
 //! Reads the rollouts of Codex CLI: threads, turns, requests and tokens.
 
+use std::io::{self, Read};
 use std::ops::ControlFlow;
 
 use memchr::memmem::Finder;
@@ -13,8 +14,9 @@ use crate::reader::{self, Needed};
 use crate::words::{Names, starts_with_any};
 use crate::{Head, Transcript, lines, prompt};
 
+mod javascript;
 mod records;
-mod script;
+mod scripts;
 mod skim;
 mod tools;
 
@@ -50,12 +52,23 @@ const DISPLAY_ONLY: &[&str] = &[
     "raw_response_",
     "realtime_",
 ];
+/// The fields that place a rollout come within this many bytes.
+const SHORT_HEAD_BYTES: usize = 2 << 10;
 /// Shorter turn ids are counters, which every thread shares.
 const UNIQUE_ID_LENGTH: usize = 16;
 
+/// Reads the head from the start of the first line, if the rest of that is only instructions.
+pub fn read_short_head(file: &Transcript, head: &mut Head) -> io::Result<()> {
+    let mut start = Vec::with_capacity(SHORT_HEAD_BYTES);
+    file.open(0)?.take(SHORT_HEAD_BYTES as u64).read_to_end(&mut start)?;
+    if let Some(fields) = skim::of_header(&start).shortened(&start) {
+        read_head(&fields, head);
+    }
+    Ok(())
+}
+
 pub fn read_head(line: &[u8], head: &mut Head) {
-    let start = skim::of_header(line).shortened(line);
-    let line = &*lines::text(start.as_deref().unwrap_or(line), &mut 0);
+    let line = &*lines::text(line, &mut 0);
     let record: Line = json::parse(line);
     head.started = head.started.or(record.timestamp.time());
     let payload = record.payload.unwrap_or_default();

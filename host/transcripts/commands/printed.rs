@@ -19,7 +19,7 @@ const MOST_BYTES: usize = 256 << 10;
 const LINES_OF_A_FALSE_START: usize = 12;
 
 const TEST_SUMMARIES: &[&str] =
-    &["test result:", "Tests", "Test Files", "Test Suites", "Summary", "Executed ", "Finished in"];
+    &["test result:", "Tests", "Test Files", "Test Suites", "Summary", "Executed ", "ok | "];
 const TESTS_FAILED: &[&str] = &[
     "FAIL\t",
     "FAIL ",
@@ -33,8 +33,15 @@ const TESTS_FAILED: &[&str] = &[
     "Some tests failed",
     "error: test failed",
 ];
-const TESTS_PASSED: &[&str] =
-    &["OK (", "Passed!", "ok  \t", "** TEST SUCCEEDED", "100% tests passed", "All tests passed"];
+const TESTS_PASSED: &[&str] = &[
+    "OK (",
+    "Passed!",
+    "ok  \t",
+    "** TEST SUCCEEDED",
+    "100% tests passed",
+    "All tests passed",
+    "BUILD SUCCESS",
+];
 const BUILD_FAILED: &[&str] = &[
     "error TS",
     "error[E",
@@ -184,10 +191,14 @@ fn without_label(line: &str) -> &str {
 
 fn without_task_label(line: &str) -> &str {
     let Some((label, rest)) = line.split_once(' ') else { return line };
-    let is_bracketed = label.starts_with('[') && label.ends_with(']') && label != "[warn]";
+    let is_bracketed = label.starts_with('[') && label.ends_with(']') && !is_severity(label);
     let is_of_turbo =
         [":test:", ":lint:", ":build:", ":typecheck:"].iter().any(|it| label.ends_with(it));
     if is_bracketed || is_of_turbo { rest } else { line }
+}
+
+fn is_severity(label: &str) -> bool {
+    Words("[warn] [error] [ERROR] [FAIL] [FAILED]").has(label)
 }
 
 fn test_runs(text: &str) -> Vec<Outcome> {
@@ -224,6 +235,10 @@ fn test_run(text: &str) -> Option<Outcome> {
                 count_before(line, Words("failed fail failing failure failures")) > Some(0);
             has_passed |= count_before(line, Words("passed pass passing")) > Some(0)
                 || count_before(line, Words("failures")) == Some(0);
+        }
+        // Minitest and RSpec count errors apart from failures.
+        if is_summary && line.contains(" failures") {
+            has_failed |= count_before(line, Words("error errors")) > Some(0);
         }
         // Node puts its counts last.
         if let ["#" | "ℹ", label, count] = line.split(' ').take(4).collect::<Vec<_>>()[..] {

@@ -91,18 +91,18 @@ pub enum Class {
 
 pub fn classify(invocation: Invocation) -> Class {
     let Invocation { program, arguments, is_launched, .. } = invocation;
-    if is_launched && let Some(kind) = check_named(program) {
-        return Class::Check(kind);
+    if arguments.iter().any(|it| it.starts_with('-') && NOT_CHECKING.has(it)) {
+        return Class::NoCheck;
     }
-    classify_program(program, arguments)
+    match check_named(program) {
+        Some(kind) if is_launched => Class::Check(kind),
+        _ => classify_program(program, arguments),
+    }
 }
 
 fn classify_program(program: &str, arguments: &[&str]) -> Class {
     let has = |options| Words(options).has_any(arguments);
     let check_if = |is_check, kind| if is_check { Class::Check(kind) } else { Class::NoCheck };
-    if arguments.iter().any(|it| it.starts_with('-') && NOT_CHECKING.has(it)) {
-        return Class::NoCheck;
-    }
     match (program, operands(arguments)) {
         ("pcl", ["finish", rest @ ..]) => {
             let names_work = has("--emit-packet --landed")

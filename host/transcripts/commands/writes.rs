@@ -36,7 +36,10 @@ pub fn of<'a>(invocation: Invocation<'a>, step: &'a Step) -> Writes<'a> {
         ("sed" | "perl", _) if is_in_place(arguments) => {
             let after_script = after_options(arguments, Words("")).iter().skip(1);
             writes.written.extend(after_script.filter(|word| is_file_name(word)));
-            writes.written.extend(arguments.last().filter(|word| !word.contains([' ', '/'])));
+            // A file with no extension, such as a Makefile.
+            if let Some(last) = arguments.last().filter(|word| !word.contains([' ', '/'])) {
+                writes.written.push(last);
+            }
         }
         ("cp" | "mv", [.., target]) | ("git", ["mv", .., target])
             if is_source(Path::new(target)) =>
@@ -83,7 +86,9 @@ fn written_by_code(code: &str) -> Vec<&str> {
         let (before, literal) = (pieces.next().unwrap_or_default(), pieces.next());
         let names_a_path = before.trim_end().ends_with('=')
             || contains_any(before, &["open(", "Path(", "FileSync("]);
-        files.extend(literal.filter(|literal| names_a_path && is_file_name(literal)));
+        if names_a_path && let Some(file) = literal.filter(|it| is_file_name(it)) {
+            files.push(file);
+        }
     }
     files
 }
