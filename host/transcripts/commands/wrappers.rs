@@ -2,6 +2,8 @@
 
 use crate::words::{Names, Words};
 
+/// No real command has as many variables and wrappers before its program.
+const MOST_WRAPPERS: usize = 64;
 /// Words that run the command after them.
 static PREFIXES: Names = Names::new(
     "sudo env time nice ionice timeout gtimeout exec nohup stdbuf caffeinate chronic xargs \
@@ -48,7 +50,7 @@ pub struct Invocation<'a> {
 
 pub fn unwrap<'a>(mut words: &'a [&'a str]) -> Runs<'a> {
     let (mut is_launched, mut is_in_container) = (false, false);
-    loop {
+    for _ in 0..MOST_WRAPPERS {
         let Some((first, arguments)) = words.split_first() else { return Runs::Nothing };
         let program = program_name(first);
         // Such as `CI=1`, or the seconds after `timeout`.
@@ -69,6 +71,7 @@ pub fn unwrap<'a>(mut words: &'a [&'a str]) -> Runs<'a> {
             return Runs::Program(Invocation { program, arguments, is_launched, is_in_container });
         };
     }
+    Runs::Nothing
 }
 
 /// `words` from the first that is not an option.
