@@ -155,7 +155,7 @@ impl Run for Handoff {
     }
 }
 
-fn earlier_packs(store: &Store, target: Id) -> Result<Vec<Held>> {
+pub fn earlier_packs(store: &Store, target: Id) -> Result<Vec<Held>> {
     let events = Event::of_type_about(store, EventType::ContextPackHandedOff, target)?;
     let payloads = events.iter().filter_map(Event::payload::<PackHandedOff<Held>>);
     Ok(payloads.map(|payload| payload.held).collect())

@@ -127,6 +127,21 @@ fn a_task_that_a_run_left_unfinished_is_taken_up_by_another_run() {
     assert_eq!(data["tasks"][0]["attempts"][0]["outcome"], "interrupted");
 }
 
+#[cfg(unix)]
+#[test]
+fn a_proved_branch_is_offered_for_merging_in_the_main_checkout_until_it_is_merged() {
+    let repo = project();
+    repo.json(&["run", "--all", "--command", "echo x = 1 > $PCL_TASK.py"]);
+    assert_eq!(step(&repo, &["--target", "T-0001"])["command"], "git merge pcl/T-0001");
+    assert_eq!(step(&repo, &LINKED)["type"], "close_goal");
+    assert_eq!(step(&repo, &[])["command"], "git merge pcl/T-0002");
+    repo.git(&["merge", "-q", "--squash", "pcl/T-0002"]);
+    repo.commit("Squash");
+    assert_eq!(step(&repo, &[])["command"], "git merge pcl/T-0001");
+    repo.git(&["merge", "-q", "--no-edit", "pcl/T-0001"]);
+    assert_eq!(step(&repo, &[])["type"], "close_goal");
+}
+
 #[test]
 fn resume_shows_the_newest_notes_and_says_where_the_rest_are() {
     let repo = project();

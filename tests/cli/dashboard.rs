@@ -126,7 +126,7 @@ fn a_failed_workflow_needs_a_person_until_it_is_run_again() {
 #[test]
 fn a_large_project_lists_part_of_its_evidence_and_counts_all() {
     let repo = Repo::project();
-    run_all(&repo, &["handoff T-1", "task status T-1 in_progress --reason Go"]);
+    run_all(&repo, &["handoff T-1"]);
     let grow = "CREATE TEMP TABLE up AS
           WITH RECURSIVE up(n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM up WHERE n < 1301) SELECT n FROM up;
         INSERT INTO evidence (id, type, path, created_at)
@@ -165,7 +165,9 @@ fn watching_outlasts_a_broken_setting_and_a_plain_render() {
     repo.write("pcl.yaml", "commands: [");
     assert!(said.next().unwrap().unwrap().contains("the dashboard is not current"));
     repo.write("pcl.yaml", settings);
-    run_all(&repo, &["task create --title Afterwards", "render"]);
+    repo.json(&["render"]);
+    assert!(repo.read(HTML).contains("data-version"));
+    repo.json(&["task", "create", "--title", "Afterwards"]);
     let is_current = |page: String| page.contains("Afterwards") && page.contains("data-version");
     let caught_up = (0..600).any(|_| {
         std::thread::sleep(std::time::Duration::from_millis(50));

@@ -27,6 +27,10 @@ fn help_fits_one_screen_and_leads_with_the_short_path() {
     assert!(help.lines().count() <= 40 && help.lines().all(|line| line.len() <= 80), "{help}");
     assert_eq!(help.lines().find(|line| line.ends_with(':')), Some("The short path:"));
     assert!(help.contains("pcl help --all") && !help.contains("checkpoint"), "{help}");
+    let rows = help.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+    for name in rows.filter(|word| *word != "pcl" && !word.starts_with('-')) {
+        assert!(Cli::command().find_subcommand(name).is_some(), "{name}");
+    }
     assert!(help.contains("--json"), "{help}");
     assert_eq!(repo.text(&["help"]), help);
     let bare = Ran::from(repo.command(&[]).env_remove("PCL_NOW").output().unwrap());

@@ -3,6 +3,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { Project } from "./projects.js";
+import { recordSessions } from "./typical.js";
 
 /** Everything that can fail has, and the least of it was raised last. */
 export function troubled() {
@@ -43,7 +44,15 @@ export function troubled() {
 
   project.write("kept.log", "passed\n");
   project.write("named.log", "passed\n");
-  const copied = project.pcl("evidence", "add", "--file", "kept.log", "--copy", "--summary", "Kept");
+  const copied = project.pcl(
+    "evidence",
+    "add",
+    "--file",
+    "kept.log",
+    "--copy",
+    "--summary",
+    "Kept",
+  );
   project.write(copied.evidence.members[0].stored_path, "forged\n");
   project.script(`
     evidence add --file named.log --task T-0005 --summary 'Only named'
@@ -54,7 +63,7 @@ export function troubled() {
   return project;
 }
 
-/** Figures that rounding down would get wrong. */
+/** Figures that rounding down would get wrong, and sessions over more days than a chart has room for. */
 export function thirds() {
   const project = new Project("thirds");
   project.script(`
@@ -65,6 +74,22 @@ export function thirds() {
     handoff T-0002
     task status T-0001 done --reason Said
     task status T-0002 done --reason Said`);
+  recordSessions(project, 101);
+  return project;
+}
+
+/** A clone that has only heard of its tasks and their proof. */
+export function teammate() {
+  const [author, project] = [new Project("author"), new Project("teammate")];
+  author.script("start 'Done there'");
+  author.write("billing/version.py", "LAST = 1\n");
+  author.script("finish T-0001\nstart Checked --check 'git --version'");
+  const remote = join(author.home, "remote.git");
+  author.git("init", "-q", "--bare", remote);
+  for (const clone of [author, project]) {
+    clone.git("remote", "add", "origin", remote);
+    clone.pcl("sync");
+  }
   return project;
 }
 
@@ -75,7 +100,8 @@ export const ARABIC = "إصلاح PDF في الفاتورة v2";
 export function wordy() {
   const sources = /** @type {Record<string, string>} */ ({ "pcl.yaml": "commands: {}\n" });
   for (let number = 10; number < 24; number++) {
-    sources[`ledger/posting${number}.py`] = `def post_entry_${number}(ledger):\n    return ledger\n`;
+    sources[`ledger/posting${number}.py`] =
+      `def post_entry_${number}(ledger):\n    return ledger\n`;
   }
   sources["billing/tax.py"] = "def vat_rate():\n    return 19\n";
   sources["parser/syntax.py"] = "def tokenize():\n    return []\n";

@@ -36,10 +36,13 @@ export class Tab {
 
   /** The text of each visible match, with its white space collapsed. */
   texts(/** @type {string} */ selector) {
-    return this.page.$$eval(selector, (found) =>
-      found
-        .filter((it) => it.checkVisibility())
-        .map((it) => /** @type {HTMLElement} */ (it).innerText.replace(/\s+/g, " ").trim()),
+    return this.page.evaluate(
+      (wanted) =>
+        [...document.querySelectorAll(wanted)]
+          .filter((it) => it.checkVisibility())
+          // biome-ignore lint/performance/useDomNodeTextContent: it is what a reader sees.
+          .map((it) => /** @type {HTMLElement} */ (it).innerText.replace(/\s+/g, " ").trim()),
+      selector,
     );
   }
 

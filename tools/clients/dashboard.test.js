@@ -6,7 +6,7 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { ARABIC, thirds, troubled, wordy } from "./awkward.js";
+import { ARABIC, teammate, thirds, troubled, wordy } from "./awkward.js";
 import { BROWSERS, Tab } from "./browser.js";
 import { HOSTILE, hostile, large, PCL, Project } from "./projects.js";
 import { typical } from "./typical.js";
@@ -17,6 +17,7 @@ const projects = {
   troubled: troubled(),
   wordy: wordy(),
   thirds: thirds(),
+  teammate: teammate(),
   large: large(),
   hostile: hostile(),
 };
@@ -41,7 +42,8 @@ function inEachBrowser(
     test(`${title}, in ${name}`, async () => {
       await tab.page.goto("about:blank");
       await tab.resize(1280, 900);
-      for (const event of /** @type {const} */ (["console", "pageerror", "request"])) tab.page.off(event);
+      for (const event of /** @type {const} */ (["console", "pageerror", "request"]))
+        tab.page.off(event);
       const complaints = /** @type {string[]} */ ([]);
       tab.page.on("console", (message) => complaints.push(message.text()));
       tab.page.on("pageerror", (error) => complaints.push(`${error}`));
@@ -227,6 +229,19 @@ on("typical", "a task shows its notes, files, evidence and neighbours", async (t
   await tab.sees("dialog h2", "Show the tax split");
 });
 
+on(
+  "teammate",
+  "a task from another clone has its shared id, and is not verified",
+  async (tab, project) => {
+    const { shared_id } = project.pcl("task", "read", "T-0001").task;
+    assert.deepEqual(await tab.filter(shared_id), ["T-0001"]);
+    await tab.open(shared_id);
+    assert.match(await tab.text(".verdict.idle"), /^Proved elsewhere/);
+    assert.deepEqual(await tab.texts(".changed code"), ["billing/version.py"]);
+    assert.match(await tab.text(".risks"), /^Unaccepted check T-0002.*git --version/);
+  },
+);
+
 // Figures
 
 on("troubled", "each figure is the one that `report kpi` prints", async (tab, project) => {
@@ -240,7 +255,48 @@ on("troubled", "each figure is the one that `report kpi` prints", async (tab, pr
 
 on("thirds", "two of three is 67%", async (tab) => {
   assert.equal(await tab.text(".figures > :first-child"), "Finished 67% 2 of 3 tasks");
-  assert.equal(await tab.text(".figures > :nth-child(3)"), "Given context 67% 2 of 3 tasks in progress or done");
+  assert.equal(
+    await tab.text(".figures > :nth-child(3)"),
+    "Given context 67% 2 of 3 tasks in progress or done",
+  );
+});
+
+on(
+  "typical",
+  "the session figures are those that `sessions bundle` prints",
+  async (tab, project) => {
+    const report = project.text("sessions", "bundle", "--provider", "claude", "--since", "21d");
+    const printed = (/** @type {string} */ name) =>
+      report.match(new RegExp(`^${name} +(.*)`, "m"))?.[1].split(", ");
+    const shown = async (/** @type {string} */ selector) =>
+      (await tab.texts(selector)).map((row) => row.toLowerCase());
+    assert.deepEqual(
+      await shown("#changes li"),
+      printed("changes")?.map((part) => part.replace(/(\S+) (.*) \((.*)\)/, "$2 $1 $3")),
+    );
+    assert.deepEqual(
+      (await shown("#tokens li")).sort(),
+      printed("tokens")
+        ?.map((part) => part.replace(/(\S+) (.*)/, "$2 $1"))
+        .sort(),
+    );
+    const findings = [...report.matchAll(/^\d\. (.*): /gm)].map((found) => found[1]);
+    assert.ok(findings.length > 1);
+    assert.deepEqual(await tab.texts("#advice .title"), findings);
+  },
+);
+
+on("thirds", "no day of a long window is dropped, and none needs a mouse", async (tab) => {
+  assert.match(await tab.text("#tokens"), /In spans of 3 days/);
+  await tab.page.focus("#tokens summary");
+  await tab.keyboard.press("Enter");
+  const asNumber = (/** @type {string} */ text) => Number(text.replace(/\D/g, ""));
+  const days = (await tab.texts("#tokens td:nth-child(2)")).map(asNumber);
+  assert.ok(days.length > 20);
+  assert.equal(
+    days.reduce((sum, day) => sum + day),
+    asNumber(await tab.text("#tokens li.input")),
+  );
 });
 
 // Finding things

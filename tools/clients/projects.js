@@ -20,7 +20,11 @@ export class Project {
     /** @type {string} */
     this.root = join(this.home, name);
     /** @type {Record<string, string>} */
-    this.env = { PATH: `${this.home}/bin:${process.env.PATH}`, HOME: this.home, GIT_CONFIG_NOSYSTEM: "1" };
+    this.env = {
+      PATH: `${this.home}/bin:${process.env.PATH}`,
+      HOME: this.home,
+      GIT_CONFIG_NOSYSTEM: "1",
+    };
     for (const [path, text] of Object.entries(sources)) this.write(path, text);
     this.git("init", "-q", "-b", "main");
     this.git("config", "user.name", "Test");

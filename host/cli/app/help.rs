@@ -75,8 +75,7 @@ pub fn with_daily_commands(pcl: Command) -> Command {
     let mut text = String::new();
     section(&mut text, "The short path", 22, SHORT_PATH.iter().copied());
     for (heading, rows) in DAILY {
-        let commands = rows.iter().filter(|(name, _)| pcl.find_subcommand(name).is_some());
-        section(&mut text, heading, 10, commands.copied());
+        section(&mut text, heading, 10, rows.iter().copied());
     }
     section(&mut text, "Options", 10, DAILY_OPTIONS.iter().copied());
     pcl.help_template(format!(

@@ -81,7 +81,7 @@ fn damage(data: &Data) -> Vec<Risk> {
         risks.push(Risk { blocking: true, ..risk });
     }
     let mut listed = 0;
-    for it in data.evidence.iter().filter(|it| it.is_lost()) {
+    for it in data.evidence.iter().filter(|it| it.is_lost) {
         let (name, severity) = if is_damaged(&it.assessment) {
             ("damaged_evidence", Severity::High)
         } else {
@@ -89,7 +89,7 @@ fn damage(data: &Data) -> Vec<Risk> {
         };
         let (id, summary) = (it.row.id, it.row.summary.as_ref().unwrap_or(&it.row.path));
         risks.push(Risk {
-            detail: it.assessment.findings.first().map(|finding| finding.message.clone()),
+            detail: it.findings().first().map(ToString::to_string),
             ..Risk::new(name, severity, Some(id), summary, format!("pcl evidence show {id}"))
         });
         listed += 1;
@@ -132,11 +132,11 @@ fn trouble_of_task(entry: &TaskEntry) -> Option<Risk> {
         }
         // Once work has landed or been built on, it is too late to decide whether to accept it.
         let awaits_review = entry.proof_state() == ProofState::Current || entry.is_unmerged();
-        if let Some(first) = entry.risks().first().filter(|_| awaits_review) {
+        if let Some(first) = entry.first_risk().filter(|_| awaits_review) {
             return risk(
                 "proved_with_risks",
                 Medium,
-                Some(first.clone()),
+                Some(first.into()),
                 format!("pcl review {id}"),
             );
         }
@@ -152,6 +152,10 @@ fn trouble_of_task(entry: &TaskEntry) -> Option<Risk> {
             format!("Attempt {}: {problem}", last.number)
         });
         return risk("failed_run", High, detail, command);
+    }
+    if let Some(command) = entry.unaccepted_checks.first() {
+        let detail = format!("Another clone asks that this pass: {command}");
+        return risk("unaccepted_check", Medium, Some(detail), format!("pcl task read {id}"));
     }
     risk("failed_proof", Medium, Some(failure?), resume())
 }

@@ -8,10 +8,11 @@ use pcl_component::wit::review_page::{CheckSummary, ReviewVerdict};
 use pcl_store::Kind;
 use pcl_store::records::{Attempt, AttemptOutcome, TaskStatus};
 
+use super::evidence::EvidenceEntry;
 use super::tasks::TaskEntry;
 use super::words;
-use crate::evidence::{Assessed, is_damaged};
-use crate::proof::{Lapse, prove_command};
+use crate::evidence::is_damaged;
+use crate::proof::{Lapse, Packet, prove_command};
 
 pub struct Badge {
     pub text: String,
@@ -61,7 +62,7 @@ impl Badge {
         Self::new(words::outcome(attempt.outcome), tone)
     }
 
-    pub fn of_evidence(evidence: &Assessed) -> Self {
+    pub fn of_evidence(evidence: &EvidenceEntry) -> Self {
         let assessment = &evidence.assessment;
         if evidence.superseded_by.is_some() {
             Self::new("superseded", Tone::Idle)
@@ -69,7 +70,7 @@ impl Badge {
             Self::new("damaged", Tone::Bad)
         } else if !assessment.intact {
             Self::new("lost", Tone::Bad)
-        } else if evidence.is_claim() {
+        } else if evidence.is_claim {
             Self::new("claim", Tone::Idle)
         } else if assessment.health == Health::Ok {
             Self::new("intact", Tone::Good)
@@ -127,6 +128,7 @@ impl TaskEntry {
         use Tone::{Bad, Good, Warn};
         let is_blocked =
             self.review.as_ref().is_some_and(|it| it.verdict == ReviewVerdict::Blocked);
+        let is_reported = self.packet().is_some_and(Packet::is_reported);
         let is_done = self.task.status == TaskStatus::Done;
         let (text, tone, sentence) = match self.proof_state() {
             ProofState::Damaged => ("proof damaged", Bad, "Its proof was lost or altered."),
@@ -141,6 +143,9 @@ impl TaskEntry {
                 ("closed without proof", Warn, "It is done on somebody's word alone.")
             }
             ProofState::None => return None,
+            _ if is_reported => {
+                ("proved elsewhere", Tone::Idle, "Another clone says that the checks passed.")
+            }
             ProofState::Current => ("verified", Good, "The checks passed on exactly these files."),
             ProofState::Landed => {
                 ("landed", Good, "The checks passed, and the work is on the default branch.")
@@ -161,12 +166,12 @@ impl TaskEntry {
         };
         let mut standing =
             Standing { badge: Badge::new(text, tone), sentence, command: self.next_command() };
-        if !self.risks().is_empty() && tone > Warn {
+        if self.first_risk().is_some() && tone > Warn {
             standing.badge = match self.proof_state() {
                 ProofState::Landed => Badge::new("landed with risks", Warn),
                 _ => Badge::new("proved with risks", Warn),
             };
-            if self.proof_state() == ProofState::Current {
+            if self.proof_state() == ProofState::Current && !is_reported {
                 standing.sentence = "It was checked on exactly these files, and needs a look.";
             }
         }
@@ -189,7 +194,7 @@ impl TaskEntry {
 
     /// The obstacles and risks of its last checks, less those that are listed as findings.
     pub fn concerns(&self) -> Vec<(Badge, &str)> {
-        let Some(packet) = self.proof.as_ref().and_then(|proof| proof.packet.as_ref()) else {
+        let Some(packet) = self.packet() else {
             return vec![];
         };
         let is_own = |concern: &&Concern| concern.code != ConcernCode::Finding;

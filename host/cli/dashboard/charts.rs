@@ -1,72 +1,98 @@
-//! The bars that a session bundle is drawn with.
+//! The session report as charts. Its figures and words are those that `sessions bundle` prints.
 
 use std::collections::BTreeMap;
 
-use jiff::ToSpan;
 use jiff::civil::Date;
-use pcl_component::wit::sessions::{Changes, FactsLane, SessionAdmissionBinding, TokenUse};
+use pcl_component::wit::sessions::{SessionAdmissionBinding, TokenUse, Tokens};
 use pcl_store::Id;
 
+use super::badges::Tone;
+use crate::sessions::summary::{self, Advice, Ending};
 use crate::sessions::{RecordedBundle, wording};
 
-/// More columns than this would be thinner than a finger on a phone.
-const MOST_DAYS: i32 = 45;
+/// More columns than this would be too thin to see on a phone, so a column then holds several days.
+const MOST_COLUMNS: usize = 45;
 
 pub struct Charts<'a> {
     pub evidence_id: Id,
     pub since: &'a str,
     pub until: &'a str,
     pub headline: String,
-    pub findings: Vec<String>,
-    pub funnel: Vec<Bar>,
-    pub changes: Vec<Bar>,
-    pub days: Vec<Day>,
-    pub busiest_day: u64,
-    pub cache_reads: u64,
+    pub endings: Vec<(Ending, Tone)>,
+    pub window_before: Option<String>,
+    pub work: String,
+    /// Absent for a bundle from before there were findings.
+    pub advice: Option<Vec<Advice>>,
+    pub funnel: Vec<Stage>,
+    pub tokens: Tokens,
+    /// Each day on which tokens were used, in order.
+    pub days: Vec<(Date, Usage)>,
+    pub days_per_column: usize,
+    pub columns: Vec<Usage>,
 }
 
-pub struct Bar {
+/// How many Episodes are left after a step of the selection.
+pub struct Stage {
     pub label: &'static str,
     pub count: u32,
-    pub percent: u64,
-    pub tone: &'static str,
-    /// What was dropped on the way to this stage.
-    pub note: String,
+    pub dropped: String,
 }
 
-/// Input counts what was sent afresh or written to a cache. Reads from a cache would dwarf both.
-pub struct Day {
-    pub date: Date,
+#[derive(Clone, Copy, Default)]
+pub struct Usage {
     pub input: u64,
     pub output: u64,
+    pub cache_write: u64,
+    pub cache_read: u64,
 }
 
 impl<'a> Charts<'a> {
     pub fn of(recorded: &'a RecordedBundle) -> Option<Self> {
         let bundle = &recorded.bundle;
-        let FactsLane { admission, work, tokens, .. } = bundle.facts.as_ref()?;
-        let days = days(tokens);
-        let findings = bundle.lead.iter().flat_map(|lead| &lead.findings);
+        let facts = bundle.facts.as_ref()?;
+        let tones = [Tone::Good, Tone::Bad, Tone::Idle, Tone::Warn];
+        let days = by_day(&facts.tokens);
+        let (days_per_column, columns) = columns(&days);
         Some(Self {
             evidence_id: recorded.evidence_id,
             since: &bundle.scope.since,
             until: &bundle.scope.until,
             headline: wording::headline(bundle),
-            findings: findings.map(wording::finding).collect(),
-            funnel: admission.as_ref().map(funnel).unwrap_or_default(),
-            changes: changes(&work.changes),
-            busiest_day: days.iter().map(Day::total).max().unwrap_or(0),
+            endings: summary::endings(&facts.work.changes).into_iter().zip(tones).collect(),
+            window_before: summary::window_before(bundle),
+            work: summary::work(&facts.work),
+            advice: bundle.review.as_ref().map(|_| summary::advice(bundle)),
+            funnel: facts.admission.as_ref().map(funnel).unwrap_or_default(),
+            tokens: facts.work.tokens,
             days,
-            cache_reads: work.tokens.cache_read,
+            days_per_column,
+            columns,
         })
+    }
+
+    /// The height of `tokens`, in hundredths of the tallest column.
+    pub fn height(&self, tokens: &u64) -> String {
+        let tallest = self.columns.iter().map(Usage::drawn).max().unwrap_or(0);
+        hundredths(*tokens, tallest)
+    }
+
+    /// The width of a stage, in hundredths of the first.
+    pub fn width(&self, stage: &Stage) -> String {
+        hundredths(stage.count.into(), self.funnel[0].count.into())
     }
 }
 
-fn funnel(it: &SessionAdmissionBinding) -> Vec<Bar> {
-    let stage = |label, count: u32, dropped: &[(u32, &str)]| {
-        let dropped = dropped.iter().filter(|(count, _)| *count > 0);
-        let notes: Vec<_> = dropped.map(|(count, why)| format!("\u{2212}{count} {why}")).collect();
-        Bar { note: notes.join(", "), ..Bar::new(label, count, it.task_episodes, "accent") }
+fn hundredths(part: u64, whole: u64) -> String {
+    format!("{:.1}", 100.0 * part as f64 / whole.max(1) as f64)
+}
+
+fn funnel(it: &SessionAdmissionBinding) -> Vec<Stage> {
+    let stage = |label, count, dropped: &[(u32, &str)]| {
+        let mut reasons = Vec::new();
+        for (count, why) in dropped.iter().filter(|(count, _)| *count > 0) {
+            reasons.push(format!("\u{2212}{} {why}", wording::number(*count)));
+        }
+        Stage { label, count, dropped: reasons.join(", ") }
     };
     let not_candidates = [
         (it.no_request, "no request"),
@@ -77,55 +103,45 @@ fn funnel(it: &SessionAdmissionBinding) -> Vec<Bar> {
         stage("Episodes", it.task_episodes, &[]),
         stage("Candidates", it.candidate_episodes, &not_candidates),
         stage("Distinct", it.distinct_requests, &[(it.duplicate_requests, "repeated")]),
-        stage("Shown", it.emitted_candidates, &[(it.candidate_budget, "past the limit")]),
+        stage("Listed", it.emitted_candidates, &[(it.candidate_budget, "past the limit")]),
     ]
 }
 
-fn changes(it: &Changes) -> Vec<Bar> {
-    vec![
-        Bar::new("Check passed", it.passed, it.episodes, "good"),
-        Bar::new("Left failing", it.failed, it.episodes, "bad"),
-        Bar::new("Result unseen", it.unknown, it.episodes, "idle"),
-        Bar::new("Unchecked", it.unchecked, it.episodes, "warn"),
-    ]
-}
-
-/// The latest days, with the quiet ones between them, so that time runs evenly.
-fn days(tokens: &[TokenUse]) -> Vec<Day> {
-    let mut used = BTreeMap::<Date, (u64, u64)>::new();
-    for TokenUse { day, tokens, .. } in tokens {
+fn by_day(uses: &[TokenUse]) -> Vec<(Date, Usage)> {
+    let mut days = BTreeMap::<Date, Usage>::new();
+    for TokenUse { day, tokens, .. } in uses {
         let Ok(date) = day.parse() else { continue };
-        let (input, output) = used.entry(date).or_default();
-        *input = input.saturating_add(tokens.input).saturating_add(tokens.cache_write);
-        *output = output.saturating_add(tokens.output);
+        let Tokens { input, output, cache_write, cache_read, .. } = *tokens;
+        days.entry(date).or_default().add(&Usage { input, output, cache_write, cache_read });
     }
-    let Some((&first, &last)) = used.keys().next().zip(used.keys().last()) else { return vec![] };
-    let first = first.max(last.saturating_sub((MOST_DAYS - 1).days()));
-    let day = |date| {
-        let (input, output) = used.get(&date).copied().unwrap_or_default();
-        Day { date, input, output }
+    days.into_iter().collect()
+}
+
+/// Equal spans from the first day to the last, with the quiet ones, so that time runs evenly.
+fn columns(days: &[(Date, Usage)]) -> (usize, Vec<Usage>) {
+    let (Some((first, _)), Some((last, _))) = (days.first(), days.last()) else {
+        return (1, vec![]);
     };
-    first.series(1.day()).take_while(|date| *date <= last).map(day).collect()
+    let days_since_first = |date: &Date| (*date - *first).get_days() as usize;
+    let length = days_since_first(last) + 1;
+    let days_per_column = length.div_ceil(MOST_COLUMNS);
+    let mut columns = vec![Usage::default(); length.div_ceil(days_per_column)];
+    for (date, usage) in days {
+        columns[days_since_first(date) / days_per_column].add(usage);
+    }
+    (days_per_column, columns)
 }
 
-impl Bar {
-    fn new(label: &'static str, count: u32, whole: u32, tone: &'static str) -> Self {
-        let percent = percent(count.into(), whole.into());
-        Self { label, count, percent, tone, note: String::new() }
-    }
-}
-
-impl Day {
-    pub fn total(&self) -> u64 {
-        self.input.saturating_add(self.output)
+impl Usage {
+    fn add(&mut self, other: &Self) {
+        self.input = self.input.saturating_add(other.input);
+        self.output = self.output.saturating_add(other.output);
+        self.cache_write = self.cache_write.saturating_add(other.cache_write);
+        self.cache_read = self.cache_read.saturating_add(other.cache_read);
     }
 
-    /// The heights of input and output, in hundredths of the busiest day.
-    pub fn heights(&self, charts: &Charts) -> [u64; 2] {
-        [self.input, self.output].map(|tokens| percent(tokens, charts.busiest_day))
+    /// Reads from a cache would dwarf the rest, so they are not drawn.
+    fn drawn(&self) -> u64 {
+        self.input.saturating_add(self.output).saturating_add(self.cache_write)
     }
-}
-
-fn percent(part: u64, whole: u64) -> u64 {
-    (u128::from(part) * 100).checked_div(whole.into()).map_or(0, |share| share.min(100) as u64)
 }

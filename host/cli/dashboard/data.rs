@@ -16,11 +16,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::attention::RiskSummary;
-use super::evidence::Examined;
+use super::evidence::{EvidenceEntry, Examined};
 use super::questions::HumanDecisions;
 use super::tasks::{self, TaskEntry};
 use crate::command::Invocation;
-use crate::evidence::Assessed;
 use crate::health::{Validation, validate};
 use crate::next::{self, Step};
 use crate::proof::kpi::{ProofFigures, Ratio};
@@ -51,7 +50,7 @@ pub struct Data {
     pub goals: Vec<Goal>,
     pub tasks: Vec<TaskEntry>,
     /// The newest 1,000, some of what is not intact, and what the detailed tasks rest on.
-    pub evidence: Vec<Assessed>,
+    pub evidence: Vec<EvidenceEntry>,
     pub active_workflow: Option<WorkflowRun>,
     pub active_agent_jobs: Vec<JobView>,
     pub workflow_runs: Vec<WorkflowRun>,
@@ -120,10 +119,10 @@ impl Data {
         );
         let (mut data, examined) = (data?, examined?);
         data.figures = Figures::of(&data.tasks, &examined);
-        data.counts = Counts::of(&data, examined.all.len());
+        data.counts = Counts::of(&data, examined.count());
         let cited: BTreeSet<Id> =
             data.tasks.iter().flat_map(|task| &task.evidence_ids).copied().collect();
-        data.evidence = examined.into_listed(&cited);
+        data.evidence = examined.listed(&store, cited)?;
         data.risk_summary = RiskSummary::of(&data, invocation.now);
         Ok(data)
     }

@@ -4,20 +4,36 @@ use std::collections::BTreeSet;
 
 use pcl_base::error::Result;
 use pcl_base::project::Project;
+use pcl_component::wit::drift::Assessment;
 use pcl_store::records::{Task, TaskStatus};
-use pcl_store::{Id, Store};
+use pcl_store::{EvidenceRow, Id, Record, Store};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use crate::command::Invocation;
-use crate::evidence::{self, Assessed};
+use crate::evidence::{Overview, is_damaged};
 use crate::proof::kpi::{self, Ratio};
 
 /// A page with more rows than these is slow to write and to open, and nobody reads them.
 const MOST_RECENT: usize = 1000;
 const MOST_LOST: usize = 200;
 
+#[derive(Serialize, JsonSchema)]
+pub struct EvidenceEntry {
+    #[serde(flatten)]
+    pub row: EvidenceRow,
+    pub superseded_by: Option<Id>,
+    #[serde(flatten)]
+    pub assessment: Assessment,
+    #[serde(skip)]
+    pub is_claim: bool,
+    /// Whether it is still in use, and no longer intact.
+    #[serde(skip)]
+    pub is_lost: bool,
+}
+
 pub struct Examined {
-    /// Oldest first.
-    pub all: Vec<Assessed>,
+    overview: Overview,
     pub intact: Ratio,
     pub given_context: Ratio,
 }
@@ -26,36 +42,48 @@ impl Examined {
     /// It opens a connection of its own, so that it can run beside the reading of the records.
     pub fn of(invocation: &Invocation, project: &Project) -> Result<Self> {
         let store = Store::open(project)?;
-        let all = evidence::assess_all(invocation, &store)?;
+        let overview = Overview::of(invocation, &store)?;
         let begun = Task::ids_since(&store, &[TaskStatus::InProgress, TaskStatus::Done], "")?;
         let (given_context, _) = kpi::receipt_coverage(invocation, &store, &begun)?;
-        Ok(Self { intact: kpi::intact_rate(&all), given_context, all })
+        Ok(Self { intact: kpi::intact_rate(&overview.0), given_context, overview })
+    }
+
+    pub fn count(&self) -> usize {
+        self.overview.0.len()
     }
 
     /// The most recent, what is lost, and what is `cited`. Newest first.
-    pub fn into_listed(self, cited: &BTreeSet<Id>) -> Vec<Assessed> {
-        // Damage is worse than the loss of a file that was never copied, so it has its own room.
-        let (mut damaged, mut uncopied) = (0, 0);
-        let mut listed = Vec::new();
-        for (position, it) in self.all.into_iter().rev().enumerate() {
-            let mut is_listed = position < MOST_RECENT || cited.contains(&it.row.id);
-            if it.is_lost() {
-                let count =
-                    if evidence::is_damaged(&it.assessment) { &mut damaged } else { &mut uncopied };
-                *count += 1;
-                is_listed |= *count <= MOST_LOST;
-            }
-            if is_listed {
-                listed.push(it);
-            }
+    pub fn listed(&self, store: &Store, cited: BTreeSet<Id>) -> Result<Vec<EvidenceEntry>> {
+        let newest_first = || self.overview.0.iter().rev();
+        let mut ids = Vec::from_iter(cited);
+        ids.extend(newest_first().take(MOST_RECENT).map(|it| it.id));
+        // Damage is worse than the loss of a file that was never copied, so each has its own room.
+        let (damaged, uncopied): (Vec<_>, Vec<_>) =
+            newest_first().filter(|it| it.is_lost()).partition(|it| is_damaged(&it.assessment));
+        for lost in [damaged, uncopied] {
+            ids.extend(lost.iter().take(MOST_LOST).map(|it| it.id));
         }
-        listed
+
+        let mut listed = Vec::new();
+        for row in EvidenceRow::get_each(store, &ids)?.into_iter().rev() {
+            let Some(standing) = self.overview.get(row.id) else { continue };
+            listed.push(EvidenceEntry {
+                row,
+                superseded_by: standing.superseded_by,
+                assessment: standing.assessment.clone(),
+                is_claim: standing.is_claim,
+                is_lost: standing.is_lost(),
+            });
+        }
+        Ok(listed)
     }
 }
 
-impl Assessed {
-    /// Whether it is still in use, and no longer intact.
-    pub(super) fn is_lost(&self) -> bool {
-        self.superseded_by.is_none() && !self.assessment.intact
+impl EvidenceEntry {
+    /// Its findings, without the id that each begins with.
+    pub fn findings(&self) -> Vec<&str> {
+        let own_id = format!("{}: ", self.row.id);
+        let messages = self.assessment.findings.iter().map(|finding| finding.message.as_str());
+        messages.map(|message| message.strip_prefix(&own_id).unwrap_or(message)).collect()
     }
 }

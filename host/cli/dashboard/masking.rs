@@ -29,12 +29,14 @@ const JSON: Encoding = Encoding {
 const HTML: Encoding =
     Encoding { values: html_values, unescape: unescape_html, escape: escape_html };
 
-pub fn mask(guest: &Guest, json: &mut String, html: &mut String) -> Result<()> {
-    // The page shows nothing that the data lacks, and most data holds no secret.
-    if mask_document(guest, json, &JSON)? {
-        mask_document(guest, html, &HTML)?;
-    }
-    Ok(())
+/// Returns whether there was anything to mask. The page shows nothing that the data lacks, so if
+/// there was not, the page need not be looked at.
+pub fn mask_json(guest: &Guest, json: &mut String) -> Result<bool> {
+    mask_document(guest, json, &JSON)
+}
+
+pub fn mask_html(guest: &Guest, html: &mut String) -> Result<()> {
+    mask_document(guest, html, &HTML).map(drop)
 }
 
 /// Returns whether there was anything to mask.

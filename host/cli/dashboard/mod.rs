@@ -6,6 +6,7 @@ use std::path::Path;
 use askama::Template;
 use pcl_base::error::{Error, Result};
 use pcl_base::project::Project;
+use pcl_base::threads::beside;
 use pcl_base::{files, terminal};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -74,7 +75,8 @@ impl Run for Render {
                 self.show(&rendered);
             })?;
         } else {
-            Documents::of(invocation, &project, false)?.write(&rendered)?;
+            // A page that is being watched must not be replaced by one that no longer listens.
+            Documents::of(invocation, &project, watch::is_watched(&folder))?.write(&rendered)?;
             self.show(&rendered);
         }
         Ok(rendered)
@@ -104,13 +106,18 @@ struct Documents {
 impl Documents {
     fn of(invocation: &Invocation, project: &Project, is_watched: bool) -> Result<Self> {
         let data = Data::gather(invocation, project)?;
-        let (json, html) = rayon::join(
-            || serde_json::to_string_pretty(&data),
-            || view::Dashboard::of(&data, is_watched).render(),
-        );
-        let mut json = json? + "\n";
+        let guest = &invocation.guest;
+        let write_json = || -> Result<_> {
+            let mut json = serde_json::to_string_pretty(&data)? + "\n";
+            let has_secret = masking::mask_json(guest, &mut json)?;
+            Ok((json, has_secret))
+        };
+        let (json, html) = beside(write_json, || view::Dashboard::of(&data, is_watched).render());
+        let (json, has_secret) = json?;
         let mut html = html.map_err(|cause| Error::fault("output_failed", cause.to_string()))?;
-        masking::mask(&invocation.guest, &mut json, &mut html)?;
+        if has_secret {
+            masking::mask_html(guest, &mut html)?;
+        }
         let mut version = String::new();
         if is_watched {
             version = format!("{:016x}", xxh3_64(html.as_bytes()));
@@ -120,7 +127,7 @@ impl Documents {
     }
 
     fn write(&self, Rendered { path, data_path }: &Rendered) -> Result<()> {
-        let (json, html) = rayon::join(
+        let (json, html) = beside(
             || files::write_atomic(Path::new(data_path), self.json.as_bytes()),
             || files::write_atomic(Path::new(path), self.html.as_bytes()),
         );

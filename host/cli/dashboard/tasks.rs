@@ -4,11 +4,12 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use pcl_base::error::Result;
-use pcl_component::wit::proof::ProofState;
+use pcl_component::wit::proof::{ConcernCode, ProofState};
 use pcl_component::wit::receipts::{BoundContext, BoundStatus, Candidate};
 use pcl_store::records::{
     Attempt, AttemptOutcome, Blockers, Task, TaskHistory, TaskNote, TaskStatus,
 };
+use pcl_store::sharing::{Overruled, SharedId};
 use pcl_store::{Id, Kind, Role, Store};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -16,12 +17,14 @@ use serde::Serialize;
 use crate::backlog::TaskLock;
 use crate::command::Invocation;
 use crate::context::{self, BoundReceipt};
+use crate::handoff::earlier_packs;
 use crate::next::Holder;
-use crate::proof::{self, Lapse, TaskProof};
+use crate::proof::{self, Lapse, Packet, TaskProof};
 use crate::review;
 
-/// The tasks whose receipt, review, notes and evidence are shown. They are most of a page's size.
-pub const MOST_DETAILED: usize = 250;
+/// How many tasks have their receipt, review, notes and evidence shown, which are most of a page's
+/// size. As many again that have not been worked on have their notes shown.
+const MOST_DETAILED: usize = 250;
 /// The files that are shown with their reasons; `pcl receipt show` has those of the rest.
 const RANKED_FILES: usize = 10;
 
@@ -29,6 +32,9 @@ const RANKED_FILES: usize = 10;
 pub struct TaskEntry {
     #[serde(flatten)]
     pub task: Task,
+    /// Its id in every clone, once it has been shared.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shared_id: Option<SharedId>,
     pub dependency_ids: Vec<Id>,
     pub dependent_ids: Vec<Id>,
     /// Its unfinished dependencies, the open decisions that hold it, and its goal if that ended.
@@ -61,6 +67,12 @@ pub struct TaskEntry {
     /// Oldest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<TaskNote>,
+    /// Commands from another clone, which do not run until `task accept`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unaccepted_checks: Vec<String>,
+    /// Values that lost to ones set at the same time in another clone.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub overruled: Vec<Overruled>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub receipt: Option<Box<Receipt>>,
     /// As `pcl review` gives it, of the change that was last checked.
@@ -73,7 +85,7 @@ pub struct Receipt {
     #[serde(flatten)]
     pub context: BoundContext,
     pub ranked_files: Vec<Candidate>,
-    /// The paths of those that rank below them.
+    /// The paths of those that rank below them, and then of any others that an earlier pack quoted.
     pub other_files: Vec<String>,
 }
 
@@ -82,6 +94,7 @@ pub fn load(store: &Store) -> Result<Vec<TaskEntry>> {
     let mut dependencies = Task::all_dependencies(store)?;
     let mut dependents = Task::all_dependents(store)?;
     let mut blockers = Blockers::of_all(store)?;
+    let mut shared_ids = SharedId::of_all(store)?;
     let tasks = Task::matching(store, None, None, None)?;
     let unproved = Task::closed_without_proof(store, &tasks)?;
     let mut entries = Vec::with_capacity(tasks.len());
@@ -90,6 +103,7 @@ pub fn load(store: &Store) -> Result<Vec<TaskEntry>> {
         let is_blocked = task.status == TaskStatus::Blocked;
         let elsewhere = Holder::of(store, &task, None)?;
         entries.push(TaskEntry {
+            shared_id: shared_ids.remove(&task.id),
             dependency_ids: dependencies.remove(&task.id).unwrap_or_default(),
             dependent_ids: dependents.remove(&task.id).unwrap_or_default(),
             waiting_for: if task.status.is_finished() {
@@ -109,6 +123,8 @@ pub fn load(store: &Store) -> Result<Vec<TaskEntry>> {
             details_left_out: true,
             evidence_ids: vec![],
             notes: vec![],
+            unaccepted_checks: vec![],
+            overruled: vec![],
             receipt: None,
             review: None,
             task,
@@ -120,11 +136,7 @@ pub fn load(store: &Store) -> Result<Vec<TaskEntry>> {
 /// Checks every proof against the disk, and adds the details of the tasks that matter most.
 pub fn examine(invocation: &Invocation, store: &Store, tasks: &mut [TaskEntry]) -> Result<()> {
     add_proofs(invocation, store, tasks)?;
-    let mut detailed: Vec<&mut TaskEntry> = tasks.iter_mut().collect();
-    if detailed.len() > MOST_DETAILED {
-        detailed.sort_by(|a, b| a.interest().cmp(&b.interest()));
-        detailed.truncate(MOST_DETAILED);
-    }
+    let mut detailed = choose_detailed(store, tasks)?;
     let ids: Vec<Id> = detailed.iter().map(|entry| entry.task.id).collect();
     let receipts = context::bound_receipts(invocation, store, &ids)?;
     for (entry, receipt) in detailed.iter_mut().zip(receipts) {
@@ -138,11 +150,40 @@ pub fn examine(invocation: &Invocation, store: &Store, tasks: &mut [TaskEntry]) 
         for entry in detailed {
             let id = entry.task.id;
             entry.evidence_ids = store.linked_ids(id, Role::Supporting)?;
-            entry.notes = TaskHistory::of(store, id)?.notes();
+            let history = TaskHistory::of(store, id)?;
+            (entry.notes, entry.unaccepted_checks) = (history.notes(), history.unaccepted_checks());
+            if entry.shared_id.is_some() {
+                entry.overruled = Overruled::of(store, id)?;
+            }
+            if let Some(receipt) = &mut entry.receipt {
+                for file in earlier_packs(store, id)?.into_iter().flat_map(|pack| pack.files) {
+                    receipt.add_other_file(file.path);
+                }
+            }
             entry.attempts = attempts(store, id)?;
         }
         Ok(())
     })
+}
+
+/// Tasks that have been worked on have room of their own, so that an import does not crowd them out.
+fn choose_detailed<'a>(
+    store: &Store,
+    tasks: &'a mut [TaskEntry],
+) -> Result<Vec<&'a mut TaskEntry>> {
+    if tasks.len() <= MOST_DETAILED {
+        return Ok(tasks.iter_mut().collect());
+    }
+    let handed_off = store.linked_ids_by_target(Kind::Task, Some(Role::CodeContext))?;
+    let (worked_on, untouched): (Vec<_>, Vec<_>) =
+        tasks.iter_mut().partition(|it| it.proof.is_some() || handed_off.contains_key(&it.task.id));
+    let mut chosen = Vec::new();
+    for mut group in [worked_on, untouched] {
+        group.sort_unstable_by(|a, b| a.interest().cmp(&b.interest()));
+        group.truncate(MOST_DETAILED);
+        chosen.append(&mut group);
+    }
+    Ok(chosen)
 }
 
 /// A run that was killed could not record that its last attempt ended.
@@ -184,6 +225,13 @@ impl Receipt {
         Some(Self { context, ranked_files: candidates, other_files })
     }
 
+    fn add_other_file(&mut self, path: String) {
+        let is_ranked = self.ranked_files.iter().any(|file| file.path == path);
+        if !is_ranked && !self.other_files.contains(&path) {
+            self.other_files.push(path);
+        }
+    }
+
     pub fn has_changed(&self, path: &str) -> bool {
         self.context.changed_since_receipt.iter().any(|file| file.path == path)
     }
@@ -202,12 +250,34 @@ impl TaskEntry {
         self.proof.as_ref().map_or(ProofState::None, |proof| proof.state)
     }
 
-    /// What it closed with.
-    pub fn risks(&self) -> &[String] {
-        match &self.proof {
-            Some(proof) if proof.has_passed() => &proof.risks,
-            _ => &[],
+    /// What supports it, its newest receipt and proof, and the records of its attempts.
+    pub fn all_evidence(&self) -> Vec<Id> {
+        let mut ids = self.evidence_ids.clone();
+        let receipt = self.receipt.as_ref().and_then(|it| it.context.receipt_ref.as_ref());
+        ids.extend(receipt.and_then(|it| Id::parse(it.evidence_id.as_deref()?)));
+        if let Some(proof) = &self.proof {
+            ids.extend(proof.evidence_id);
+            for check in proof.packet.iter().flat_map(|packet| &packet.findings.checks) {
+                ids.extend(Id::parse(&check.evidence_id));
+            }
         }
+        for attempt in &self.attempts {
+            ids.extend(attempt.log.into_iter().chain(attempt.packet));
+        }
+        ids
+    }
+
+    pub fn packet(&self) -> Option<&Packet> {
+        self.proof.as_ref()?.packet.as_ref()
+    }
+
+    /// The first risk that it closed with. That another clone proved it has a badge of its own.
+    pub fn first_risk(&self) -> Option<&str> {
+        if !self.proof.as_ref()?.has_passed() {
+            return None;
+        }
+        let mut risks = self.packet()?.findings.risks.iter();
+        risks.find(|risk| risk.code != ConcernCode::ProvedElsewhere).map(|it| it.message.as_str())
     }
 
     /// Why its last checks did not pass, if they did not.
@@ -223,10 +293,7 @@ impl TaskEntry {
 
     /// The command that brings its proved work here.
     pub fn merge_command(&self) -> Option<String> {
-        let Some(Lapse::Unmerged { branch: Some(branch) }) = &self.lapse else { return None };
-        let is_mergeable = self.is_unmerged() && !branch.starts_with('-');
-        let quoted = shlex::try_quote(branch).ok().filter(|_| is_mergeable)?;
-        Some(format!("git merge {quoted}"))
+        self.lapse.as_ref()?.merge_command()
     }
 
     pub fn is_being_attempted(&self) -> bool {

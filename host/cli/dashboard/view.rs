@@ -13,9 +13,9 @@ use rustc_hash::FxHashMap;
 use super::badges::{Badge, Tone};
 use super::charts::Charts;
 use super::data::EventLine;
-use super::tasks::{MOST_DETAILED, TaskEntry};
+use super::evidence::EvidenceEntry;
+use super::tasks::TaskEntry;
 use super::{Data, VERSION_MARK, words};
-use crate::evidence::Assessed;
 use crate::proof::kpi::Ratio;
 
 /// "Needs you" shows this many rows at first, and more of them while they are serious.
@@ -23,11 +23,12 @@ const FEWEST_RISKS: usize = 6;
 const MOST_RISKS: usize = 20;
 
 /// Events that only accompany another, which says the same.
-const QUIET_EVENTS: [&str; 7] = [
+const QUIET_EVENTS: [&str; 8] = [
     "agent_log_recorded",
     "check_log_recorded",
     "code_index_built",
-    "task_checks_received",
+    "context_pack_handed_off",
+    "task_check_received",
     "task_work_recorded",
     "task_workspace_recorded",
     "work_started",
@@ -45,7 +46,8 @@ pub struct Dashboard<'a> {
     attempted: Vec<&'a TaskEntry>,
     runs: Vec<Run<'a>>,
     charts: Option<Charts<'a>>,
-    evidence: FxHashMap<Id, &'a Assessed>,
+    evidence: FxHashMap<Id, &'a EvidenceEntry>,
+    tasks_of_evidence: FxHashMap<Id, Id>,
 }
 
 struct GoalProgress<'a> {
@@ -78,6 +80,7 @@ impl<'a> Dashboard<'a> {
             columns: columns(data),
             owners: owners.filter(|owner| !owner.is_empty()).collect(),
             attempted,
+            tasks_of_evidence: tasks_of_evidence(data),
             runs: runs(data),
             charts: data.session_bundle.as_ref().and_then(Charts::of),
             evidence: data.evidence.iter().map(|entry| (entry.row.id, entry)).collect(),
@@ -100,16 +103,20 @@ impl<'a> Dashboard<'a> {
         serious.clamp(FEWEST_RISKS, MOST_RISKS)
     }
 
+    fn detailed_tasks(&self) -> usize {
+        self.data.tasks.iter().filter(|entry| !entry.details_left_out).count()
+    }
+
     fn next_step_is_news(&self) -> bool {
         let listed = &self.data.risk_summary.items;
         listed.iter().all(|risk| risk.command != self.data.next_action.command)
     }
 
     /// What is lost comes first. The record of a `start` is bookkeeping, and shows nothing.
-    fn listed_evidence(&self) -> Vec<&'a Assessed> {
+    fn listed_evidence(&self) -> Vec<&'a EvidenceEntry> {
         let shown = self.data.evidence.iter().filter(|it| !it.row.is(EvidenceType::StartReceipt));
         let mut shown: Vec<_> = shown.collect();
-        shown.sort_by_key(|it| !it.is_lost());
+        shown.sort_by_key(|it| !it.is_lost);
         shown
     }
 
@@ -122,7 +129,7 @@ impl<'a> Dashboard<'a> {
         events
     }
 
-    fn evidence_of(&self, entry: &TaskEntry) -> Vec<&'a Assessed> {
+    fn evidence_of(&self, entry: &TaskEntry) -> Vec<&'a EvidenceEntry> {
         entry.evidence_ids.iter().filter_map(|id| self.evidence.get(id).copied()).collect()
     }
 
@@ -130,6 +137,17 @@ impl<'a> Dashboard<'a> {
     fn evidence_trouble(&self, entry: &TaskEntry) -> Option<Badge> {
         let badges = self.evidence_of(entry).into_iter().map(Badge::of_evidence);
         badges.filter(|badge| badge.tone <= Tone::Warn).min_by_key(|badge| badge.tone)
+    }
+
+    /// The task that a piece of evidence is about, where that is known.
+    fn task_of(&self, evidence: &Id) -> Option<Id> {
+        self.tasks_of_evidence.get(evidence).copied()
+    }
+
+    /// What an event is about. A task says more than the evidence that was recorded for it.
+    fn subject(&self, event: &EventLine) -> Option<Id> {
+        let id = Id::parse(event.entity_id.as_deref()?)?;
+        Some(self.task_of(&id).unwrap_or(id))
     }
 
     /// The question of an open decision.
@@ -178,6 +196,16 @@ fn columns(data: &Data) -> [Column<'_>; 4] {
     }
     finished.tasks.sort_by_key(|entry| Reverse((&entry.task.updated_at, entry.task.id)));
     [waiting, ready, begun, finished]
+}
+
+fn tasks_of_evidence(data: &Data) -> FxHashMap<Id, Id> {
+    let mut tasks = FxHashMap::default();
+    for entry in &data.tasks {
+        for evidence in entry.all_evidence() {
+            tasks.insert(evidence, entry.task.id);
+        }
+    }
+    tasks
 }
 
 fn runs(data: &Data) -> Vec<Run<'_>> {

@@ -3,6 +3,7 @@
 //! A page opened from a file cannot fetch, but it can load a script. So it keeps loading a small one
 //! that names the current version, and there is no server or port.
 
+use std::fs::{File, TryLockError};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -20,6 +21,8 @@ use super::{Documents, Rendered};
 use crate::command::Invocation;
 
 const PULSE_FILE: &str = "dashboard-pulse.js";
+/// Each watcher holds this open, with a shared lock.
+const LOCK_FILE: &str = "watch.lock";
 /// How often the database is looked at, and the page told that we are still here.
 const TICK: Duration = Duration::from_millis(250);
 const TICKS_PER_PULSE: u32 = 8;
@@ -27,6 +30,11 @@ const TICKS_PER_PULSE: u32 = 8;
 /// is read again, but for at most a twentieth of the time.
 const SHORTEST_REST: Duration = Duration::from_secs(2);
 const REST_PER_WORK: u32 = 19;
+
+pub fn is_watched(folder: &Path) -> bool {
+    let lock = File::open(folder.join(LOCK_FILE));
+    lock.is_ok_and(|file| matches!(file.try_lock(), Err(TryLockError::WouldBlock)))
+}
 
 /// Runs until it is interrupted. `first_written` is called once the page exists.
 pub fn watch(
@@ -41,6 +49,11 @@ pub fn watch(
         signal_hook::flag::register(signal, Arc::clone(&is_interrupted)).writing(page)?;
     }
 
+    let lock_path = page.with_file_name(LOCK_FILE);
+    let lock = File::options().read(true).append(true).create(true).open(&lock_path);
+    let lock = lock.writing(&lock_path)?;
+    lock.lock_shared().writing(&lock_path)?;
+
     let project = invocation.project()?;
     let mut watcher = Watcher::start(invocation, &project, rendered)?;
     watcher.tell_page(&pulse, true)?;
@@ -49,11 +62,14 @@ pub fn watch(
     while !is_interrupted.load(Ordering::Relaxed) {
         thread::sleep(TICK);
         // A failure may pass, as when pcl.yaml is half written. The page says so meanwhile.
-        let failure = watcher.tick(&pulse).err().map(|error| error.message);
-        if let Some(message) = failure.as_ref().filter(|_| failure != last_failure) {
-            terminal::warn(&format!("the dashboard is not current: {message}"));
+        match watcher.tick(&pulse) {
+            Err(error) if last_failure.as_ref() != Some(&error.message) => {
+                terminal::warn(&format!("the dashboard is not current: {}", error.message));
+                last_failure = Some(error.message);
+            }
+            Ok(()) if watcher.is_current => last_failure = None,
+            _ => {}
         }
-        last_failure = failure.or(last_failure.filter(|_| !watcher.is_current));
     }
     watcher.tell_page(&pulse, false)
 }
@@ -121,7 +137,7 @@ impl<'a> Watcher<'a> {
         let now = Now::from(then.checked_add(self.started.elapsed()).unwrap_or(then));
         let invocation = Invocation { now, ..self.invocation.clone() };
         let documents = Documents::of(&invocation, &invocation.project()?, true)?;
-        // Compared with the file, because a plain `render` may have replaced it.
+        // Compared with the file, because a `render` in another worktree may have replaced it.
         let is_on_disk =
             |path: &str, text: &str| fs::read(path).is_ok_and(|it| it == text.as_bytes());
         if !is_on_disk(&self.rendered.path, &documents.html)

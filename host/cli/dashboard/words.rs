@@ -2,6 +2,8 @@
 
 use pcl_store::records::AttemptOutcome;
 
+use crate::sessions::wording;
+
 /// `in_progress` as `in progress`.
 pub fn spaced(name: impl ToString) -> String {
     name.to_string().replace('_', " ")
@@ -14,7 +16,7 @@ pub fn named(value: impl serde::Serialize) -> String {
 
 /// A stored time to the minute, without its zone, which is always UTC.
 pub fn minute(time: &str) -> String {
-    time.get(..16).unwrap_or(time).replace('T', " ")
+    time.get(..16).unwrap_or(time).replace('T', "\u{A0}")
 }
 
 pub fn day(time: &str) -> &str {
@@ -22,21 +24,12 @@ pub fn day(time: &str) -> &str {
 }
 
 /// A count with its thousands set apart: `12,400`.
-pub fn number(count: &impl ToString) -> String {
-    let digits = count.to_string();
-    let mut text = String::new();
-    for (position, digit) in digits.chars().enumerate() {
-        if position > 0 && (digits.len() - position).is_multiple_of(3) {
-            text.push(',');
-        }
-        text.push(digit);
-    }
-    text
+pub fn number(count: &(impl Copy + TryInto<u64>)) -> String {
+    wording::number((*count).try_into().unwrap_or(0))
 }
 
-/// Such as `1 file` or `3 files`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", number(&count), if count == 1 { "" } else { "s" })
+pub fn attempts(count: usize) -> String {
+    wording::counted(count as u32, "attempt")
 }
 
 pub fn duration(milliseconds: &u64) -> String {
@@ -44,7 +37,7 @@ pub fn duration(milliseconds: &u64) -> String {
     if seconds < 60 {
         return format!("{:.1} s", *milliseconds as f64 / 1000.0);
     }
-    format!("{} min {} s", seconds / 60, seconds % 60)
+    wording::duration(seconds)
 }
 
 pub fn short_commit(id: &str) -> &str {

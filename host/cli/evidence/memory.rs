@@ -100,14 +100,14 @@ impl Memory {
         }
     }
 
-    /// The answer for each of `keys`, in order. `ask` is given the places of those that are not
-    /// remembered.
-    pub fn answers<T: Clone + PartialEq + Serialize + DeserializeOwned>(
+    /// The answers for `keys` that differ from the `usual` one, each with the place of its key.
+    /// `ask` is given the places of the keys that are not remembered.
+    pub fn unusual_answers<T: PartialEq + Serialize + DeserializeOwned>(
         &self,
         keys: &[u64],
         usual: &T,
         ask: impl FnOnce(&[usize]) -> Result<Vec<Fresh<T>>>,
-    ) -> Result<Vec<T>> {
+    ) -> Result<Vec<(usize, T)>> {
         let mut valid = FxHashMap::default();
         valid.reserve(self.stored.answers.len());
         for answer in &self.stored.answers {
@@ -116,7 +116,7 @@ impl Memory {
             }
         }
 
-        let mut answers = vec![usual.clone(); keys.len()];
+        let mut answers = Vec::new();
         let (mut kept, mut unknown) = (Vec::new(), Vec::new());
         for (position, key) in keys.iter().enumerate() {
             let Some(known) = valid.get(key) else {
@@ -124,7 +124,7 @@ impl Memory {
                 continue;
             };
             if !known.json.is_empty() {
-                answers[position] = serde_json::from_str(&known.json)?;
+                answers.push((position, serde_json::from_str(&known.json)?));
             }
             kept.push(*known);
         }
@@ -147,7 +147,9 @@ impl Memory {
             writer.save();
         }
         for (position, fresh) in unknown.into_iter().zip(fresh) {
-            answers[position] = fresh.answer;
+            if fresh.answer != *usual {
+                answers.push((position, fresh.answer));
+            }
         }
         Ok(answers)
     }

@@ -18,7 +18,7 @@ mod stamps;
 mod supersede;
 
 pub use memory::Memory;
-pub use overview::{Assessed, assess_all, receipt_faults};
+pub use overview::{Overview, Standing, receipt_faults};
 
 /// Keeps memory flat however much evidence there is.
 const BATCH: usize = 512;
@@ -93,6 +93,10 @@ pub fn how_to_replace(id: Id) -> String {
 }
 
 fn require_summary(text: &str) -> Result<&str> {
-    let blank = || Error::invalid_input("--summary is blank").hint("say what the evidence shows");
-    Some(text.trim()).filter(|it| !it.is_empty()).ok_or_else(|| blank().detail("field", "summary"))
+    if text.trim().is_empty() {
+        return Err(Error::invalid_input("--summary is blank")
+            .hint("say what the evidence shows")
+            .detail("field", "summary"));
+    }
+    Ok(text.trim())
 }

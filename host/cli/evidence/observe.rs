@@ -27,19 +27,16 @@ pub fn all(project: &Project, batch: &[Evidence]) -> Vec<drift::Evidence> {
         artifact: artifact(project, evidence),
     };
     let mut observed = files::map_each(batch.iter().collect(), |_| 0, observe);
-    let members = observed.iter_mut().filter_map(|evidence| match &mut evidence.artifact {
-        Artifact::Manifest(manifest) => Some(manifest.members.iter_mut().flatten()),
-        _ => None,
-    });
+    let mut members = Vec::new();
+    for evidence in &mut observed {
+        if let Artifact::Manifest(manifest) = &mut evidence.artifact {
+            members.extend(manifest.members.iter_mut().flatten());
+        }
+    }
     // Many rows name the same source, such as a log that each run writes again. It is read once.
-    let mut members: Vec<_> = members.flatten().collect();
     members.sort_by(|a, b| source_of(a).cmp(&source_of(b)));
-    let alike = members.chunk_by_mut(|a, b| source_of(a) == source_of(b));
-    files::map_each(
-        alike.collect(),
-        |same| same[0].recorded.size_bytes,
-        |same| look_at(project, same),
-    );
+    let by_source = members.chunk_by_mut(|a, b| source_of(a) == source_of(b)).collect();
+    files::map_each(by_source, |same| same[0].recorded.size_bytes, |same| look_at(project, same));
     observed
 }
 
@@ -68,22 +65,27 @@ fn artifact(project: &Project, evidence: &Evidence) -> Artifact {
         return Artifact::NotLocal;
     }
     // State lives in the main checkout; a path that a caller gave may lie in this worktree.
-    let read = |folder: &PathBuf| {
-        let path = folder.join(&evidence.path);
-        if evidence.has_manifest() {
-            return Found::read(&path).map(|found| found.map_or(Artifact::File(None), manifest));
+    for folder in [&project.root, &project.tree] {
+        match read_artifact(&folder.join(&evidence.path), evidence) {
+            Ok(artifact) => return artifact,
+            Err(cause) if matches!(cause.kind(), NotFound | NotADirectory) => {}
+            Err(_) => return Artifact::NotFile,
         }
-        if !fs::metadata(&path)?.is_file() {
-            return Ok(Artifact::NotFile);
-        }
-        let digest = evidence.recorded_sha256.as_ref().map(|_| files::sha256_file(&path));
-        digest.transpose().map(Artifact::File)
-    };
-    let is_there = |read: &io::Result<_>| {
-        !read.as_ref().is_err_and(|cause| matches!(cause.kind(), NotFound | NotADirectory))
-    };
-    let found = [&project.root, &project.tree].into_iter().map(read).find(is_there);
-    found.map_or(Artifact::Missing, |read| read.unwrap_or(Artifact::NotFile))
+    }
+    Artifact::Missing
+}
+
+fn read_artifact(path: &Path, evidence: &Evidence) -> io::Result<Artifact> {
+    if evidence.has_manifest() {
+        return Ok(Found::read(path)?.map_or(Artifact::File(None), manifest));
+    }
+    if !fs::metadata(path)?.is_file() {
+        return Ok(Artifact::NotFile);
+    }
+    if evidence.recorded_sha256.is_none() {
+        return Ok(Artifact::File(None));
+    }
+    Ok(Artifact::File(Some(files::sha256_file(path)?)))
 }
 
 /// `inline:…` and URLs name no file. One letter before the colon is a Windows drive.
@@ -136,8 +138,10 @@ fn look_at(project: &Project, members: &mut [&mut ObservedMember]) {
 /// Hashes a file only if it has the expected size.
 fn file(path: &Path, expected: u64) -> Option<Observed> {
     let size_bytes = size_of(path)?;
-    let sha256 = (size_bytes == expected).then(|| files::sha256_file(path)).transpose().ok()?;
-    Some(Observed { size_bytes, sha256 })
+    if size_bytes != expected {
+        return Some(Observed { size_bytes, sha256: None });
+    }
+    Some(Observed { size_bytes, sha256: Some(files::sha256_file(path).ok()?) })
 }
 
 /// A source usually equals its copy, and comparing is far cheaper than hashing both.

@@ -7,60 +7,89 @@ use pcl_base::error::Result;
 use pcl_base::threads::beside;
 use pcl_component::wit::drift::{AssessRequest, Assessment, Health};
 use pcl_component::wit::receipts::Fault;
-use pcl_store::{Evidence, EvidenceRow, Id, Record, Store};
-use schemars::JsonSchema;
-use serde::Serialize;
+use pcl_store::{Evidence, EvidenceRow, EvidenceType, Id, Record, Store, Vocabulary};
 
 use super::memory::{self, Fresh, Memory, Subject};
 use super::{BATCH, observe};
 use crate::command::Invocation;
 use crate::context;
 
-#[derive(Serialize, JsonSchema)]
-pub struct Assessed {
-    #[serde(flatten)]
-    pub row: EvidenceRow,
+/// How one piece of evidence stands. It has none of the row's text, which most callers do not need.
+#[derive(Clone)]
+pub struct Standing {
+    pub id: Id,
+    /// Words with no file behind them, so there is nothing to check.
+    pub is_claim: bool,
+    pub is_receipt: bool,
     pub superseded_by: Option<Id>,
-    #[serde(flatten)]
     pub assessment: Assessment,
 }
 
-impl Assessed {
-    /// Words with no file behind them, so there is nothing to check.
-    pub fn is_claim(&self) -> bool {
-        self.row.path.starts_with("inline:")
+impl Standing {
+    /// Whether it is still in use, and no longer intact.
+    pub fn is_lost(&self) -> bool {
+        self.superseded_by.is_none() && !self.assessment.intact
     }
 }
 
-/// Every piece of evidence, oldest first.
-pub fn assess_all(invocation: &Invocation, store: &Store) -> Result<Vec<Assessed>> {
-    let (project, count) = (store.project(), Evidence::count(store)?);
-    let read = || store.snapshot(|| Ok((EvidenceRow::all(store)?, Evidence::replacements(store)?)));
-    let (records, memory) = beside(read, || Memory::open(project, Subject::Health, count));
-    let (rows, replacements) = records?;
+/// Every piece of evidence, by number.
+pub struct Overview(pub Vec<Standing>);
 
-    let sound = Assessment { health: Health::Ok, intact: true, findings: vec![], uncopied: None };
-    let keys: Vec<u64> = rows.iter().map(key).collect();
-    let assessments = memory.answers(&keys, &sound, |unknown| {
-        let mut fresh = Vec::with_capacity(unknown.len());
-        for batch in unknown.chunks(BATCH) {
-            let ids: Vec<Id> = batch.iter().map(|position| rows[*position].id).collect();
-            let evidence = observe::all(project, &Evidence::get_each(store, &ids)?);
-            let request = AssessRequest { evidence };
-            for (answer, seen) in
-                invocation.guest.call(&request)?.into_iter().zip(&request.evidence)
-            {
-                fresh.push(Fresh { answer, files: observe::files_of(project, seen) });
+impl Overview {
+    pub fn of(invocation: &Invocation, store: &Store) -> Result<Self> {
+        let (project, count) = (store.project(), Evidence::count(store)?);
+        let (rows, memory) = beside(
+            || store.snapshot(|| unassessed(store, count)),
+            || Memory::open(project, Subject::Health, count),
+        );
+        let (keys, mut all): (Vec<u64>, Vec<Standing>) = rows?.into_iter().unzip();
+
+        let unusual = memory.unusual_answers(&keys, &sound(), |unknown| {
+            let mut fresh = Vec::with_capacity(unknown.len());
+            for batch in unknown.chunks(BATCH) {
+                let ids: Vec<Id> = batch.iter().map(|position| all[*position].id).collect();
+                let evidence = observe::all(project, &Evidence::get_each(store, &ids)?);
+                let request = AssessRequest { evidence };
+                let answers = invocation.guest.call(&request)?;
+                for (answer, seen) in answers.into_iter().zip(&request.evidence) {
+                    fresh.push(Fresh { answer, files: observe::files_of(project, seen) });
+                }
             }
+            Ok(fresh)
+        })?;
+        for (position, assessment) in unusual {
+            all[position].assessment = assessment;
         }
-        Ok(fresh)
-    })?;
-
-    let mut all = Vec::with_capacity(rows.len());
-    for (row, assessment) in rows.into_iter().zip(assessments) {
-        all.push(Assessed { superseded_by: replacements.get(&row.id).copied(), row, assessment });
+        Ok(Self(all))
     }
-    Ok(all)
+
+    /// `None` for evidence that was recorded after this was made.
+    pub fn get(&self, id: Id) -> Option<&Standing> {
+        let position = self.0.binary_search_by_key(&id, |standing| standing.id).ok()?;
+        Some(&self.0[position])
+    }
+}
+
+/// Each row, by number, with the key of its remembered answer.
+fn unassessed(store: &Store, count: usize) -> Result<Vec<(u64, Standing)>> {
+    let replacements = Evidence::replacements(store)?;
+    let mut rows = Vec::with_capacity(count);
+    Evidence::each_location(store, |id, evidence_type, path| {
+        let standing = Standing {
+            id,
+            is_claim: path.starts_with("inline:"),
+            is_receipt: evidence_type == EvidenceType::ContextReceipt.as_str(),
+            superseded_by: replacements.get(&id).copied(),
+            assessment: sound(),
+        };
+        rows.push((memory::key(id.number, [evidence_type, path]), standing));
+    })?;
+    rows.sort_unstable_by_key(|(_, standing)| standing.id);
+    Ok(rows)
+}
+
+fn sound() -> Assessment {
+    Assessment { health: Health::Ok, intact: true, findings: vec![], uncopied: None }
 }
 
 /// The fault of every receipt that has one.
@@ -70,7 +99,7 @@ pub fn receipt_faults(invocation: &Invocation, store: &Store) -> Result<BTreeMap
     let ids = store.receipt_ids()?;
     // A receipt's path follows from its id, and is among the files of its answer.
     let keys: Vec<u64> = ids.iter().map(|id| id.number).collect();
-    let faults = memory.answers(&keys, &None, |unknown| {
+    let unusual = memory.unusual_answers(&keys, &None, |unknown| {
         let ids: Vec<Id> = unknown.iter().map(|position| ids[*position]).collect();
         let mut faults = BTreeMap::new();
         for fault in context::verify_receipts(invocation, store, &ids)? {
@@ -83,9 +112,11 @@ pub fn receipt_faults(invocation: &Invocation, store: &Store) -> Result<BTreeMap
         }
         Ok(fresh)
     })?;
-    Ok(ids.into_iter().zip(faults).filter_map(|(id, fault)| Some((id, fault?))).collect())
-}
-
-fn key(row: &EvidenceRow) -> u64 {
-    memory::key(row.id.number, [&row.r#type, &row.path])
+    let mut faults = BTreeMap::new();
+    for (position, fault) in unusual {
+        if let Some(fault) = fault {
+            faults.insert(ids[position], fault);
+        }
+    }
+    Ok(faults)
 }

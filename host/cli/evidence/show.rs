@@ -2,13 +2,14 @@
 
 use pcl_base::error::Result;
 use pcl_base::json::spelled;
+use pcl_base::threads::beside;
 use pcl_component::wit::drift::{Assessment, Member};
 use pcl_store::evidence::Link;
-use pcl_store::{Evidence, Id, Kind, Role, Store};
+use pcl_store::{Evidence, EvidenceRow, Id, Kind, Record, Role, Store};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Assessed, assess, assess_all, manifest};
+use super::{Overview, assess, manifest};
 use crate::command::{Invocation, Run};
 use crate::output::{Page, Report};
 
@@ -94,8 +95,7 @@ impl Run for List {
     fn run(self, invocation: &Invocation) -> Result<Listed> {
         let store = Store::open(&invocation.project()?)?;
         if self.task.is_none() && self.evidence_type.is_none() {
-            let all = assess_all(invocation, &store)?;
-            return Ok(Listed { evidence: all.into_iter().map(Checked::from).collect() });
+            return Ok(Listed { evidence: check_all(invocation, &store)? });
         }
         let mut rows = match &self.task {
             Some(task) => Evidence::linked(&store, store.require(Kind::Task, task)?, None)?,
@@ -124,19 +124,26 @@ pub fn check(invocation: &Invocation, store: &Store, rows: Vec<Evidence>) -> Res
     Ok(rows.into_iter().zip(assessments).map(join).collect())
 }
 
-impl From<Assessed> for Checked {
-    fn from(Assessed { row, superseded_by, assessment }: Assessed) -> Self {
-        Self {
+fn check_all(invocation: &Invocation, store: &Store) -> Result<Vec<Checked>> {
+    let project = store.project();
+    let (rows, overview) =
+        beside(|| EvidenceRow::all(store), || Overview::of(invocation, &Store::open(project)?));
+    let (rows, overview) = (rows?, overview?);
+    let mut checked = Vec::with_capacity(rows.len());
+    for row in rows {
+        let Some(standing) = overview.get(row.id) else { continue };
+        checked.push(Checked {
             id: row.id,
             evidence_type: row.r#type,
             summary: row.summary,
             recorded_path: row.path,
             claimed_command: row.command,
             created_at: row.created_at,
-            superseded_by,
-            assessment,
-        }
+            superseded_by: standing.superseded_by,
+            assessment: standing.assessment.clone(),
+        });
     }
+    Ok(checked)
 }
 
 impl Checked {

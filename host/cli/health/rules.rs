@@ -130,12 +130,12 @@ pub fn evidence(invocation: &Invocation, store: &Store, wanted: Wanted) -> Resul
 
 /// As [`evidence`], but a file that has not changed since it was last read is not read again.
 pub fn changed_evidence(invocation: &Invocation, store: &Store) -> Result<Vec<Finding>> {
-    let all = evidence::assess_all(invocation, store)?;
+    let overview = evidence::Overview::of(invocation, store)?;
     let faults = evidence::receipt_faults(invocation, store)?.into_values().collect();
     let mut found = receipts_and_bundles(invocation, store, faults)?;
-    for evidence::Assessed { row, superseded_by, assessment } in all {
-        if superseded_by.is_none() && !row.is(EvidenceType::ContextReceipt) {
-            found.extend(assessment.findings.into_iter().map(|it| of_evidence(row.id, it)));
+    for evidence::Standing { id, is_receipt, superseded_by, assessment, .. } in overview.0 {
+        if superseded_by.is_none() && !is_receipt {
+            found.extend(assessment.findings.into_iter().map(|it| of_evidence(id, it)));
         }
     }
     Ok(found)

@@ -4,7 +4,7 @@ use pcl_base::error::Result;
 use pcl_store::records::{
     Blockers, Goal, Progress, Queue, Task, TaskStatus, Verification, WorkflowRun,
 };
-use pcl_store::{Id, Record, Store};
+use pcl_store::{Record, Store};
 
 use super::holder::owner_of;
 use super::{Holder, Step, Target, people, runs, work};
@@ -154,10 +154,10 @@ fn idle_goal(store: &Store, goal: Goal, mut runs: Vec<WorkflowRun>) -> Result<St
     Ok(rule.step(Target::Goal(goal), reason, command))
 }
 
-/// The goal that `step` would close, if that is what it does.
-pub fn closed_by(step: &Step) -> Option<Id> {
-    match &step.target {
-        Some(Target::Goal(goal)) if step.r#type == CLOSE.name => Some(goal.id),
-        _ => None,
-    }
+pub fn is_closing(step: &Step) -> bool {
+    step.r#type == CLOSE.name
+}
+
+pub fn is_idle(step: &Step) -> bool {
+    step.r#type == START.name
 }

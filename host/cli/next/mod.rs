@@ -1,10 +1,11 @@
 //! The one next step. Running its command changes the records that led to it, so following
-//! `next` never goes in a circle. Commands hold ids and `<placeholders>`, never a user's text.
+//! `next` never goes in a circle. Commands hold ids and `<placeholders>`, never a user's text,
+//! except for the name of a branch, which is quoted.
 
 use pcl_base::clock::Now;
 use pcl_base::error::{Error, Result};
 use pcl_store::records::{Goal, Queue, Task};
-use pcl_store::{Id, Kind, Record, Role, Store};
+use pcl_store::{Kind, Record, Store};
 
 use crate::command::Invocation;
 
@@ -24,6 +25,7 @@ mod command;
 mod goals;
 mod holder;
 mod people;
+mod proved;
 mod runs;
 mod step;
 mod work;
@@ -35,7 +37,7 @@ pub use step::{Policy, Question, Rule, RunState, Step, Target};
 pub use work::wait_for_holder;
 
 /// What `next`, `resume` and the dashboard all show: the step that the records call for, unless
-/// that would move on from proof that no longer holds.
+/// that would move on from proof that no longer holds, or from work that is not merged.
 pub fn advise(
     invocation: &Invocation,
     store: &Store,
@@ -43,14 +45,17 @@ pub fn advise(
     owner: Option<&str>,
 ) -> Result<Step> {
     let step = store.snapshot(|| decide_for(store, invocation.now, target, owner))?;
-    let relied_on = match goals::closed_by(&step) {
-        Some(goal) => last_checked_of(store, goal)?,
-        None => work::finished_in(&step),
+    let instead = match &step.target {
+        Some(Target::Task { task, .. }) if work::is_moving_on(&step) => {
+            proved::task(invocation, store, task.clone())?
+        }
+        Some(Target::Goal(goal)) if goals::is_closing(&step) => {
+            proved::goal(invocation, store, goal.id)?
+        }
+        None if goals::is_idle(&step) => proved::run_to_merge(invocation, store, None)?,
+        _ => None,
     };
-    match relied_on {
-        Some(task) => Ok(work::renew(invocation, store, task)?.unwrap_or(step)),
-        None => Ok(step),
-    }
+    Ok(instead.unwrap_or(step))
 }
 
 /// The next step by the records alone, for the whole project or for the task or goal in `target`.
@@ -88,14 +93,4 @@ fn for_project(store: &Store, now: Now, owner: Option<&str>) -> Result<Step> {
         }
     }
     goals::begin(store, owner)
-}
-
-/// Earlier tasks of a goal are stale by the work of later ones, so only the last one says anything.
-fn last_checked_of(store: &Store, goal: Id) -> Result<Option<Id>> {
-    let mut newest = None;
-    for task in Task::of(store, goal)? {
-        let packet = store.newest_linked(task.id, Role::Proof)?;
-        newest = newest.max(packet.map(|packet| (packet, task.id)));
-    }
-    Ok(newest.map(|(_, task)| task))
 }

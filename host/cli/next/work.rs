@@ -8,8 +8,7 @@ use pcl_store::{Id, Record, Role, Store};
 
 use super::holder::owner_of;
 use super::{Holder, Rule, Step, Target, people};
-use crate::command::Invocation;
-use crate::proof::{self, Lapse, prove_command, work};
+use crate::proof::{prove_command, work};
 
 rules! {
     HAND_OFF: 59, AgentSafe,     "work_on_task",        "The task has its own code context.";
@@ -17,7 +16,6 @@ rules! {
     SET_UP:   59, Transition,    "set_up_checks",       "pcl.yaml holds the checks that were found.";
     NO_PROOF: 59, HumanDecision, "close_unproven_task", "The task is done, without proof.";
     RECHECK:  59, HumanDecision, "prove_closed_task",   "The checks have run on the task's work.";
-    RENEW:    59, Transition,    "renew_proof",         "The checks have run on the files as they are.";
     WAIT:     70, HumanDecision, "wait_for_worktree",   "The task is finished by whoever has it.";
     GO_ON:    60, HumanDecision, "resume_run",          "An agent has tried the task again.";
     UNBLOCK:  60, HumanDecision, "unblock_task",        "The task is back in the queue.";
@@ -45,28 +43,11 @@ pub fn move_on(target: Target, reason: String) -> Step {
     MOVE_ON.step(target, reason, "pcl next".into())
 }
 
-/// The task that `step` says is finished, if that is what it says.
-pub fn finished_in(step: &Step) -> Option<Id> {
-    step.task().filter(|_| step.r#type == MOVE_ON.name)
+pub fn is_moving_on(step: &Step) -> bool {
+    step.r#type == MOVE_ON.name
 }
 
-/// The step for a task that is done, if its work is here and its proof no longer holds.
-pub fn renew(invocation: &Invocation, store: &Store, id: Id) -> Result<Option<Step>> {
-    if store.newest_linked(id, Role::Proof)?.is_none() || !work::has_checks(store, id)? {
-        return Ok(None);
-    }
-    let task = Task::get(store, id)?;
-    let proof = proof::proof_of(invocation, store, &[id])?.remove(0);
-    let lapses = proof::lapses(&invocation.guest, store, [(&task, &proof)])?;
-    if lapses.get(&id) != Some(&Lapse::ProveAgain) {
-        return Ok(None);
-    }
-    let reason =
-        format!("{id} is done, and its proof is {}.", pcl_base::json::spelled(proof.state));
-    Ok(Some(RENEW.step(target(store, task)?, reason, prove_command(id))))
-}
-
-fn target(store: &Store, task: Task) -> Result<Target> {
+pub fn target(store: &Store, task: Task) -> Result<Target> {
     let goal = task.related_goal_id.map(|id| Goal::get(store, id)).transpose()?;
     Ok(Target::Task {
         dependency_ids: Task::ids(&task.dependencies(store)?),

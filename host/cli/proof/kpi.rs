@@ -7,14 +7,14 @@ use pcl_base::files;
 use pcl_component::wit::drift::FindingCode;
 use pcl_component::wit::proof::ProofState;
 use pcl_store::records::{Task, TaskStatus};
-use pcl_store::{EvidenceType, Id, Kind, Role, Store};
+use pcl_store::{EvidenceRow, EvidenceType, Id, Kind, Record, Role, Store};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::proof_of;
 use crate::command::{Invocation, Run};
 use crate::context::Pack;
-use crate::evidence::{self, Assessed, manifest};
+use crate::evidence::{self, Overview, Standing, manifest};
 use crate::output::{Page, Report};
 
 /// Packs are not stored, so those of the newest tasks are built again to be measured.
@@ -144,17 +144,24 @@ pub fn receipt_coverage(
 }
 
 fn evidence(invocation: &Invocation, store: &Store, from: &str) -> Result<EvidenceFigures> {
-    let mut all = evidence::assess_all(invocation, store)?;
-    all.retain(|it| it.superseded_by.is_none() && it.row.created_at.as_str() >= from);
-    let root = &store.project().root;
-    let copies_in = |it: &Assessed| {
-        if !it.row.is(EvidenceType::AdhocArtifact) && !it.row.is(EvidenceType::AdhocBundle) {
-            return 0;
+    let overview = Overview::of(invocation, store)?;
+    let (mut all, mut manifests) = (Vec::new(), Vec::new());
+    for row in EvidenceRow::all(store)? {
+        let Some(standing) = overview.get(row.id) else { continue };
+        if standing.superseded_by.is_some() || row.created_at.as_str() < from {
+            continue;
         }
-        let members = manifest::members(&root.join(&it.row.path)).unwrap_or_default();
+        all.push(standing.clone());
+        if row.is(EvidenceType::AdhocArtifact) || row.is(EvidenceType::AdhocBundle) {
+            manifests.push(row.path);
+        }
+    }
+    let root = &store.project().root;
+    let copies_in = |path: String| {
+        let members = manifest::members(&root.join(path)).unwrap_or_default();
         members.iter().filter(|member| member.stored_path.is_some()).count()
     };
-    let copies = files::map_each(all.iter().collect(), |_| 0, copies_in).iter().sum();
+    let copies = files::map_each(manifests, |_| 0, copies_in).iter().sum();
     let findings = all.iter().flat_map(|it| &it.assessment.findings);
     let drifted = findings.filter(|finding| finding.code == FindingCode::SourceDrifted).count();
     Ok(EvidenceFigures {
@@ -164,8 +171,8 @@ fn evidence(invocation: &Invocation, store: &Store, from: &str) -> Result<Eviden
 }
 
 /// Of the evidence that has files behind it, and that nothing has superseded.
-pub fn intact_rate(all: &[Assessed]) -> Ratio {
-    let in_use = all.iter().filter(|it| it.superseded_by.is_none() && !it.is_claim());
+pub fn intact_rate(all: &[Standing]) -> Ratio {
+    let in_use = all.iter().filter(|it| it.superseded_by.is_none() && !it.is_claim);
     let intact = in_use.clone().filter(|it| it.assessment.intact);
     Ratio::of(intact.count(), in_use.count(), "records in use")
 }

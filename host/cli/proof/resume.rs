@@ -173,7 +173,7 @@ impl Standing {
                 Task::of(store, id)?
             }
             Some(id) => vec![Task::get(store, id)?],
-            None => recent_work(store)?,
+            None => Task::matching(store, Some(TaskStatus::InProgress), None, None)?,
         };
         // Open work comes first, with the next step's own at its head, and then what finished last.
         let here = Task::ids(&work::tasks_here(store, None)?);
@@ -181,14 +181,10 @@ impl Standing {
             let finished = task.status.is_finished().then(|| Reverse(task.updated_at.clone()));
             (finished, step.task() != Some(task.id), !here.contains(&task.id))
         });
-        // The tasks that were closed last stand at the end, and keep their place.
-        let closed = if named.is_none() {
-            rows.iter().filter(|it| it.status.is_finished()).count()
-        } else {
-            0
-        };
-        let open_end = rows.len() - closed;
-        rows.drain((MOST_TASKS - closed).min(open_end)..open_end);
+        rows.truncate(MOST_TASKS);
+        if named.is_none() {
+            add_last_closed(store, &mut rows)?;
+        }
         let tasks = examine(invocation, store, rows, owner)?;
 
         let (mut target, mut state) = (None, "idle".to_owned());
@@ -217,20 +213,21 @@ impl Standing {
     }
 }
 
-fn recent_work(store: &Store) -> Result<Vec<Task>> {
-    let mut tasks = Task::matching(store, Some(TaskStatus::InProgress), None, None)?;
+/// Adds the task that was last checked, and the last one closed if that has no proof.
+fn add_last_closed(store: &Store, tasks: &mut Vec<Task>) -> Result<()> {
     let mut closed = Vec::from_iter(Task::last_checked(store)?);
     if let Some(last) = Task::last_closed(store)?
         && last.is_closed_without_proof(store)?
     {
-        closed.push(last);
+        closed.insert(0, last);
     }
+    closed.sort_by_key(|task| Reverse(task.updated_at.clone()));
     for task in closed {
-        if !Task::ids(&tasks).contains(&task.id) {
+        if !Task::ids(tasks).contains(&task.id) {
             tasks.push(task);
         }
     }
-    Ok(tasks)
+    Ok(())
 }
 
 fn examine(
@@ -333,7 +330,7 @@ impl TaskStanding {
             Some(Lapse::ProveAgain) => {
                 page.line(format_args!("- to prove it again: {}", prove_command(self.id)));
             }
-            Some(Lapse::Unmerged { branch: Some(branch) }) => {
+            Some(Lapse::Unmerged { branch: Some(branch), .. }) => {
                 page.line(format_args!("- its work is on the branch {branch}"));
             }
             None if self.proof.state == ProofState::Landed => {

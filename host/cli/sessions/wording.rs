@@ -39,21 +39,6 @@ pub fn headline(bundle: &Bundle) -> String {
     )
 }
 
-/// One of the lead's findings, which are counts over its selection alone.
-pub fn finding(finding: &Finding) -> String {
-    let (noun, rest) = match finding.kind {
-        FindingKind::ChangesLeftFailing => ("change", "ended with a check still failing"),
-        FindingKind::ChangesUnchecked => ("change", "had no check after the last edit"),
-        FindingKind::CheckResultsHidden => ("check", "showed no result, as after `| tail`"),
-        FindingKind::CallsDenied => ("tool call", "met a refusal"),
-        FindingKind::CallsFailing => ("tool call", "failed"),
-        FindingKind::AgentInterrupted => ("request", "ended with a person stopping the agent"),
-        FindingKind::FailuresRepaired => ("failed check", "led to an edit and then a pass"),
-        FindingKind::ChangesChecked => ("change", "ended with a passing check"),
-    };
-    format!("{} of {} {rest}", number(finding.count), counted(finding.out_of, noun))
-}
-
 pub fn failure(failure: Failure) -> &'static str {
     use Failure::*;
     match failure {

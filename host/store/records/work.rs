@@ -121,10 +121,13 @@ impl Task {
 
     /// The task that became done most recently.
     pub fn last_closed(store: &Store) -> Result<Option<Self>> {
-        store.select_first(
-            "WHERE status = ? ORDER BY updated_at DESC, rowid DESC",
-            [TaskStatus::Done],
-        )
+        Ok(Self::latest_closed(store, 1)?.pop())
+    }
+
+    /// Those that became done most recently, the latest first.
+    pub fn latest_closed(store: &Store, count: usize) -> Result<Vec<Self>> {
+        let clauses = "WHERE status = ? ORDER BY updated_at DESC, rowid DESC LIMIT ?";
+        store.select(clauses, (TaskStatus::Done, count))
     }
 }
 

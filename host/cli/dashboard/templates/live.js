@@ -67,7 +67,9 @@ function place() {
   return {
     values: fields().map((field) => field.value),
     goal: every(".goal[aria-pressed=true]")[0]?.getAttribute("value"),
-    expanded: every("[data-shown]").map((it) => (shownIn(it) > Number(it.dataset.shown) ? shownIn(it) : 0)),
+    expanded: every("[data-shown]").map((it) =>
+      shownIn(it) > Number(it.dataset.shown) ? shownIn(it) : 0,
+    ),
     focus: link ? `.card[href="${link}"]` : focused?.id && `#${focused.id}`,
     scroll: [scrollY, every("#drawer")[0].scrollTop],
   };

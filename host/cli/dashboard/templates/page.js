@@ -24,6 +24,13 @@ const details = (/** @type {HTMLElement} */ task) =>
 const asId = (/** @type {string} */ word) =>
   word.replace(/^t-0*(\d+)$/i, (_, digits) => `T-${digits.padStart(4, "0")}`);
 
+/** The task with this id, or with a shared id that begins so. */
+function taskNamed(/** @type {string} */ word) {
+  const start = `T${word.slice(1).toLowerCase()}`;
+  const shared = [...tasks.values()].filter((task) => task.dataset.shared?.startsWith(start));
+  return tasks.get(asId(word)) ?? (shared.length === 1 ? shared[0] : undefined);
+}
+
 // Paging
 
 /** A list that shows its first few matching items, and more when asked. */
@@ -130,7 +137,8 @@ function searchedOf(/** @type {HTMLElement} */ task) {
 
 /** @returns {(task: HTMLElement) => boolean} */
 function testFor(/** @type {string} */ word) {
-  if (/^t-\d+$/.test(word)) return (task) => task.dataset.task === asId(word);
+  const named = /^t-(\d+|[a-z]{4,})$/.test(word) ? taskNamed(word) : undefined;
+  if (named) return (task) => task === named;
   const path = asPath(word);
   if (!looksLikePath(path)) return (task) => searchedOf(task).text.includes(path || word);
 
@@ -177,7 +185,7 @@ function chooseGoal(/** @type {HTMLElement | null} */ chosen) {
 function followAddress() {
   if (!TASK_ADDRESS.test(location.hash)) return drawer.close();
   const id = asId(location.hash.slice(1));
-  const task = tasks.get(id);
+  const task = taskNamed(id);
   const title = element("h2", { id: "drawer-title", dir: "auto" });
   if (task) {
     title.textContent = one(".title", task).textContent;
@@ -187,11 +195,15 @@ function followAddress() {
     title.textContent = `There is no task ${id} here`;
     const textContent = "It may be newer than this page. Run `pcl render` to bring it up to date.";
     one("#drawer-head").replaceChildren();
-    one("#drawer-body").replaceChildren(title, element("p", { className: "sentence", textContent }));
+    one("#drawer-body").replaceChildren(
+      title,
+      element("p", { className: "sentence", textContent }),
+    );
   }
   for (const link of all(".links a", drawer)) {
     const other = tasks.get(link.textContent ?? "");
-    if (other) link.append(" · ", element("bdi", { textContent: one(".title", other).textContent }));
+    if (other)
+      link.append(" · ", element("bdi", { textContent: one(".title", other).textContent }));
   }
   enliven(drawer);
   if (!drawer.open) drawer.showModal();
