@@ -149,7 +149,9 @@ impl<'a> Checkout<'a> {
         writer.remove_stale_locks(branch, Some(&private))?;
         let own = full_name(branch);
         if writer.git(folder, ["symbolic-ref", "--quiet", "HEAD"]).ok().as_ref() != Some(&own) {
-            writer.git(folder, ["update-ref", &own, "HEAD"])?;
+            if let Some(head) = git::resolve(folder, "HEAD") {
+                writer.git(folder, ["update-ref", &own, &head])?;
+            }
             writer.git(folder, ["symbolic-ref", "HEAD", &own])?;
         }
         Ok(())

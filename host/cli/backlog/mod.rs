@@ -19,6 +19,7 @@ mod agent;
 mod agent_output;
 mod attempt;
 mod checkout;
+mod ignored_code;
 mod prompt;
 mod report;
 mod repository;
@@ -94,6 +95,7 @@ struct Settings {
     remote: Option<String>,
     /// The tasks that were asked for by id.
     named: Vec<Id>,
+    takes_all: bool,
     /// The options to repeat in a suggested run, besides those of the agent.
     options: Vec<String>,
     /// The commit that new branches start from.
@@ -167,6 +169,7 @@ impl Backlog {
             agent,
             owner: self.owner.trim().into(),
             named: if self.tasks.is_empty() { vec![] } else { tasks.into() },
+            takes_all: self.all,
             remote: self.sync.clone(),
             options: self.options(),
             base,
@@ -181,7 +184,7 @@ impl Backlog {
 
     fn options(&self) -> Vec<String> {
         let given = [
-            ("--goal", self.goal.clone()),
+            ("--goal", self.goal.clone().filter(|_| self.all)),
             ("--jobs", Some(self.jobs.to_string()).filter(|_| self.jobs > 1)),
             ("--timeout", self.timeout.map(|seconds| seconds.to_string())),
             ("--base", Some(self.base.clone()).filter(|base| base != "HEAD")),

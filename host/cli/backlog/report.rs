@@ -63,13 +63,13 @@ pub struct TaskSummary {
     pub id: Id,
     pub title: String,
     pub verdict: Verdict,
-    /// Why it is not proved.
+    /// Why it is not proved, or why its worktree is kept.
     pub problem: Option<String>,
     pub risks: Vec<String>,
     pub branch: Option<String>,
     /// The commit that holds its proved work.
     pub commit: Option<String>,
-    /// Absent once the work is committed.
+    /// Absent once it is removed.
     pub worktree: Option<PathBuf>,
     /// Those of earlier runs too.
     pub attempts: Vec<Attempt>,
@@ -231,7 +231,7 @@ fn retry_command(
     ids.sort();
     ids.dedup();
     let mut words = vec!["pcl".to_owned(), "run".to_owned()];
-    if settings.named.is_empty() {
+    if settings.takes_all {
         words.push("--all".into());
     } else {
         words.extend(ids.iter().map(Id::to_string));

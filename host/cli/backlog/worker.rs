@@ -13,7 +13,7 @@ use pcl_store::{Id, Record, Store};
 
 use super::checkout::{self, Checkout};
 use super::report::{Ending, Verdict};
-use super::{Settings, selection, set_up, share, start};
+use super::{Settings, ignored_code, selection, set_up, share, start};
 use crate::command::Invocation;
 use crate::proof::progress::announce;
 use crate::proof::runner::interrupt;
@@ -267,10 +267,19 @@ impl Worker<'_> {
         };
         let message = self.guest.mask(&commit_message(&task, &proof))?;
         let commit = self.checkout.commit(&self.guest, packet, &message)?;
-        self.checkout.mark_disposable()?;
+        let ignored_code = ignored_code::find(&self.guest, &self.checkout.project)?;
+        if ignored_code.is_none() {
+            self.checkout.mark_disposable()?;
+        }
         let workspace = Workspace { commit: Some(commit), ..self.checkout.workspace.clone() };
         self.store.write(self.settings.now(), |tx| workspace.record(tx, self.task))?;
         announce(&format!("Proved, and committed on {}", workspace.branch));
+        if let Some(path) = ignored_code {
+            let path = path.display();
+            let note =
+                format!("git ignores {path}, so the branch lacks it and the worktree is kept");
+            return Ok(Ending::because(Verdict::Proved, note));
+        }
         if let Err(cause) = self.checkout.remove() {
             terminal::warn(&format!("the worktree of {} is left: {cause}", self.task));
         }

@@ -11,6 +11,7 @@ use pcl_code::index;
 use pcl_component::Guest;
 use pcl_component::wit::proof::LitterRequest;
 
+use super::tree::Tree;
 use super::worktree;
 
 /// Installed packages, which are not listed even where a project forgot to ignore them.
@@ -55,6 +56,29 @@ pub fn list(guest: &Guest, project: &Project) -> Result<Vec<Listed>> {
     let mut is_litter = find_litter(guest, listed.iter().map(|file| &file.path[..]))?.into_iter();
     listed.retain(|_| is_litter.next() != Some(true));
     Ok(listed)
+}
+
+/// The files and whole folders that `tree` leaves out and that are not litter.
+pub fn ignored(guest: &Guest, project: &Project, tree: &Tree) -> Result<Vec<BString>> {
+    let flags = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+    let mut arguments = Vec::from(flags.map(String::from));
+    arguments.extend(DEPENDENCY_FOLDERS.map(|name| format!("--exclude={name}")));
+    arguments.push(":/".into());
+    let printed = git::output(&project.tree, arguments)?;
+    let mut listed: Vec<&[u8]> = printed.split_str("\0").collect();
+    listed.retain(|path| !path.is_empty() && !is_state(path));
+    // A folder that holds only ignored files is listed, and so are they.
+    listed.dedup_by(|inner, outer| outer.ends_with(b"/") && inner.starts_with(outer));
+
+    let known = tree.files().iter().map(|file| &file.path[..]);
+    let is_litter = find_litter(guest, listed.iter().copied().chain(known))?;
+    let mut ignored = Vec::new();
+    for (path, is_litter) in listed.into_iter().zip(is_litter) {
+        if !is_litter {
+            ignored.push(path.strip_suffix(b"/").unwrap_or(path).into());
+        }
+    }
+    Ok(ignored)
 }
 
 /// Whether each path is litter. That may rest on a manifest among the others.

@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use pcl_base::error::Result;
 use pcl_base::project::Project;
 use pcl_base::{files, json};
+use pcl_code::index::manifest::Stamp;
 use serde::{Deserialize, Serialize};
 
 use super::tree::Tree;
@@ -33,6 +34,11 @@ impl SetUp {
     pub fn save(&self, project: &Project) -> Result<()> {
         let Some(path) = path(project) else { return Ok(()) };
         files::write_atomic(&path, json::line(self)?.as_bytes())
+    }
+
+    /// When the command last ended, as a file's time. It is 0 if none has run.
+    pub fn ended_at(project: &Project) -> i64 {
+        path(project).and_then(|path| Stamp::read(&path)).map_or(0, |stamp| stamp.changed_ns)
     }
 
     /// A file that was edited since has become part of the work.

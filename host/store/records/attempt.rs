@@ -22,7 +22,7 @@ pub struct Workspace {
     pub folder: PathBuf,
     /// The commit that the branch was made from.
     pub start: String,
-    /// The commit that holds the proved work. The worktree is removed once there is one.
+    /// The commit that holds the proved work.
     pub commit: Option<String>,
 }
 

@@ -121,3 +121,31 @@ fn nothing_is_made_for_a_task_that_no_check_could_prove() {
     repo.commit("Add a check");
     run(&repo, &["--command", WRITES], 0);
 }
+
+#[test]
+fn source_that_git_ignores_is_not_thrown_away() {
+    let repo = backlog(2);
+    repo.write(".git/info/exclude", "lib/\n*.log\n");
+    configure(&repo, "run:\n  setup: mkdir lib; touch lib/installed.py\n");
+    run(&repo, &["--command", &format!("{WRITES}; touch lib/test.log")], 0);
+    assert!(!worktree(&repo, "T-0001").exists());
+
+    let report = run(&repo, &["--command", &format!("{WRITES}; touch lib/needed.py")], 0);
+    assert!(report["tasks"][0]["problem"].as_str().unwrap().contains("lib/needed.py"));
+    run(&repo, &["--all", "--command", "false"], 0);
+    run(&repo, &["T-0002", "--command", "false"], 0);
+    assert!(worktree(&repo, "T-0002/lib/needed.py").exists());
+}
+
+#[test]
+fn a_task_that_closed_its_goal_is_still_committed_by_the_next_run() {
+    let repo = backlog(0);
+    repo.json(&["start", "Round half cents up"]);
+    let report = run(&repo, &["T-0001", "--attempts", "1", "--command", "false"], 1);
+    assert_eq!(report["next_command"], "pcl run T-0001 --command false");
+    let folder = worktree(&repo, "T-0001");
+    repo.write(folder.join("src/new.py"), "a = 1\n");
+    repo.json(&["--root", folder.to_str().unwrap(), "finish", "T-0001"]);
+    run(&repo, &["--all", "--command", "false"], 0);
+    assert_eq!(changed_on(&repo, "pcl/T-0001"), ["src/new.py"]);
+}

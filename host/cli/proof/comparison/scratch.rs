@@ -21,7 +21,7 @@ use tempfile::TempDir;
 
 use super::Subject;
 use super::copy::{self, Copier};
-use crate::proof::listing::{self, DEPENDENCY_FOLDERS};
+use crate::proof::listing;
 use crate::proof::packet::ChangeType;
 use crate::proof::runner::Setting;
 use crate::proof::{tree, worktree};
@@ -70,22 +70,10 @@ impl Scratch {
     }
 
     fn copy_ignored(&self, subject: &Subject) -> io::Result<()> {
-        let flags =
-            ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
-        let mut arguments = Vec::from(flags.map(String::from));
-        arguments.extend(DEPENDENCY_FOLDERS.map(|name| format!("--exclude={name}")));
-        arguments.push(":/".into());
-        let printed = git::output(&subject.project.tree, arguments).map_err(io::Error::other)?;
-        let mut ignored: Vec<&[u8]> = printed.split_str("\0").collect();
-        ignored.retain(|path| !path.is_empty() && !listing::is_state(path));
-        // A folder that holds only ignored files is listed, and so are they.
-        ignored.dedup_by(|inner, outer| outer.ends_with(b"/") && inner.starts_with(outer));
-
-        let known = subject.tree.files().iter().map(|file| &file.path[..]);
-        let is_litter = listing::find_litter(subject.guest, ignored.iter().copied().chain(known));
-        let wanted = ignored.iter().zip(is_litter.map_err(io::Error::other)?);
-        let paths = wanted.filter(|(_, is_litter)| !is_litter).map(|(path, _)| {
-            let path = path.strip_suffix(b"/").unwrap_or(path).to_path_lossy();
+        let ignored = listing::ignored(subject.guest, subject.project, subject.tree);
+        let ignored = ignored.map_err(io::Error::other)?;
+        let paths = ignored.iter().map(|path| {
+            let path = path.to_path_lossy();
             (subject.project.tree.join(&path), self.project.join(&path))
         });
         self.copier(subject.project).ignored(paths);

@@ -139,6 +139,7 @@ impl Running {
         let leader = Pid::from_child(&self.supervisor);
         // Each is stopped when found, so that none can start another between the look and the kill.
         // The watcher runs on until the last step, in case we are killed before then.
+        signal(leader.as_raw_pid(), Signal::STOP);
         let mut family = BTreeSet::from([leader.as_raw_pid()]);
         loop {
             let mut found: Vec<i32> = children(&family).difference(&family).copied().collect();
