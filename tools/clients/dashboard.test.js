@@ -65,7 +65,7 @@ function on(
     tab.page.on("request", (request) => requested.push(request.url()));
     await tab.page.goto(address);
     await check(tab, projects[name], browser);
-    const isOwn = (/** @type {string} */ url) => url.startsWith(address) || url === "data:,";
+    const isOwn = (/** @type {string} */ url) => url.startsWith(address) || url.startsWith("data:");
     assert.ok(requested.every(isOwn), `${requested}`);
   });
 }

@@ -15,7 +15,7 @@ for (const [name, make] of Object.entries(projects)) {
   const tab = new Tab(await browser.newPage());
   const shoot = (/** @type {string} */ view, fullPage = true) =>
     tab.page.screenshot({ path: join(folder, `${name}-${view}.png`), fullPage });
-  await tab.resize(1280, 1040);
+  await tab.resize(1280, 948);
   await tab.page.goto(make().dashboard());
   await shoot("light");
   await shoot("top", false);
