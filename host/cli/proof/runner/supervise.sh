@@ -14,6 +14,17 @@ end_descendants() {
   done
 }
 
+# A process that ends meanwhile hands its children to this shell, so one look is not enough.
+end_all() {
+  before=none
+  for _ in 1 2 3 4 5 6 7 8 9 10; do
+    end_descendants $$
+    now=$(cat /proc/$$/task/*/children)
+    [ "$now" != "$before" ] || break
+    before=$now
+  done
+}
+
 # When pcl dies, the kernel hangs up on this group if any of it is stopped.
 trap '' HUP
 exec 3<&0 </dev/null
@@ -21,7 +32,7 @@ exec 3<&0 </dev/null
   read -r _ <&3
   if [ -d /proc/self/task ]; then
     read -r watcher _ </proc/self/stat
-    end_descendants $$
+    end_all
   fi
   rm -rf -- "$reports" "$scratch"
   kill -s KILL 0

@@ -141,12 +141,12 @@ impl Running {
         // The watcher runs on until the last step, in case we are killed before then.
         signal(leader.as_raw_pid(), Signal::STOP);
         let mut family = BTreeSet::from([leader.as_raw_pid()]);
-        loop {
+        // One that was already ending can hand its children to the supervisor during a look.
+        let mut empty_looks = 0;
+        while empty_looks < 2 {
             let mut found: Vec<i32> = children(&family).difference(&family).copied().collect();
             found.retain(|process| Some(*process) != self.watcher);
-            if found.is_empty() {
-                break;
-            }
+            empty_looks = if found.is_empty() { empty_looks + 1 } else { 0 };
             for process in found {
                 signal(process, Signal::STOP);
                 family.insert(process);
