@@ -27,6 +27,7 @@ class Settings:
     steps: int
     batch: int
     decay: float
+    dropout: float = 0.0  # the share of the features that each case goes without
 
 
 def fit(groups: list[Group], settings: Settings) -> Floats:
@@ -62,7 +63,12 @@ def train(groups: list[Group], settings: Settings, seed: int) -> Floats:
     weights = np.array([group.weight for group in groups])
     for step in range(1, settings.steps + 1):
         drawn = random.choice(len(groups), settings.batch, p=weights / weights.sum())
-        gradient = gradient_of(units, [groups[number] for number in drawn])
+        batch = []
+        for group in [groups[number] for number in drawn]:
+            kept = (random.random(width) >= settings.dropout) / (1 - settings.dropout)
+            kept[0] = 1  # the bias
+            batch.append(Group(group.features * kept.astype(np.float32), group.wanted))
+        gradient = gradient_of(units, batch)
         momentum += 0.1 * (gradient - momentum)
         variance += 0.01 * (gradient**2 - variance)
         direction = momentum / (np.sqrt(variance / (1 - 0.99**step)) + 1e-8)

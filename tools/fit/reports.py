@@ -1,13 +1,14 @@
-"""Fits the weights that choose among the files that were read, and among a file's passages.
+"""Fits the weights that choose among source files, among those that were read, and among passages.
 
 The cases are bug reports, as `pcl eval reports` reads them. Commits of some clones are added at a
 lower weight: there are more of them, and a short task reads like a commit's message.
+
+The first model decides which files are read, so after a change to its features run this twice.
 """
 
 import argparse
 import json
 import subprocess
-import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,18 +21,16 @@ from network import Floats, Group, Settings
 CHECKOUT = Path(__file__).resolve().parents[2]
 COMMITS_PER_CLONE = 40
 COMMIT_WEIGHT = 0.3
-FOLDS = 5
 # Chosen by cross-validation.
-SUSPECT = Settings(networks=4, units=24, steps=600, batch=32, decay=2.0)
+REPORT = Settings(networks=3, units=16, steps=400, batch=32, decay=2.0)
+SUSPECT = Settings(networks=4, units=24, steps=600, batch=32, decay=2.0, dropout=0.2)
 PASSAGE = Settings(networks=3, units=16, steps=900, batch=16, decay=1.0)
 
 
 @dataclass
 class Case:
-    source: str
-    repository: str
-    file_count: int
-    files: Group
+    sources: Group
+    suspects: Group
     passages: list[Group]
 
 
@@ -65,27 +64,32 @@ def main() -> None:
         with features.open() as lines:
             for row in map(json.loads, lines):
                 if row["suspects"] and row["repo"] not in args.leave_out:
-                    cases.append(case_of(row, source.stem, weight))
+                    cases.append(case_of(row, weight))
                     names = row
 
-    cross_validate(cases)
-    files = network.fit([case.files for case in cases], SUSPECT)
-    network.save(args.out / "suspect.weights", names["suspect_feature_names"], files)
-    passages = network.fit([group for case in cases for group in case.passages], PASSAGE)
-    network.save(args.out / "passage.weights", names["passage_feature_names"], passages)
+    for model, groups, settings in [
+        ("report", [case.sources for case in cases], REPORT),
+        ("suspect", [case.suspects for case in cases], SUSPECT),
+        ("passage", [group for case in cases for group in case.passages], PASSAGE),
+    ]:
+        units = network.fit(groups, settings)
+        network.save(args.out / f"{model}.weights", names[f"{model}_feature_names"], units)
 
 
-def case_of(row: dict[str, Any], source: str, weight: float) -> Case:
-    edit_count = sum(map(len, row["edits"].values()))
+def case_of(row: dict[str, Any], weight: float) -> Case:
+    edits = {int(file): lines for file, lines in row["edits"].items()}
     passages = []
-    for path, suspect in zip(row["paths"], row["suspects"], strict=True):
-        if suspect["passages"]:
-            wanted = edits_in_each(suspect["passages"], row["edits"][path])
-            share = float(wanted.sum()) / edit_count
+    for suspect in row["suspects"]:
+        if suspect["passages"] and edits[suspect["file"]]:
+            wanted = edits_in_each(suspect["passages"], edits[suspect["file"]])
+            share = float(wanted.sum()) / sum(map(len, edits.values()))
             passages.append(Group(features_of(suspect["passages"]), wanted, weight * share))
-    is_answer = np.array([path in row["edits"] for path in row["paths"]], np.float32)
-    files = Group(features_of(row["suspects"]), is_answer, weight)
-    return Case(source, row["repo"], len(row["edits"]), files, passages)
+
+    def group_of(files: list[dict[str, Any]]) -> Group:
+        is_answer = np.array([file["file"] in edits for file in files], np.float32)
+        return Group(features_of(files), is_answer, weight)
+
+    return Case(group_of(row["sources"]), group_of(row["suspects"]), passages)
 
 
 def features_of(candidates: list[dict[str, Any]]) -> Floats:
@@ -105,24 +109,6 @@ def edits_in_each(passages: list[dict[str, Any]], edits: list[list[int]]) -> Flo
             if line in holders:
                 wanted[holders[line]] += 1 / len(lines)
     return wanted
-
-
-def cross_validate(cases: list[Case]) -> None:
-    """Prints the accuracy of the files' order, each case judged without its repository."""
-    hits: dict[str, list[list[bool]]] = {}
-    folds = [zlib.crc32(case.repository.lower().encode()) % FOLDS for case in cases]
-    for fold in set(folds):
-        others = [case.files for case, own in zip(cases, folds, strict=True) if own != fold]
-        if not others:
-            return
-        units = network.fit(others, SUSPECT)
-        for case in [case for case, own in zip(cases, folds, strict=True) if own == fold]:
-            order = np.argsort(-network.score(units, case.files.features), kind="stable")
-            found = [case.files.wanted[order[:count]].sum() == case.file_count for count in (1, 5)]
-            hits.setdefault(case.source, []).append(found)
-    for source, found_in_each in hits.items():
-        first, five = 100 * np.mean(found_in_each, 0)
-        print(f"{source}: {len(found_in_each)} cases, Acc@1 {first:.1f}, Acc@5 {five:.1f}")
 
 
 if __name__ == "__main__":

@@ -131,7 +131,8 @@ fn a_file_of_cases_is_scored_and_a_missing_commit_is_a_named_miss() {
 
     repo.json(&["eval", "reports", "../cases.jsonl", "--features", "../features.jsonl"]);
     let row: Value = serde_json::from_str(&repo.read("../features.jsonl")).unwrap();
-    assert_eq!(row["edits"], serde_json::json!({"shop/tax.py": [[219, 220]]}));
+    let file = row["suspects"][0]["file"].to_string();
+    assert_eq!(row["edits"], serde_json::json!({file: [[219, 220]]}));
     repo.write("../cases.jsonl", "{\"id\": 1}\n");
     repo.error(&["eval", "reports", "../cases.jsonl"], 2, "invalid_input");
 }

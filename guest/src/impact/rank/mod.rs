@@ -26,7 +26,7 @@ mod task;
 #[cfg(test)]
 mod tests;
 
-use cause::{Findings, Inquiry, Located};
+use cause::{Findings, Inquiry, Located, Triage};
 use change::ChangeSeed;
 use corpus::Corpus;
 use feedback::Feedback;
@@ -50,7 +50,7 @@ trait Seed {
     /// The changed file, if this seed is one.
     fn source(&self) -> Option<usize>;
     /// The files that belong in the shortlist whatever their score.
-    fn pointed_at(&self) -> Vec<usize> {
+    fn also_listed(&self, _related: &[Scored]) -> Vec<usize> {
         Vec::new()
     }
     /// A score that is cheap enough for every file. A difference of 1 is a factor of e.
@@ -101,7 +101,7 @@ pub fn suspects(request: &RankRequest) -> Vec<u32> {
     let Some(task) = &request.task else { return Vec::new() };
     let corpus = Corpus::new(request);
     let ranking = rank_from(&corpus, Box::new(TaskSeed::new(&corpus, task)), 1.0);
-    cause::suspects::choose(&corpus, task, &ranking.shortlist)
+    cause::suspects::to_read(&corpus, task, &ranking.shortlist)
 }
 
 /// Shows the shortlist and the features of the first change, or else of the task.
@@ -131,8 +131,8 @@ pub fn study(request: &RankRequest) -> StudyResult {
         study.feature_names = entry.features.names();
     }
     if let (Some(task), Some(sources)) = (&request.task, &request.sources) {
-        let report = cause::read_report(&corpus, task);
-        study.sources = Some(Inquiry::new(&corpus, task, &report, sources, &shortlist).study());
+        let triage = Triage::new(&corpus, task, &shortlist);
+        study.sources = Some(Inquiry::new(&corpus, task, &triage, sources, &shortlist).study());
     }
     study
 }
@@ -181,8 +181,8 @@ fn rank_from_each_seed<'a>(corpus: &'a Corpus<'a>) -> Vec<SeedRanking<'a>> {
         let puts_source_first = !seed.is_about_other_files();
         let mut ranking = rank_from(corpus, Box::new(seed), weight);
         if let Some(sources) = &request.sources {
-            let report = cause::read_report(corpus, task);
-            let inquiry = Inquiry::new(corpus, task, &report, sources, &ranking.shortlist);
+            let triage = Triage::new(corpus, task, &ranking.shortlist);
+            let inquiry = Inquiry::new(corpus, task, &triage, sources, &ranking.shortlist);
             ranking.findings = Some(inquiry.rerank(&mut ranking.shortlist, puts_source_first));
         }
         rankings.push(ranking);
@@ -241,8 +241,9 @@ fn first_stage(corpus: &Corpus, seed: &dyn Seed) -> (Vec<Scored>, Feedback) {
     for scored in &mut related {
         scored.score += feedback.boost(scored.id);
     }
+    let also_listed = seed.also_listed(&related);
     let mut shortlist = best(related, SHORTLIST);
-    for file in seed.pointed_at() {
+    for file in also_listed {
         if !shortlist.iter().any(|scored| scored.id == file) {
             let score = seed.first_stage_score(file) + feedback.boost(file);
             shortlist.push(Scored { id: file, score });

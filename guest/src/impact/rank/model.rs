@@ -47,6 +47,7 @@ pub struct Model {
 impl Model {
     pub const CHANGE: Self = Self::read(include_bytes!("../weights/change.weights"));
     pub const TASK: Self = Self::read(include_bytes!("../weights/task.weights"));
+    pub const REPORT: Self = Self::read(include_bytes!("../weights/report.weights"));
     pub const SUSPECT: Self = Self::read(include_bytes!("../weights/suspect.weights"));
     pub const PASSAGE: Self = Self::read(include_bytes!("../weights/passage.weights"));
 

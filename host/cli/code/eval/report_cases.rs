@@ -19,7 +19,8 @@ pub struct Case {
     pub repo: String,
     pub base_commit: String,
     pub text: String,
-    /// For each file that the fix changed, the first and last old line of each edit.
+    /// For each file that the fix changed, the first and last old line of each edit. A file
+    /// whose lines are not known has none.
     gold: BTreeMap<String, Vec<(u32, u32)>>,
 }
 
@@ -39,8 +40,8 @@ pub fn read(path: &Path) -> Result<Vec<Case>> {
         }
         let case: Case = serde_json::from_str(line)
             .map_err(|cause| refuse(format!("line {number} is no case: {cause}")))?;
-        if case.gold.values().all(Vec::is_empty) || case.base_commit.starts_with('-') {
-            return Err(refuse(format!("line {number} has no edit in gold, or no commit")));
+        if case.gold.is_empty() || case.base_commit.starts_with('-') {
+            return Err(refuse(format!("line {number} has no file in gold, or no commit")));
         }
         cases.push(case);
     }

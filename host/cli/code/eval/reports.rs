@@ -1,5 +1,6 @@
 //! `pcl eval reports`: hands off real bug reports, and scores each pack against the report's fix.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -82,9 +83,9 @@ pub struct PackScore {
 #[derive(Serialize)]
 struct FittingCase<'a> {
     repo: &'a str,
-    edits: &'a Edits,
-    /// The path of each suspect. Only those of the fix keep their passages.
-    paths: Vec<&'a str>,
+    /// By each file's number in the study.
+    edits: BTreeMap<u32, &'a [Vec<u32>]>,
+    /// Only the files of the fix keep their passages.
     #[serde(flatten)]
     study: SourceStudy,
 }
@@ -179,14 +180,14 @@ fn fitting_line(
     study: StudyResult,
 ) -> Result<String> {
     let Some(mut study) = study.sources else { return Ok(String::new()) };
-    let paths: Vec<&str> =
-        study.suspects.iter().map(|it| paths[it.file as usize].as_str()).collect();
-    for (suspect, path) in study.suspects.iter_mut().zip(&paths) {
-        if !edits.contains_key(*path) {
-            suspect.passages.clear();
-        }
+    let mut by_number = BTreeMap::new();
+    for (file, path) in (0..).zip(paths) {
+        by_number.extend(edits.get(path).map(|edits| (file, edits.as_slice())));
     }
-    Ok(json::line(&FittingCase { repo: &case.repo, edits, paths, study })? + "\n")
+    for suspect in study.suspects.iter_mut().filter(|it| !by_number.contains_key(&it.file)) {
+        suspect.passages.clear();
+    }
+    Ok(json::line(&FittingCase { repo: &case.repo, edits: by_number, study })? + "\n")
 }
 
 fn share_quoted(edits: &Edits, quoted: &[QuotedFile]) -> f64 {

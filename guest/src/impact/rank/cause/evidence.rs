@@ -51,8 +51,6 @@ pub struct Evidence {
 pub struct Unread<'a> {
     pub file: &'a TokenizedFile,
     pub role: Role,
-    /// Its probability, as a share of the best one of its role.
-    pub share: f32,
     pub trust: f32,
 }
 

@@ -1,5 +1,6 @@
-//! Looks for a task's cause inside the best files. One fitted model orders the source files again,
-//! now that they have been read, and another shares each file's chance among its passages.
+//! Looks for a task's cause, with three fitted models. The first orders the source files by what a
+//! report says of them. The second orders the best of those again once they have been read, and
+//! the third shares each file's chance among its passages.
 
 use std::collections::BTreeMap;
 
@@ -7,13 +8,10 @@ use super::Shortlisted;
 use super::corpus::Corpus;
 use super::model::{Features, Model};
 use super::scores::softmax;
-use crate::impact::report::Report;
-use crate::wit::impact::{
-    Focus, Passage, SourceStudy, Sources, StudiedPassage, StudiedSuspect, Task,
-};
+use crate::wit::impact::{Focus, Passage, SourceStudy, Sources, StudiedFile, StudiedPassage, Task};
 
 mod evidence;
-mod file_features;
+mod filler;
 mod focus;
 mod links;
 mod naming;
@@ -21,16 +19,21 @@ mod order;
 mod passage_features;
 mod passages;
 mod query;
+mod reading_features;
+mod report_features;
+mod roles;
 pub mod suspects;
 mod text_match;
+mod triage;
 mod vocabulary;
 
 use evidence::{Role, Suspect, Unread};
-use file_features::ReportSignals;
-use query::Weights;
-use suspects::Roles;
+pub use triage::Triage;
 use vocabulary::Vocabulary;
 
+/// The model that sees what reading found has this share of the say, and the one before it the rest.
+/// Together they are steadier than either.
+const SHARE_OF_READING: f32 = 0.7;
 /// Even the least trusted suspect passes on this much to what it uses.
 const LEAST_TRUST: f32 = 0.25;
 /// A file or a passage with less of a chance is worth no place in any pack.
@@ -57,6 +60,7 @@ pub struct Findings {
 /// The files of `sources`, read against a task.
 pub struct Inquiry<'a> {
     task: &'a Task,
+    triage: &'a Triage,
     vocabulary: Vocabulary<'a>,
     /// The source files come first.
     suspects: Vec<Suspect<'a>>,
@@ -64,51 +68,54 @@ pub struct Inquiry<'a> {
     file_features: Vec<Features>,
 }
 
-pub fn read_report(corpus: &Corpus, task: &Task) -> Report {
-    Report::read(task, |name| corpus.name(name).text.len(), |file| corpus.paths[file as usize].path)
-}
-
 impl<'a> Inquiry<'a> {
     pub fn new(
         corpus: &'a Corpus<'a>,
         task: &'a Task,
-        report: &'a Report,
+        triage: &'a Triage,
         sources: &'a Sources,
         shortlist: &[Shortlisted],
     ) -> Self {
-        let entry_of = |file: u32| shortlist.iter().find(|entry| entry.file == file as usize);
-        let unread = in_order_of_trust(corpus, sources, |file| Some(entry_of(file)?.probability));
-        let weights = Weights::new(corpus, report);
-        let vocabulary = Vocabulary::new(sources, &weights);
-        let suspects = evidence::gather(&unread, corpus, report, &weights, &vocabulary);
-
-        let signals = ReportSignals::new(corpus, report, &weights);
+        let unread = in_order_of_trust(sources, triage, shortlist);
+        let vocabulary = Vocabulary::new(sources, &triage.weights);
+        let suspects =
+            evidence::gather(&unread, corpus, &triage.report, &triage.weights, &vocabulary);
         let mut file_features = Vec::new();
-        for (place, (suspect, before)) in suspects.iter().zip(&unread).enumerate() {
-            let entry = entry_of(before.file.file).filter(|_| suspect.role == Role::Source);
-            let Some(entry) = entry else { break };
-            let mut features = entry.features.clone();
-            features.add("log_share_before_reading", before.share.max(1e-6).ln());
-            features.add("log_place_before_reading", (place as f32).ln_1p());
-            signals.add_features(suspect, &mut features);
+        for suspect in &suspects {
+            let Some(triaged) = triage.of(suspect.lines.0.file) else { break };
+            let mut features = triaged.features.clone();
+            reading_features::add(suspect, &mut features);
             file_features.push(features);
         }
-        Self { task, vocabulary, suspects, file_features }
+        Self { task, triage, vocabulary, suspects, file_features }
+    }
+
+    /// The chance of each source file. Those that were read share out what they had between them.
+    fn chances(&self) -> BTreeMap<usize, f32> {
+        let mut chances: BTreeMap<usize, f32> =
+            self.triage.sources.iter().map(|it| (it.file, it.probability)).collect();
+        let read = self.suspects.iter().map_while(|it| self.triage.of(it.lines.0.file));
+        let total: f32 = read.clone().map(|before| before.probability).sum();
+        let mut scores = Vec::new();
+        for (before, features) in read.clone().zip(&self.file_features) {
+            let score = Model::SUSPECT.score(features);
+            scores.push(SHARE_OF_READING * score + (1.0 - SHARE_OF_READING) * before.score);
+        }
+        for (before, share) in read.zip(softmax(scores)) {
+            chances.insert(before.file, total * share);
+        }
+        chances
     }
 
     /// Replaces the shortlist's probabilities with those that reading gives.
     pub fn rerank(&self, shortlist: &mut [Shortlisted], puts_source_first: bool) -> Findings {
-        let scores = self.file_features.iter().map(|row| Model::SUSPECT.score(row));
-        let chances = softmax(scores.collect());
+        let chances = self.chances();
         let mut findings = Findings::default();
-        let mut by_file = BTreeMap::new();
-        for (place, suspect) in self.suspects.iter().enumerate() {
+        for suspect in &self.suspects {
             let file = suspect.lines.0.file;
-            let mut chance = chances.get(place).copied().unwrap_or(CHANCE_OF_LISTED_FILE);
-            if suspect.role == Role::Source {
-                by_file.insert(file as usize, chance);
-            }
-            let likelier_files = chances.iter().filter(|other| **other > chance).count();
+            let mut chance =
+                chances.get(&(file as usize)).copied().unwrap_or(CHANCE_OF_LISTED_FILE);
+            let likelier_files = chances.values().filter(|other| **other > chance).count();
             if likelier_files < FILES_JUDGED || suspect.role == Role::Changed {
                 findings.is_clear_match |=
                     !suspect.references.is_empty() || suspect.passages.iter().any(focus::is_clear);
@@ -120,7 +127,7 @@ impl<'a> Inquiry<'a> {
             }
             findings.by_file.insert(file as usize, self.locate(suspect, chance));
         }
-        order::share_out(shortlist, &by_file, puts_source_first);
+        order::share_out(shortlist, &chances, puts_source_first);
         findings
     }
 
@@ -134,6 +141,8 @@ impl<'a> Inquiry<'a> {
             suspect.passages.iter().map(|evidence| evidence.fit()).collect()
         };
         let mut ranked: Vec<_> = suspect.passages.iter().zip(shares).collect();
+        let mut is_filler = filler::find(suspect).into_iter();
+        ranked.retain(|_| is_filler.next() == Some(false));
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
 
         let mut passages = Vec::new();
@@ -153,50 +162,61 @@ impl<'a> Inquiry<'a> {
 
     pub fn study(self) -> SourceStudy {
         let mut study = SourceStudy {
-            suspect_feature_names: Vec::new(),
+            report_feature_names: Vec::new(),
+            suspect_feature_names: self
+                .file_features
+                .first()
+                .map(Features::names)
+                .unwrap_or_default(),
             passage_feature_names: Vec::new(),
+            sources: Vec::new(),
             suspects: Vec::new(),
         };
-        for (suspect, features) in self.suspects.iter().zip(self.file_features) {
-            let rows = passage_features::of(suspect, &self.vocabulary);
-            if study.suspects.is_empty() {
-                study.suspect_feature_names = features.names();
-                study.passage_feature_names = rows.first().map(Features::names).unwrap_or_default();
+        for source in &self.triage.sources {
+            if study.sources.is_empty() {
+                study.report_feature_names = source.features.names();
             }
+            let (file, features) = (source.file as u32, source.features.values.clone());
+            study.sources.push(StudiedFile { file, features, passages: Vec::new() });
+        }
+        for (suspect, features) in self.suspects.iter().zip(self.file_features) {
             let mut passages = Vec::new();
+            let rows = passage_features::of(suspect, &self.vocabulary);
             for (evidence, row) in suspect.passages.iter().zip(rows) {
+                if study.passage_feature_names.is_empty() {
+                    study.passage_feature_names = row.names();
+                }
                 let (lines, is_comment) = (evidence.passage.range(), evidence.passage.is_comment);
                 passages.push(StudiedPassage { lines, is_comment, features: row.values });
             }
             let file = suspect.lines.0.file;
-            study.suspects.push(StudiedSuspect { file, features: features.values, passages });
+            study.suspects.push(StudiedFile { file, features: features.values, passages });
         }
         study
     }
 }
 
-/// The files by role, and the likeliest first. One with no probability has changed, so was not ranked.
+/// The files by role, and the likeliest first. One that is not in the shortlist has changed.
 fn in_order_of_trust<'a>(
-    corpus: &Corpus,
     sources: &'a Sources,
-    probability_of: impl Fn(u32) -> Option<f32>,
+    triage: &Triage,
+    shortlist: &[Shortlisted],
 ) -> Vec<Unread<'a>> {
-    let roles = Roles::new(corpus);
     let mut unread = Vec::new();
     for file in sources.files.iter().filter(|file| !file.names.is_empty()) {
-        let (role, share) = match probability_of(file.file) {
-            None => (Role::Changed, 1.0),
-            Some(share) if roles.is_source(file.file as usize) => (Role::Source, share),
-            Some(share) => (Role::Test, share),
+        let entry = shortlist.iter().find(|entry| entry.file == file.file as usize);
+        let (role, trust) = match (triage.of(file.file), entry) {
+            (Some(source), _) => (Role::Source, source.probability),
+            (None, Some(entry)) => (Role::Test, entry.probability),
+            (None, None) => (Role::Changed, 1.0),
         };
-        unread.push(Unread { file, role, share, trust: 0.0 });
+        unread.push(Unread { file, role, trust });
     }
-    unread.sort_by(|a, b| a.role.cmp(&b.role).then(b.share.total_cmp(&a.share)));
+    unread.sort_by(|a, b| a.role.cmp(&b.role).then(b.trust.total_cmp(&a.trust)));
     for same_role in unread.chunk_by_mut(|a, b| a.role == b.role) {
-        let best = same_role[0].share.max(f32::MIN_POSITIVE);
+        let best = same_role[0].trust.max(f32::MIN_POSITIVE);
         for file in same_role {
-            file.share /= best;
-            file.trust = file.share.sqrt().sqrt().max(LEAST_TRUST);
+            file.trust = (file.trust / best).sqrt().sqrt().max(LEAST_TRUST);
         }
     }
     unread

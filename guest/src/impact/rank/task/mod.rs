@@ -3,7 +3,7 @@
 use super::cause::suspects;
 use super::corpus::Corpus;
 use super::model::{Features, Model};
-use super::scores::Scores;
+use super::scores::{Scored, Scores};
 use super::{Seed, ids, indicator};
 use crate::impact::paths;
 use crate::wit::impact::{Clue, Task, Tie};
@@ -120,8 +120,8 @@ impl Seed for TaskSeed<'_> {
         None
     }
 
-    fn pointed_at(&self) -> Vec<usize> {
-        suspects::pointed_at(self.corpus, self.task)
+    fn also_listed(&self, related: &[Scored]) -> Vec<usize> {
+        suspects::to_consider(self.corpus, self.task, related)
     }
 
     fn first_stage_score(&self, file: usize) -> f32 {
