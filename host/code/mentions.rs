@@ -119,7 +119,7 @@ fn fit(text: &[u8], path: &[u8]) -> Option<Fit> {
 /// Whether the folders at the end of `text` could lead to the project's root: those of an absolute
 /// path or a link, `./`, or a diff's `a/`. In `docs/README.md`, they name another file.
 fn leads_to_root(text: &[u8]) -> bool {
-    let is_path_byte = |byte: &&u8| is_name_byte(**byte) || **byte == b'/';
+    let is_path_byte = |byte: &&u8| is_name_byte(**byte) || b"/@+".contains(byte);
     let folders = &text[text.len() - text.iter().rev().take_while(is_path_byte).count()..];
     matches!(folders, [b'/', ..] | b"./" | b"../" | b"a/" | b"b/")
 }
@@ -182,6 +182,7 @@ mod tests {
             (r#"File "C:\work\shop\src\syntax.py", line 3"#, "src/syntax.py"),
             ("https://example.com/o/r/blob/main/src/syntax.py#L4", "src/syntax.py"),
             ("venv/lib/site-packages/shop/tax/models.py:3", "shop/tax/models.py"),
+            ("/go/pkg/mod/example.com/shop@v1.2.0/README.md:3", "README.md"),
             ("in tax/models.py", "shop/tax/models.py"),
             ("app/(shop)/[id]/page.js is slow", "app/(shop)/[id]/page.js"),
             ("read docs/my notes.md", "docs/my notes.md"),

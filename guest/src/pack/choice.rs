@@ -16,7 +16,7 @@ const CHANCE_PER_WEIGHT: f64 = 0.013;
 /// Making a definition whole adds this share of the chance of its lines that are already taken.
 const COMPLETION_BONUS: f64 = 0.15;
 /// The closest test may take one part in this many of the room, whatever its chance.
-const PARTS_FOR_TEST: u32 = 12;
+const PARTS_FOR_TEST: u32 = 10;
 
 /// A file that may be quoted.
 pub struct Quote<'a> {
@@ -48,7 +48,7 @@ pub fn choose(quotes: &mut [&mut Quote], mut room: Cost, least_density: f64) {
                 let density = match quote.offers[offer].worth {
                     // Twice the lines tell more, but not twice as much.
                     Worth::Weight(_) => CHANCE_PER_WEIGHT * value / (tokens + COST_OF_LINE).sqrt(),
-                    Worth::Chance | Worth::Completing => value / (tokens + COST_OF_PASSAGE),
+                    _ => value / (tokens + COST_OF_PASSAGE),
                 };
                 let is_possible = value > 0.0 && total.fits_in(room);
                 if is_possible && density > best.map_or(least_density, |(most, ..)| most) {
@@ -80,17 +80,21 @@ impl<'a> Quote<'a> {
         format!("{}{listing}{FENCE}\n\n", self.opening)
     }
 
-    /// Takes the likeliest passage that fits in `room`, and returns its cost.
+    /// Takes the likeliest passage, or its first line if `room` is too small, and returns the cost.
     fn take_example(&mut self, room: Cost) -> Cost {
-        const PASSAGES_TRIED: usize = 3;
-        let frame = self.frame_cost();
-        let passages =
-            (0..self.offers.len()).filter(|&it| matches!(self.offers[it].worth, Worth::Chance));
-        let fits = |&offer: &usize| (self.prices[offer].0 + frame).fits_in(room);
-        let Some(offer) = passages.take(PASSAGES_TRIED).find(fits) else { return Cost::ZERO };
-        let cost = self.prices[offer].0 + frame;
-        self.take(offer);
-        cost
+        let is_passage = |offer: &Excerpt| matches!(offer.worth, Worth::Chance);
+        let Some(passage) = self.offers.iter().position(is_passage) else { return Cost::ZERO };
+        let opening = self.offers[passage].opening(&self.listing.text);
+        self.offers.push(opening);
+        self.reprice();
+        for offer in [passage, self.offers.len() - 1] {
+            let cost = self.prices[offer].0 + self.frame_cost();
+            if cost.fits_in(room) {
+                self.take(offer);
+                return cost;
+            }
+        }
+        Cost::ZERO
     }
 
     fn frame_cost(&self) -> Cost {
@@ -117,7 +121,8 @@ impl<'a> Quote<'a> {
         let value = match offer.worth {
             _ if cost == Cost::ZERO => 0.0,
             Worth::Weight(weight) => weight,
-            Worth::Chance => new,
+            Worth::Secondary if !self.is_open => 0.0,
+            Worth::Chance | Worth::Secondary => new,
             Worth::Completing => new + COMPLETION_BONUS * taken,
         };
         (cost, value)

@@ -49,6 +49,8 @@ pub enum Worth {
     Chance,
     /// The same, and more for making a definition whole.
     Completing,
+    /// The same, once something else of the file is taken.
+    Secondary,
 }
 
 pub struct File<'a> {
@@ -111,6 +113,10 @@ impl File<'_> {
         let mut completed = Vec::new();
         for passage in passages.iter().take(MOST_PARTS) {
             let Some(lines) = self.text.clamp(span(passage.start, passage.end)) else { continue };
+            if passage.is_secondary == Some(true) {
+                offers.push(Excerpt { spans: self.spans(lines), worth: Worth::Secondary });
+                continue;
+            }
             offers.push(Excerpt { spans: self.spans(lines), worth: Worth::Chance });
             let around = |it: &&Definition| it.start <= lines.start && lines.end <= it.end;
             if let Some(definition) = self.definitions.iter().rfind(around)
@@ -274,6 +280,19 @@ impl Excerpt {
         }
         self.spans = kept;
         self.spans.len() > heads
+    }
+
+    /// Its heads, and the first line of the rest that could name a test.
+    pub fn opening(&self, text: &Text) -> Self {
+        let mut spans: Vec<_> =
+            self.spans.iter().copied().take_while(|it| it.start == it.end).collect();
+        let mut rest = self.spans[spans.len()..].iter().flat_map(|it| it.start..=it.end);
+        let is_head = |&number: &u32| {
+            let line = text.line(number).trim_start();
+            !line.starts_with(['@', '#', '/', '*']) && line.contains(['(', '"', '\''])
+        };
+        spans.extend(rest.find(is_head).map(|number| span(number, number)));
+        Self { spans, worth: Worth::Weight(0.0) }
     }
 
     /// Multiplies its weight, and returns the result.

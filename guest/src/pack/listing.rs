@@ -12,6 +12,7 @@ use crate::wit::pack::SourceFile;
 use crate::wit::receipts::LineRange;
 
 const LINE_CHARS: usize = 240;
+const MOST_BLANKS: u32 = 2;
 const GAP: &str = "…\n";
 const COMMENT_GAP: &str = "… doc\n";
 
@@ -46,7 +47,7 @@ impl<'a> Listing<'a> {
         let of_span = |span: &LineRange| {
             let new = (span.start..=span.end).filter(|&number| !self.taken[number as usize - 1]);
             let cost: Cost = new.map(|number| self.line_cost(number)).sum();
-            if cost == Cost::ZERO { cost } else { cost + Cost::of(self.gap_after(span.end)) }
+            if cost == Cost::ZERO { cost } else { cost + self.cost_after(span.end) }
         };
         excerpt.spans.iter().map(of_span).sum()
     }
@@ -54,6 +55,16 @@ impl<'a> Listing<'a> {
     pub fn take(&mut self, excerpt: &Excerpt) {
         for span in &excerpt.spans {
             self.taken[span.start as usize - 1..span.end as usize].fill(true);
+        }
+        // An agent that edits by matching text needs the blank lines between neighbours.
+        for span in &excerpt.spans {
+            let above = (span.start.saturating_sub(MOST_BLANKS + 1).max(1)..span.start).rev();
+            for end in above.chain([span.end]) {
+                let next = end + 1 + self.blanks_after(end).count() as u32;
+                if self.is_taken(end) && next <= self.text.length() && self.is_taken(next) {
+                    self.taken[end as usize..next as usize].fill(true);
+                }
+            }
         }
     }
 
@@ -99,6 +110,18 @@ impl<'a> Listing<'a> {
 
     pub fn is_taken(&self, number: u32) -> bool {
         self.taken[number as usize - 1]
+    }
+
+    /// A line is followed by a mark, or by the blank lines that join it to its neighbour.
+    fn cost_after(&self, number: u32) -> Cost {
+        let blanks: Cost = self.blanks_after(number).map(|blank| self.line_cost(blank)).sum();
+        let mark = Cost::of(self.gap_after(number));
+        blanks + mark - blanks.min(mark)
+    }
+
+    fn blanks_after(&self, number: u32) -> impl Iterator<Item = u32> {
+        let last = (number + MOST_BLANKS).min(self.text.length());
+        (number + 1..=last).take_while(|&next| self.text.is_blank(next))
     }
 
     /// The dearest mark that may follow a line.

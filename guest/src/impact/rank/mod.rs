@@ -298,8 +298,12 @@ fn lead(corpus: &Corpus, merged: &Merged, located: Option<&Located>) -> Lead {
 
     let mut ties = seed.ties(file);
     let is_counterpart_of_seed = matches!(ties.first(), Some(Tie::Counterpart(_)));
-    let speaks_for_itself =
-        located_by_task.is_some_and(|it| it.focus.is_some()) && !corpus.paths[file].is_test();
+    let has_focus = located_by_task.is_some_and(|located| located.focus.is_some());
+    if has_focus {
+        // Beside a place in the file, a word in its path or a similar commit says little.
+        ties.clear();
+    }
+    let speaks_for_itself = has_focus && !corpus.paths[file].is_test();
     if !is_counterpart_of_seed
         && !speaks_for_itself
         && let Some(tie) = feedback.tie(corpus, file)

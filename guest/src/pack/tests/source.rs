@@ -77,7 +77,12 @@ fn locate<'a>(
     passages: &[(u32, u32, f64)],
 ) -> &'a mut Candidate {
     let candidate = receipt.offer(path, &[(passages[0].0, passages[0].1)]);
-    let passages = passages.iter().map(|&(start, end, share)| Passage { start, end, share });
+    let passages = passages.iter().map(|&(start, end, share)| Passage {
+        start,
+        end,
+        share,
+        is_secondary: None,
+    });
     candidate.passages = Some(passages.collect());
     candidate.confidence = Some(confidence);
     candidate

@@ -32,6 +32,9 @@ pub fn find(suspect: &Suspect) -> Vec<bool> {
         if passage.is_comment {
             return evidence.text.in_file <= LEAST_COMMENT_MATCH * best_match;
         }
+        if passage.lines.iter().all(|&line| suspect.lines.names(line).is_empty()) {
+            return true;
+        }
         let is_in_tied_definition = passage.owner.is_some_and(|owner| tied_definitions[owner]);
         // Where only its path speaks for a file, the model's guess is all that there is.
         let is_guess = !has_tie && suspect.trust == 1.0;

@@ -1,6 +1,7 @@
 //! Says why a passage was chosen, by the plainest fact that a person can check.
 
 use super::evidence::Evidence;
+use super::text_match::FoundName;
 use super::vocabulary::Vocabulary;
 use crate::wit::impact::{Focus, Relation};
 
@@ -22,27 +23,30 @@ const PLENTY_OF_RARITY: f32 = 2.5;
 pub fn is_clear(evidence: &Evidence) -> bool {
     let Evidence { text, pointing, naming, .. } = evidence;
     let is_pointed_at = pointing.has_given_line > 0.0 || pointing.in_trace > 0.0;
-    let has_name = naming.as_code >= CLEARLY_NAMED || text.rarest_rarity >= RARE_NAME;
+    let has_name = naming.as_code >= CLEARLY_NAMED || rare_name(evidence).is_some();
     let is_quoted = text.quoted_code.max(text.quoted_message) >= CLEARLY_QUOTED;
     let has_words = text.shared_rarity >= PLENTY_OF_RARITY
         || (text.shared_rarity >= ENOUGH_RARITY && text.coverage >= ENOUGH_COVERAGE);
     is_pointed_at || has_name || is_quoted || (has_words && !evidence.passage.is_comment)
 }
 
+fn rare_name(evidence: &Evidence) -> Option<FoundName> {
+    evidence.text.telling_name.filter(|found| found.rarity >= RARE_NAME)
+}
+
 pub fn of(evidence: &Evidence, vocabulary: &Vocabulary) -> Option<Focus> {
     let Evidence { text, pointing, links, .. } = evidence;
     let head = evidence.name.map_or(evidence.passage.lines[0], |(_, line)| line);
-    let rare_name = text.rarest_name.filter(|_| text.rarest_rarity >= RARE_NAME);
     let user = links.user.filter(|_| links.from_source >= CLEARLY_USED);
     let (relation, line) = if pointing.has_given_line > 0.0 {
         (Relation::AtGivenLine, evidence.passage.lines[0])
     } else if pointing.in_trace > 0.0 {
         (Relation::InTrace, head)
-    } else if evidence.naming.strength() >= CLEARLY_NAMED {
+    } else if evidence.is_qualified || evidence.naming.strength() >= CLEARLY_NAMED {
         (Relation::Named, head)
     } else if text.quoted_code.max(text.quoted_message) >= CLEARLY_QUOTED {
         (Relation::Quoted, text.quoted_line)
-    } else if let Some((name, line)) = rare_name {
+    } else if let Some(FoundName { name, line, .. }) = rare_name(evidence) {
         (Relation::Uses(vocabulary.text(name).into()), line)
     } else if let Some(user) = user {
         (Relation::UsedBy(vocabulary.text(user).into()), head)

@@ -150,7 +150,11 @@ impl<'a> Inquiry<'a> {
             if is_worth_quoting && file_chance * share >= LEAST_PASSAGE_CHANCE {
                 let range = evidence.passage.range();
                 let share = (f64::from(*share) * 1e4).round() / 1e4;
-                passages.push(Passage { start: range.start, end: range.end, share });
+                // A comment that is the likeliest passage is what the task is about.
+                let is_secondary = evidence.passage.is_imports
+                    || (evidence.passage.is_comment && !passages.is_empty());
+                let is_secondary = is_secondary.then_some(true);
+                passages.push(Passage { start: range.start, end: range.end, share, is_secondary });
             }
         }
         let in_code = ranked.iter().filter(|(evidence, _)| !evidence.passage.is_imports);

@@ -56,6 +56,8 @@ pub struct NameUse {
     pub rarity: f32,
     /// 1 if one file defines it, and less for each other that does.
     pub uniqueness: f32,
+    /// It is compound or the project defines it, so it is no keyword or local variable.
+    pub is_telling: bool,
 }
 
 pub struct Weights {
@@ -111,6 +113,7 @@ impl Weights {
         }
         for (name, usage) in request.names.iter().zip(&mut weights.names) {
             usage.rarity = corpus.rarity(&name.used_in);
+            usage.is_telling = name.words.len() > 1 || !name.defined_in.is_empty();
             usage.uniqueness = 1.0 / (name.defined_in.len().max(1) as f32).sqrt();
         }
         weights

@@ -62,7 +62,8 @@ pub fn to_read(corpus: &Corpus, task: &Task, shortlist: &[Shortlisted]) -> Vec<u
     let mut ranked: Vec<&Shortlisted> = shortlist.iter().collect();
     ranked.sort_by(|a, b| b.probability.total_cmp(&a.probability));
     let listed = ranked.iter().map(|entry| entry.file as u32).filter(is_code);
-    files.extend(listed.clone().filter(|&file| triage.of(file).is_none()).take(MOST_TESTS_READ));
+    let tests = listed.clone().filter(|&file| triage.of(file).is_none());
+    files.extend(tests.take(MOST_TESTS_READ));
     for file in listed.filter(|file| task.pinned.iter().flatten().any(|it| it == file)) {
         if !files.contains(&file) {
             files.push(file);

@@ -37,14 +37,21 @@ pub struct TextMatch {
     pub title_names: f32,
     pub written_names: f32,
     pub pasted_names: f32,
-    /// The rarest of the names written as code, with its line.
-    pub rarest_name: Option<(u32, u32)>,
+    /// The rarest of the names written as code, and the rarest that could be given as a reason.
     pub rarest_rarity: f32,
+    pub telling_name: Option<FoundName>,
     /// The weight of the names that one line has in the same order as the report.
     pub quoted_prose: f32,
     pub quoted_code: f32,
     pub quoted_message: f32,
     pub quoted_line: u32,
+}
+
+#[derive(Clone, Copy)]
+pub struct FoundName {
+    pub name: u32,
+    pub line: u32,
+    pub rarity: f32,
 }
 
 /// Measures one passage after another, reusing its tables.
@@ -119,9 +126,9 @@ impl<'a> Matcher<'a> {
         }
         if usage.as_code {
             found.written_names += weight;
-            if usage.rarity > found.rarest_rarity {
-                found.rarest_rarity = usage.rarity;
-                found.rarest_name = Some((name, line));
+            found.rarest_rarity = found.rarest_rarity.max(usage.rarity);
+            if usage.is_telling && found.telling_name.is_none_or(|it| usage.rarity > it.rarity) {
+                found.telling_name = Some(FoundName { name, line, rarity: usage.rarity });
             }
         } else if usage.in_code || usage.in_error {
             found.pasted_names += weight;
