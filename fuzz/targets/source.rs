@@ -1,7 +1,7 @@
 //! The line scanner and the outlines. The first three bytes pick a language, a rank and a line.
 #![no_main]
 
-use pcl_code::outline::definitions;
+use pcl_code::outline::{comment_runs, definitions, name_in_head};
 use pcl_code::scan;
 use pcl_component::wit::impact::FileKind;
 use pcl_component::wit::receipts::Candidate;
@@ -47,5 +47,12 @@ libfuzzer_sys::fuzz_target!(init: seed(), |bytes: &[u8]| {
     // Far down the ranking, only the parts around the line are parsed.
     for it in definitions(&candidate, usize::from(rank).pow(2), &text) {
         assert!(1 <= it.start && it.start <= it.head && it.end <= length, "{it:?}");
+    }
+    assert!(comment_runs(&text).iter().all(|run| run.start <= run.end && run.end <= length));
+    for line in text.lines() {
+        assert!(name_in_head(line).is_none_or(|name| !name.is_empty()));
+    }
+    for (offset, name) in scan::prose_names(&text) {
+        assert!(text.as_bytes()[offset..].starts_with(name));
     }
 });

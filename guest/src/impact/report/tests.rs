@@ -1,3 +1,5 @@
+use proptest::prelude::*;
+
 use super::*;
 use crate::wit::impact::Mention;
 
@@ -105,4 +107,28 @@ fn prose_is_told_from_code_errors_and_a_template() {
         &[Boilerplate, Boilerplate, Prose],
     ];
     assert_eq!(zones_of(report), expected.concat());
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(300))]
+
+    /// Masking a recording moves the text under its offsets, so they may point anywhere.
+    #[test]
+    fn any_text_with_any_offsets_is_read(
+        description in "(at |File |#1 |```|\n|\r|é|日| |a\\.py|:12|#L3-|\\(|\"|<!--|##){0,30}",
+        offsets in prop::collection::vec(0..120u32, 0..8),
+    ) {
+        let task = Task {
+            title: "é".into(),
+            description,
+            title_names: vec![0; offsets.len()],
+            description_names: Vec::new(),
+            pairs: Vec::new(),
+            mentions: Some(offsets.iter().map(|&end| Mention { file: 0, end }).collect()),
+            name_offsets: Some(offsets.clone()),
+            pinned: None,
+        };
+        let report = Report::read(&task, |_| 2, |_| "a.py");
+        prop_assert!(report.tokens.len() <= offsets.len() && report.references.len() <= offsets.len());
+    }
 }

@@ -21,7 +21,7 @@ mod passages;
 mod query;
 mod reading_features;
 mod report_features;
-mod roles;
+pub mod roles;
 pub mod suspects;
 mod text_match;
 mod triage;

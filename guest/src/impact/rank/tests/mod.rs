@@ -45,6 +45,54 @@ fn the_weights_were_fitted_for_the_features_that_the_code_computes() {
 }
 
 #[test]
+fn the_models_for_reports_were_fitted_for_the_features_that_the_code_computes() {
+    let mut project = Project::new();
+    project.code("shop/cart.py", "discount").task("discount");
+    let mut request = project.request();
+    request.sources = Some(project::one_line_each(&request, &suspects(&request)));
+
+    let study = study(&request).sources.unwrap();
+    for (names, model) in [
+        (study.report_feature_names, Model::REPORT),
+        (study.suspect_feature_names, Model::SUSPECT),
+        (study.passage_feature_names, Model::PASSAGE),
+    ] {
+        assert_eq!(names, model.feature_names(), "run `just refit-reports`");
+        assert!(model.has_whole_units());
+    }
+}
+
+#[test]
+fn source_comes_before_a_test_that_matches_better_unless_the_task_is_about_tests() {
+    let first = |title| {
+        let mut project = Project::new();
+        project.code("shop/cart.py", "discount").task(title);
+        project.code("tests/test_expired_discount.py", "def test_expired_discount flaky");
+        let mut request = project.request();
+        request.sources = Some(project::one_line_each(&request, &suspects(&request)));
+        rank(&request).leads.remove(0).path
+    };
+    assert_eq!(first("expired discount"), "shop/cart.py");
+    assert_eq!(first("test_expired_discount is flaky"), "tests/test_expired_discount.py");
+}
+
+#[test]
+fn a_shipped_folder_of_test_helpers_is_source_only_where_tests_have_telling_names() {
+    let is_source = |named_tests| {
+        let mut project = Project::new();
+        project.code("shop/test/client.py", "");
+        for number in 0..named_tests {
+            project.code(&format!("tests/test_{number}.py"), "");
+        }
+        let request = project.request();
+        let corpus = Corpus::new(&request);
+        let file = corpus.paths.iter().position(|it| it.name == "client.py").unwrap();
+        cause::roles::Roles::new(&corpus).is_source(file)
+    };
+    assert!(is_source(8) && !is_source(0));
+}
+
+#[test]
 fn a_user_of_a_changed_definition_is_listed_and_unrelated_files_are_not() {
     let mut project = changed_rates();
     project.code("shop/cart.py", "total apply_tax");

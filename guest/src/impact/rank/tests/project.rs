@@ -160,6 +160,37 @@ impl Project {
     }
 }
 
+/// Each of `files` as one line, which has those of the request's names that the file uses.
+pub fn one_line_each(request: &RankRequest, files: &[u32]) -> Sources {
+    let mut sources = Sources {
+        names: String::new(),
+        word_counts: Vec::new(),
+        word_ends: Vec::new(),
+        words: Vec::new(),
+        files: Vec::new(),
+    };
+    for name in &request.names {
+        sources.names += &format!("{}\0", name.text);
+        sources.word_counts.push(name.words.len() as u8);
+        sources.words.extend(&name.words);
+        sources.word_ends.push(sources.words.len() as u32);
+    }
+    for &file in files {
+        let used = (0..).zip(&request.names).filter(|(_, name)| name.used_in.contains(&file));
+        let names: Vec<u32> = used.map(|(id, _)| id).collect();
+        sources.files.push(TokenizedFile {
+            file,
+            line_kinds: vec![LineKind::Code],
+            indents: vec![0],
+            line_ends: vec![names.len() as u32],
+            names,
+            defined: Vec::new(),
+            definitions: Vec::new(),
+        });
+    }
+    sources
+}
+
 fn names_in(text: &str) -> Vec<&str> {
     text.split([' ', '/', '.']).filter(|name| !matches!(*name, "" | "def" | "py")).collect()
 }
