@@ -8,6 +8,7 @@ use pcl_base::error::{Error, Result};
 use pcl_base::project::Project;
 use pcl_base::threads::beside;
 use pcl_base::{files, terminal};
+use pcl_store::Store;
 use schemars::JsonSchema;
 use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
@@ -63,6 +64,8 @@ impl Run for Render {
                 .detail("supported", [LOCALE]));
         }
         let project = invocation.project()?;
+        // A schema that we cannot read is refused before anything is written.
+        Store::open(&project)?;
         let folder = project.create_output_folder("dashboard")?;
         let rendered = Rendered {
             path: folder.join("dashboard.html").display().to_string(),
