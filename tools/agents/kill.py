@@ -132,7 +132,9 @@ def check_result(project: Project) -> None:
     task_of_proof = "json_extract(payload_json, '$.task_id')"
     proofs = query(project, "completion_proof_recorded", task_of_proof, "outcome")
     passed = Counter(task for task, outcome in proofs if outcome == "completed_verified")
-    assert len(passed) == TASKS and set(passed.values()) == {1}, passed
+    for number in range(1, TASKS + 1):
+        task = f"T-{number:04}"
+        assert passed[task] == 1, project.run(PCL, "resume", "--target", task)
     assert not (project.home / "lacked").exists(), "a task began without its prerequisites' work"
     for line in (project.home / "written").read_text().splitlines():
         task, attempt = line.split()

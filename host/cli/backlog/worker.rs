@@ -16,7 +16,7 @@ use super::report::{Ending, Verdict};
 use super::{Settings, ignored_code, selection, set_up, share, start};
 use crate::command::Invocation;
 use crate::proof::progress::announce;
-use crate::proof::runner::interrupt;
+use crate::proof::runner::{interrupt, require_no_interrupt};
 use crate::proof::work::{self, Beginning, OwnChecks};
 use crate::proof::{TaskProof, proof_of};
 use crate::setup::how_to_add_checks;
@@ -62,13 +62,18 @@ pub fn work_on(settings: &Settings, id: Id) -> Result<Ending> {
         }
     };
     if earlier.as_ref() != Some(&workspace) {
-        store.write(settings.now(), |tx| workspace.record(tx, id))?;
+        store.write(settings.now(), |tx| {
+            require_no_interrupt()?;
+            workspace.record(tx, id)
+        })?;
     }
     let checkout = Checkout::new(settings, id, workspace);
     let worker =
         Worker { settings, task: id, store: Store::open(&checkout.project)?, checkout, guest };
     let claimed = worker.checkout.ensure().and_then(|()| worker.claim(is_new));
-    if !matches!(claimed, Ok(true)) && is_new {
+    // A claim that went through the remote stands even if we were interrupted after it.
+    let is_begun = selection::is_at_home(&store, id, &worker.checkout.workspace)?;
+    if is_new && !is_begun && !matches!(claimed, Ok(true)) {
         worker.checkout.discard()?;
     }
     if !claimed? {
@@ -113,6 +118,12 @@ impl Worker<'_> {
             .hint("commit pcl.yaml first"));
         }
         let beginning = Beginning::here(&self.guest, self.store.project(), &OwnChecks::default())?;
+        require_no_interrupt()?;
+        // Without it, the task's change could never be judged.
+        if beginning.revision().is_none() {
+            return Err(Error::invalid_input("git named no commit for its worktree")
+                .hint("run the command again"));
+        }
         let (settings, owner) = (self.settings, &self.settings.owner);
         let if_ready = |store: &Store| {
             let task = Task::get(store, self.task)?;
@@ -133,13 +144,14 @@ impl Worker<'_> {
             if let Some(mut task) = if_ready(tx)?.filter(|_| settings.remote.is_none()) {
                 beginning.record(tx, &task)?;
                 task.claim(tx, owner)?;
-                return Ok(true);
+                return require_no_interrupt().map(|()| true);
             }
             let task = Task::get(tx, self.task)?;
             let is_ours = self.may_carry_on(tx, &task)?;
             if is_ours {
                 beginning.record(tx, &task)?;
             }
+            require_no_interrupt()?;
             Ok(is_ours)
         })
     }

@@ -137,7 +137,6 @@ impl Attempt {
         if !is_renewal {
             judged[0].findings.untouched_likely_impacted = untouched;
         }
-        // Under `pcl run` an interrupt does not end this process, but may have ended a git of ours.
         runner::require_no_interrupt()?;
         let mut attempted =
             store.write(invocation.now, |tx| record::record(tx, &checked, judged))?;

@@ -55,6 +55,8 @@ pub fn run(command: &str, setting: &Setting) -> Result<Ran> {
     })
 }
 
+/// Call it before recording anything. Ctrl-C also ends a git of ours, whose silence may have been
+/// taken for an answer.
 pub fn require_no_interrupt() -> Result<()> {
     if interrupt::is_requested() {
         return Err(Error::new(Exit::Failed, "finish_interrupted", "the checks were interrupted")
