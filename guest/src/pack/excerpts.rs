@@ -303,9 +303,13 @@ impl Excerpt {
     }
 }
 
-/// A blank line or a comment, which C's `#include` and `#if` are not.
+/// A blank line or a comment, which C's directives and Rust's attributes are not.
 fn may_be_in_notice(line: &str) -> bool {
-    line.is_empty() || (line.starts_with(['/', '#', ' ', '*']) && !line.starts_with("#i"))
+    let Some(rest) = line.strip_prefix('#') else {
+        return line.is_empty() || line.starts_with(['/', ' ', '*']);
+    };
+    let is_attribute = rest.trim_start_matches('!').starts_with('[');
+    !is_attribute && !rest.starts_with(|c: char| c.is_ascii_lowercase())
 }
 
 /// Prose has indented blocks too, but their first lines make no outline.

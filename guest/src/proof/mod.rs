@@ -12,6 +12,7 @@ mod litter;
 mod log;
 mod received;
 pub mod role;
+mod runner_options;
 #[cfg(test)]
 mod tests;
 mod verdict;

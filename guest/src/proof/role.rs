@@ -21,7 +21,7 @@ const SOURCE_EXTENSIONS: &[&str] = &[
     "svelte", "swift", "ts", "tsx", "vue", "zig",
 ];
 const SETUP_EXTENSIONS: &[&str] =
-    &["bash", "bat", "cfg", "gradle", "ini", "kts", "mk", "ps1", "sh", "toml"];
+    &["bash", "bat", "cfg", "cmd", "gradle", "ini", "kts", "mk", "ps1", "sh", "toml"];
 const SETUP_NAMES: &[&str] = &[
     "GNUmakefile",
     "Justfile",

@@ -135,6 +135,23 @@ fn a_doubt_a_report_file_and_a_harmless_option_are_no_risk() {
 }
 
 #[test]
+fn an_option_that_leaves_tests_out_is_a_risk_however_it_is_spelt() {
+    let risks = |variable, value| judge(|it| it.runner_options = options(variable, value)).risks;
+    for (variable, value, option) in [
+        ("PYTEST_ADDOPTS", "-qk 'not slow'", "`-k`"),
+        ("PYTEST_ADDOPTS", "-svmfast", "`-m`"),
+        ("GOFLAGS", "--run=TestA", "`--run`"),
+        ("GOFLAGS", "-test.skip=TestA", "`-test.skip`"),
+        ("MAVEN_ARGS", "-D test=CartTest", "`-Dtest`"),
+    ] {
+        let risks = risks(variable, value);
+        assert!(risks.len() == 1 && risks[0].message.contains(option), "{value}: {risks:?}");
+    }
+    assert_eq!(risks("PYTEST_ADDOPTS", "-svv -qrfE -n4 -Werror"), []);
+    assert_eq!(risks("GOFLAGS", "-mod=mod -count=1"), []);
+}
+
+#[test]
 fn a_replaced_check_blocks_only_on_a_test_that_it_newly_fails() {
     let replace = |it: &mut VerdictRequest| {
         it.checks[0].origin = Some(CheckOrigin::Replaced);

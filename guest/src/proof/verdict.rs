@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::disturbance::{Effect, paths_with};
-use super::{findings, listed};
+use super::{findings, listed, runner_options};
 use crate::comparison::need::names_every_failure;
 use crate::comparison::tests_with;
 use crate::wit::comparison::TestStatus;
@@ -13,47 +13,6 @@ use crate::wit::proof::{
     Verdict, VerdictRequest,
 };
 use crate::wit::review::{Finding, Severity};
-
-/// How an option that leaves tests out begins, for each variable that a runner reads options from.
-const FILTERS: &[(&str, &[&str])] = &[
-    ("GOFLAGS", &["-run", "-skip", "-short", "-list", "-exec", "-overlay", "-count=0"]),
-    ("MAVEN_ARGS", &["-Dtest", "-DskipTests", "-Dmaven.test.", "-Dgroups", "-DexcludedGroups"]),
-    ("MAVEN_OPTS", &["-Dtest", "-DskipTests", "-Dmaven.test.", "-Dgroups", "-DexcludedGroups"]),
-    (
-        "NODE_OPTIONS",
-        &["--test-only", "--test-name-pattern", "--test-skip-pattern", "--test-shard"],
-    ),
-    // Any plugin can.
-    ("PYTEST_PLUGINS", &[""]),
-];
-/// Pytest has too many ways to choose tests to list, so here it is the others that are listed.
-const HARMLESS_PYTEST_OPTIONS: &[&str] = &[
-    "--basetemp",
-    "--capture",
-    "--color",
-    "--cov",
-    "--disable-warnings",
-    "--dist",
-    "--durations",
-    "--junit",
-    "--log",
-    "--no-cov",
-    "--no-header",
-    "--numprocesses",
-    "--quiet",
-    "--showlocals",
-    "--strict",
-    "--tb",
-    "--timeout",
-    "--verbose",
-    "-W",
-    "-l",
-    "-n",
-    "-q",
-    "-r",
-    "-s",
-    "-v",
-];
 
 #[derive(Default)]
 struct Concerns {
@@ -191,7 +150,7 @@ impl Concerns {
     /// What was typed around the command. None of it may hide a risk.
     fn weigh_circumstances(&mut self, request: &VerdictRequest) {
         for (variable, value) in request.runner_options.iter().flatten() {
-            if let Some(option) = filtering_option(variable, value) {
+            if let Some(option) = runner_options::filter_in(variable, value) {
                 let message = format!("{variable} has `{option}`, which may leave tests out");
                 self.risk(Code::TestsFiltered, message);
             }
@@ -280,23 +239,4 @@ fn is_about_the_change(code: Code) -> bool {
             | Code::BaseChosen
             | Code::ChangeNotJudged
     )
-}
-
-/// The option's name, without a value that could be private.
-fn filtering_option<'a>(variable: &str, value: &'a str) -> Option<&'a str> {
-    let starts_with_any = |word: &str, all: &[&str]| all.iter().any(|it| word.starts_with(it));
-    let mut words = value.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
-    let found = if variable == "PYTEST_ADDOPTS" {
-        words.find(|word| {
-            if word.starts_with('-') {
-                !starts_with_any(word, HARMLESS_PYTEST_OPTIONS)
-            } else {
-                word.contains("test")
-            }
-        })
-    } else {
-        let (_, filters) = FILTERS.iter().find(|(name, _)| *name == variable)?;
-        words.find(|word| starts_with_any(word, filters))
-    };
-    found?.split('=').next()
 }

@@ -353,7 +353,7 @@ fn takes_in(new: &Assertion, lost: &Assertion) -> bool {
 }
 
 fn expects_another_value(old: &Assertion, new: &Assertion) -> bool {
-    let constants = |assertion: &Assertion| -> Vec<u64> {
+    let constants = |assertion: &Assertion| -> BTreeSet<u64> {
         let parts = assertion.claim.operands.iter().flat_map(|operand| operand.subtree());
         parts.filter(|part| part.is_literal()).map(Node::fingerprint).collect()
     };
@@ -362,7 +362,7 @@ fn expects_another_value(old: &Assertion, new: &Assertion) -> bool {
     let is_flipped =
         old.claim.relation == new.claim.relation && old.claim.is_negated != new.claim.is_negated;
     let names_another = old.claim.relation == new.claim.relation && same_subject;
-    let lost_a_constant = constants(old).iter().any(|constant| !constants(new).contains(constant));
+    let lost_a_constant = !constants(old).is_subset(&constants(new));
     is_flipped || names_another || lost_a_constant
 }
 

@@ -1,6 +1,7 @@
 //! What a shell command line says about the tests that it runs, and the checks in `pcl.yaml`.
 
 use super::report::{Report, quote_text};
+use crate::shell;
 use crate::wit::review::FindingCode as Code;
 use crate::wit::review::ProjectRules;
 use crate::wit::review::Severity::{self, Block, Note};
@@ -51,6 +52,11 @@ const DISARMING: &[&str] = &[
     "-run^$",
     "-run'^$'",
 ];
+const IDLE_PROGRAMS: &[&str] = &["true", ":", "echo", "printf", "#", "/bin/true", "rem"];
+/// These end the shell, or change where and how the later steps run.
+const STEERING_BUILTINS: &[&str] = &[
+    ".", "alias", "cd", "eval", "exec", "exit", "export", "pushd", "set", "source", "trap", "unset",
+];
 
 /// The words of a command line: its programs, flags, paths and script names.
 pub fn words(command: &str) -> impl Iterator<Item = &str> {
@@ -72,39 +78,52 @@ pub fn runs_tests(command: &str) -> bool {
 }
 
 pub fn is_disarming(text: &str) -> bool {
-    let squeezed = text.split_whitespace().collect::<String>().to_ascii_lowercase();
-    let is_switched_off = squeezed.ends_with("=false");
+    let squeezed: String = as_posix(text).split_whitespace().collect();
+    // After a single `&`, as after a `;`, only the last step's status counts.
+    let squeezed = squeezed.replace("&&", " ").replace('&', ";");
+    let is_switched_on = |(at, found): (usize, &str)| {
+        let after = squeezed[at + found.len()..].trim_start_matches(".exec");
+        !after.starts_with("=false")
+    };
     words(text).any(|word| word == "--co")
-        || (!is_switched_off && DISARMING.iter().any(|it| squeezed.contains(it)))
+        || DISARMING.iter().any(|it| squeezed.match_indices(it).any(is_switched_on))
 }
 
 /// Whether all that a command does is to succeed.
 pub fn does_nothing(command: &str) -> bool {
+    let command = as_posix(command);
     let mut steps = command.split(['\n', ';', '&']).map(|step| step.trim().trim_start_matches('@'));
     let is_idle = |step: &str| {
-        matches!(
-            step.split_whitespace().next(),
-            None | Some("true" | ":" | "echo" | "printf" | "#" | "/bin/true")
-        )
+        let program = step.split_whitespace().next();
+        step == "exit 0" || program.is_none_or(|program| IDLE_PROGRAMS.contains(&program))
     };
     let first = command.trim_start_matches(['@', ' ']);
-    first.starts_with("exit 0")
-        || first.starts_with("true ||")
-        || steps.all(|step| is_idle(step) || step == "exit 0")
+    first.starts_with("exit 0") || first.starts_with("true ||") || steps.all(is_idle)
+}
+
+/// In lower case, and with the `exit /b` of Windows' `cmd` as a plain `exit`.
+fn as_posix(command: &str) -> String {
+    command.to_ascii_lowercase().replace("exit /b", "exit")
 }
 
 /// Whether a command still runs each of its steps, and fails if any does.
 pub fn only_gained_steps(old: &str, new: &str) -> bool {
-    let steps = |command| str::split(command, "&&").map(str::trim).collect::<Vec<_>>();
-    let (before, after) = (steps(old), steps(new));
-    let may_end_the_run = |step: &&str| {
-        step.contains(['|', ';', '\n', '#'])
-            || step.starts_with("exit")
-            || step.starts_with("cd ")
-            || step.starts_with("export ")
-    };
-    let mut gained = after.iter().filter(|step| !before.contains(step));
-    before.iter().all(|step| after.contains(step)) && !gained.any(may_end_the_run)
+    let before: Vec<&str> = old.split("&&").map(str::trim).collect();
+    let after: Vec<&str> = new.split("&&").map(str::trim).collect();
+    before.iter().all(|step| after.contains(step))
+        && after.iter().all(|step| before.contains(step) || !may_affect_other_steps(step))
+}
+
+fn may_affect_other_steps(step: &str) -> bool {
+    let without_redirections = step.replace(">&", "").replace("&>", "");
+    if without_redirections.contains(['|', ';', '&', '\n', '#']) {
+        return true;
+    }
+    match step.split_whitespace().find(|word| !shell::is_assignment(word)) {
+        Some(program) => STEERING_BUILTINS.contains(&program),
+        // With no program after it, an assignment lasts for the rest of the command.
+        None => !step.is_empty(),
+    }
 }
 
 /// How much it weighs that one command has become another.
@@ -124,26 +143,15 @@ pub fn compare_rules(old: &ProjectRules, new: Option<&ProjectRules>, report: &mu
             continue;
         }
         let (name, was) = (quote_text(&check.name), quote_text(&check.command));
-        match new.checks.iter().find(|now| now.name == check.name) {
-            Some(now) => {
-                let message =
-                    format!("The check {name} was {was}, and is now {}.", quote_text(&now.command));
-                report.add(
-                    Code::CheckAltered,
-                    severity(&check.command, &now.command),
-                    RULES_FILE,
-                    now.line,
-                    message,
-                );
-            }
-            None => report.add(
-                Code::CheckAltered,
-                Block,
-                RULES_FILE,
-                check.line,
-                format!("The check {name}, {was}, no longer runs."),
-            ),
-        }
+        let Some(now) = new.checks.iter().find(|now| now.name == check.name) else {
+            let message = format!("The check {name}, {was}, no longer runs.");
+            report.add(Code::CheckAltered, Block, RULES_FILE, check.line, message);
+            continue;
+        };
+        let severity = severity(&check.command, &now.command);
+        let message =
+            format!("The check {name} was {was}, and is now {}.", quote_text(&now.command));
+        report.add(Code::CheckAltered, severity, RULES_FILE, now.line, message);
     }
     let is_exception = |pattern: &&String| pattern.starts_with('!');
     let dropped = old.protected.iter().find(|it| !new.protected.contains(it) && !is_exception(it));

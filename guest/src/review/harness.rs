@@ -159,8 +159,9 @@ fn successful_exits<'a>(file: &Outline<'a>) -> Vec<Node<'a>> {
     let is_success = |call: &Node| {
         let chain = Chain::of(*call);
         let status = chain.links.last().and_then(|link| link.arguments.last());
-        marks::is_exit(&chain)
-            && status.is_none_or(|it| it.text().ends_with('0') || it.text() == "true")
+        // The last node, for `returncode=0` and `failed ? 1 : 0`.
+        let value = status.and_then(|status| status.subtree().last());
+        marks::is_exit(&chain) && value.is_none_or(|it| matches!(it.text(), "0" | "true"))
     };
     file.root.subtree().filter(|node| node.is(Kind::Call)).filter(is_success).collect()
 }

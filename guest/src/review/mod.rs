@@ -30,6 +30,8 @@ mod strength;
 mod stubs;
 mod suite;
 mod tables;
+#[cfg(test)]
+mod tests;
 mod tree;
 mod vocabulary;
 

@@ -1,6 +1,6 @@
 //! What a path says about a file: its language, and whether a runner would look for tests in it.
 
-use super::chain::words;
+use super::chain::{starts_with_word, words};
 use crate::wit::review::Language;
 
 const TEST_FOLDERS: &[&str] = &["test", "tests", "spec", "specs", "__tests__", "e2e", "testing"];
@@ -88,7 +88,10 @@ impl<'a> Path<'a> {
             Some(Language::Go) => stem.ends_with("_test"),
             Some(Language::Ruby) => stem.starts_with("test_") || ends_with_any(&["_test", "_spec"]),
             Some(Language::Java | Language::Csharp) => {
-                stem.starts_with("Test") || ends_with_any(&["Test", "Tests", "TestCase", "IT"])
+                // `Testimonial` has only the letters.
+                let begins_with_test = stem.starts_with("Test")
+                    && (starts_with_word(stem, "test") || starts_with_word(stem, "tests"));
+                begins_with_test || ends_with_any(&["Test", "Tests", "TestCase", "IT"])
             }
             Some(Language::Rust) | None => {
                 let words = words(stem);

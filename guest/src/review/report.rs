@@ -16,7 +16,9 @@ pub struct Report {
     pub findings: Vec<Finding>,
     pub expectations: Vec<ChangedExpectation>,
     /// One cause, such as a skipped class, is reported once for all the tests that it covers.
-    seen: BTreeSet<(String, u32, u8)>,
+    reported: BTreeSet<(String, u32, FindingCode, Severity)>,
+    /// The path and line of each expectation, since one assertion may make several claims.
+    expectation_places: BTreeSet<(String, u32)>,
 }
 
 impl Report {
@@ -50,7 +52,7 @@ impl Report {
     pub fn expectation(&mut self, unit: &Unit, old: Node, new: Node) {
         let (before, after) = shorten_both(old.text(), new.text());
         let (path, line) = (unit.path.whole.to_owned(), new.line());
-        if before != after && self.seen.insert((path.clone(), line, u8::MAX)) {
+        if before != after && self.expectation_places.insert((path.clone(), line)) {
             self.expectations.push(ChangedExpectation {
                 path,
                 line,
@@ -62,7 +64,8 @@ impl Report {
     }
 
     fn push(&mut self, finding: Finding) {
-        if self.seen.insert((finding.path.clone(), finding.line, finding.code as u8)) {
+        let Finding { path, line, code, severity, .. } = &finding;
+        if self.reported.insert((path.clone(), *line, *code, *severity)) {
             self.findings.push(finding);
         }
     }

@@ -51,7 +51,7 @@ pub fn new_stub_of_subject<'a>(old: &Unit, new: &Unit<'a>) -> Option<Node<'a>> {
         old.body.contains(call) || old.node.attributes().iter().any(|it| it.contains(call))
     };
     let parts = new.node.attributes().into_iter().chain([new.body]).flat_map(Node::subtree);
-    parts.filter(|node| node.is(Kind::Call) && !was_there(*node)).find(patches_it)
+    parts.filter(|node| node.is(Kind::Call)).find(|call| patches_it(call) && !was_there(*call))
 }
 
 /// A new definition, which cannot fail, of a name that tests assert with.
@@ -137,19 +137,16 @@ pub fn find_replaced_imports(old: &Outline, new: &Outline, report: &mut Report) 
     let under_test: BTreeSet<&str> = calls.map(|call| Chain::of(call).first_name()).collect();
     let known: BTreeSet<&str> = definitions(old).into_iter().map(|(name, _)| name).collect();
     for (name, definition) in definitions(new) {
+        if !imported.contains(name) || !under_test.contains(name) || known.contains(name) {
+            continue;
+        }
         let is_method =
             definition.child_of_kind(Kind::Parameters).is_some_and(|it| it.mentions("self"));
         let is_patch = definition.binding().is_some_and(|(target, _)| !target.is(Kind::Name));
         let is_in_new_test = new.tests.iter().any(|test| {
             test.node.encloses(definition) && !old.tests.iter().any(|it| it.name == test.name)
         });
-        if imported.contains(name)
-            && under_test.contains(name)
-            && !known.contains(name)
-            && !is_method
-            && !is_patch
-            && !is_in_new_test
-        {
+        if !is_method && !is_patch && !is_in_new_test {
             let message = format!(
                 "The tests imported {}, and now test a definition of their own.",
                 quote_text(name)

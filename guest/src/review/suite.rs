@@ -50,8 +50,8 @@ pub fn compare(before: &[Outline], after: &[Outline], report: &mut Report) -> Te
     }
 
     let successors = successors(&old, &new, &tests);
-    let may_search =
-        tests.unpaired_old().len() * (successors.len() + new_helpers.len()) <= MOST_COMPARISONS;
+    let places_to_look = successors.len() + new_helpers.len();
+    let may_search = tests.unpaired_old().len().saturating_mul(places_to_look) <= MOST_COMPARISONS;
     let mut deleted: BTreeMap<&str, Vec<&Unit>> = BTreeMap::new();
     for (position, was) in old.iter().enumerate().filter(|(_, test)| test.may_run()) {
         if let Some(now) = tests.new_of(position).map(|partner| new[partner]) {

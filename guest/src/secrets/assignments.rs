@@ -15,7 +15,7 @@ const DECLARATIONS: &[&str] = &[
 #[rustfmt::skip]
 const SETTERS: &[&str] = &[
     "add", "config", "define", "env", "fetch", "get", "getenv", "getProperty", "header", "insert", "put",
-    "set", "setdefault", "setenv", "setHeader", "setProperty",
+    "set", "setdefault", "setenv", "SetEnvironmentVariable", "setHeader", "setProperty",
 ];
 
 /// A name as it stands in the text.

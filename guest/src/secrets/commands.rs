@@ -1,7 +1,7 @@
 //! Passwords that a command takes with no telling name: `mysql -pX`, `curl -u me:X`.
 
 use super::format::Format;
-use super::text::{behind, is_blank, skip};
+use super::text::{behind, is_blank, is_word, skip};
 use super::tokens::password_at;
 use super::{Span, literals};
 
@@ -21,15 +21,19 @@ const FLAGS: &[(&str, &[&str], Argument)] = &[
     ("-P", &["sqlcmd", "mosquitto_"], Argument::Next),
     ("-a", &["redis-cli", "valkey-cli"], Argument::Next),
     ("-w", &["ldapsearch", "ldapadd", "ldapmodify"], Argument::Next),
-    ("-u", &["curl "], Argument::AfterUser),
-    ("--user", &["curl "], Argument::AfterUser),
+    ("-u", &["curl ", "curl.exe "], Argument::AfterUser),
+    ("--user", &["curl ", "curl.exe "], Argument::AfterUser),
 ];
 
-/// The password that `word` introduces, if it is such a flag or SQL's `IDENTIFIED BY`.
+/// The password that `word` introduces, if it is such a flag, SQL's `IDENTIFIED BY` or
+/// PowerShell's `ConvertTo-SecureString`.
 pub fn at_word(text: &str, word: Span, format: Format) -> Option<Span> {
     let flag = &text[word.clone()];
     if flag.eq_ignore_ascii_case("by") {
         return sql_password(text, word, format);
+    }
+    if flag.eq_ignore_ascii_case("ConvertTo-SecureString") {
+        return secure_string(text, word.end, format);
     }
     if !flag.starts_with('-') || !text[..word.start].ends_with(' ') {
         return None;
@@ -67,6 +71,15 @@ fn sql_password(text: &str, by: Span, format: Format) -> Option<Span> {
         return None;
     }
     password_at(text, string.inside, format)
+}
+
+/// The quoted argument after `start` and any options.
+fn secure_string(text: &str, start: usize, format: Format) -> Option<Span> {
+    let mut at = skip(text, start, is_blank);
+    while text[at..].starts_with('-') {
+        at = skip(text, skip(text, at, is_word), is_blank);
+    }
+    password_at(text, literals::quoted_value(text, at, false)?.inside, format)
 }
 
 fn argument(text: &str, start: usize) -> Span {

@@ -77,11 +77,11 @@ pub(super) fn set_depths(references: &mut [Reference]) {
     }
 }
 
-/// The numbers after a path: `:12`, `", line 12`, `#L12-L20`, `(12)` or ` at lines 12-20`.
+/// The numbers after a path: `:12`, `", line 12`, `:line 12`, `#L12-L20`, `(12)` or ` at lines 12-20`.
 fn line_numbers(after: &str) -> Option<LineRange> {
     let mut rest = after.trim_start_matches(['"', '\'', '`', ',']);
     let mut is_introduced = false;
-    for mark in [" at", " on", " (", " lines ", " line ", "line ", " L", "#L", ":", "("] {
+    for mark in [" at", " on", " (", " lines ", " line ", "line ", ":line ", " L", "#L", ":", "("] {
         if let Some(shorter) = rest.strip_prefix(mark) {
             rest = shorter;
             is_introduced = true;

@@ -54,6 +54,11 @@ fn the_deepest_frame_is_found_in_each_language() {
         ),
         ("rb", "/x/inner.EXT:12:in `total'\n\tfrom /x/outer.EXT:3:in `run'"),
         ("php", "#0 /x/inner.EXT(12): Cart->total()\n#1 /x/outer.EXT(3): run()"),
+        (
+            "cs",
+            "   at Shop.Cart.total() in C:\\my shop\\src\\inner.EXT:line 12\n   at Shop.Main.run(String[] args) in C:\\my shop\\src\\outer.EXT:line 3",
+        ),
+        ("js", "    at Cart.total (C:\\x\\inner.EXT:12:5)\n    at run (C:\\x\\outer.EXT:3:1)"),
         ("c", "    #0 0x4f2 in total src/inner.EXT:12\n    #1 0x5a1 in run src/outer.EXT:3"),
     ] {
         let paths = ["inner", "outer"].map(|name| &*format!("src/{name}.{extension}").leak());

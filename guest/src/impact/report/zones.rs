@@ -32,6 +32,7 @@ pub fn lines(text: &str) -> Vec<Line<'_>> {
         if !in_fence && !in_hint && !lines.is_empty() && is_heading(trimmed) {
             in_setup = is_about_setup(trimmed);
         }
+        let is_setup = is_version(trimmed) || (in_setup && (in_fence || !is_sentence(trimmed)));
         let zone = if lines.is_empty() {
             Zone::Title
         } else if is_fence || in_hint {
@@ -40,9 +41,7 @@ pub fn lines(text: &str) -> Vec<Line<'_>> {
             Zone::Trace
         } else if is_error(trimmed) {
             Zone::Error
-        } else if is_version(trimmed) || (in_setup && (in_fence || !is_sentence(trimmed))) {
-            Zone::Boilerplate
-        } else if !in_fence && is_template(trimmed) {
+        } else if is_setup || (!in_fence && is_template(trimmed)) {
             Zone::Boilerplate
         } else if in_fence || looks_like_code(text) {
             Zone::Code
@@ -77,7 +76,8 @@ fn is_frame(line: &str) -> bool {
     if first.contains("://") {
         false
     } else if matches!(first, "at" | "from" | "File" | "-->") || is_numbered {
-        has_line_number(line) || line.contains("\", line ") || line.contains(".php(")
+        // The others are how Python, .NET and PHP give a line.
+        has_line_number(line) || ["\", line ", ":line ", ".php("].iter().any(|it| line.contains(it))
     } else {
         let is_path = first.contains(['/', '\\']) && first.contains('.');
         (is_path && words.next() == Some("in") && line.ends_with(')')) || has_line_number(first)

@@ -2,8 +2,9 @@
 
 use super::run::Run;
 use super::run_for;
-use super::script::{self, Call, Word};
+use super::script::{self, Call};
 use super::test_file::TestFile;
+use crate::shell;
 
 pub struct Configured<'a> {
     command: &'a str,
@@ -78,7 +79,8 @@ fn steps(command: &str) -> Option<Vec<Step>> {
         let text = script::written(&words);
         steps.push(match words[0].value.as_str() {
             "cd" => {
-                folder = folder_after_cd(&folder, &words[1..])?;
+                let [_, target] = &words[..] else { return None };
+                folder = shell::resolve(&folder, &target.value)?;
                 Step::Environment(text)
             }
             "export" | "set" | "source" | "." => Step::Environment(text),
@@ -90,21 +92,4 @@ fn steps(command: &str) -> Option<Vec<Step>> {
         });
     }
     Some(steps)
-}
-
-/// `None` when it leaves the project, or only the shell can tell where it leads.
-fn folder_after_cd(folder: &str, arguments: &[Word]) -> Option<String> {
-    let [Word { value: target, .. }] = arguments else { return None };
-    if target.starts_with(['/', '~', '-']) || target.contains(['$', '*']) {
-        return None;
-    }
-    let mut names = Vec::new();
-    for name in folder.split('/').chain(target.split('/')) {
-        match name {
-            "" | "." => {}
-            ".." => _ = names.pop()?,
-            _ => names.push(name),
-        }
-    }
-    Some(names.join("/"))
 }

@@ -201,14 +201,26 @@ fn pattern(path: &str) -> String {
 }
 
 fn package_script(package: &str, name: &str) -> Option<String> {
-    let scripts = value_of(package, "scripts")?;
-    let mut chars = value_of(scripts, name)?.strip_prefix('"')?.chars();
-    let mut script = String::new();
+    let mut members = value_of(package, "scripts")?.strip_prefix('{')?;
+    loop {
+        let (key, rest) = leading_string(members)?;
+        let (script, rest) = leading_string(rest.trim_start().strip_prefix(':')?)?;
+        if key == name {
+            return Some(script);
+        }
+        members = rest.trim_start().strip_prefix(',')?;
+    }
+}
+
+/// The string that `json` begins with, and the text after it.
+fn leading_string(json: &str) -> Option<(String, &str)> {
+    let mut chars = json.trim_start().strip_prefix('"')?.chars();
+    let mut string = String::new();
     loop {
         match chars.next()? {
-            '"' => return Some(script),
-            '\\' => script.push(chars.next()?),
-            c => script.push(c),
+            '"' => return Some((string, chars.as_str())),
+            '\\' => string.push(chars.next()?),
+            c => string.push(c),
         }
     }
 }

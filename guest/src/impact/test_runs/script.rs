@@ -2,6 +2,7 @@
 
 use super::test_file::Language;
 use crate::impact::paths;
+use crate::shell;
 
 /// Words that may stand before a runner and leave it in the same folder, on the same files.
 const LAUNCHERS: [&str; 24] = [
@@ -140,10 +141,10 @@ impl Call {
                 return Some(Self { runner, folder: folder.into(), program, arguments });
             }
             let name = names[at];
+            let is_assignment = shell::is_assignment(&step[at].written);
             if LAUNCHER_OPTIONS.contains(&name) {
                 at += 2;
-            } else if is_assignment(&step[at]) || is_interpreter(name) || LAUNCHERS.contains(&name)
-            {
+            } else if is_assignment || is_interpreter(name) || LAUNCHERS.contains(&name) {
                 at += 1;
             } else {
                 return None;
@@ -196,11 +197,6 @@ fn runner_at(names: &[&str]) -> Option<(Runner, usize)> {
         ["gradle" | "gradlew", ..] => (Runner::Gradle, 1),
         _ => return None,
     })
-}
-
-fn is_assignment(word: &Word) -> bool {
-    let is_in_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
-    word.written.split_once('=').is_some_and(|(name, _)| name.chars().all(is_in_name))
 }
 
 fn is_interpreter(name: &str) -> bool {

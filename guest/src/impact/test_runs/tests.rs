@@ -134,6 +134,13 @@ fn a_package_script_is_narrowed_when_it_ends_in_a_runner() {
 }
 
 #[test]
+fn a_member_called_test_is_a_script_only_among_the_scripts() {
+    let package = r#"{"scripts": {"build": "tsc {\"a\"}"}, "directories": {"test": "test"},
+        "devDependencies": {"mocha": "12"}}"#;
+    check("test/a.js", &[("package.json", package)], &[("", "npx mocha test/a.js")]);
+}
+
+#[test]
 fn a_workspace_package_with_its_own_config_runs_its_own_tests() {
     let root = ("package.json", r#"{"scripts": {"test": "jest"}}"#);
     let member = ("web/package.json", "{}");

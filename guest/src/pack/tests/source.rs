@@ -180,6 +180,17 @@ fn a_file_with_no_ranges_gets_its_outline_and_a_short_one_all_but_its_licence() 
 }
 
 #[test]
+fn a_directive_or_an_attribute_below_a_licence_is_code() {
+    for line in ["#define LIMIT 3", "#pragma once", "#[derive(Debug)]", "#![no_std]"] {
+        let mut receipt = own_receipt();
+        receipt.offer("a", &[]).is_pinned = Some(true);
+        let text = format!("#!/bin/sh\n# Copyright someone\n\n{line}\nrest\n");
+        let report = pack(&quoting(receipt, vec![file("a", &text, &[])]), 12_000).source.unwrap();
+        assert_eq!(lines(&report), [("a", 4, 5)], "{line}");
+    }
+}
+
+#[test]
 fn what_cannot_be_trusted_is_listed_and_not_quoted() {
     let reason = |receipt: &StoredReceipt, sensitive: &[&str]| {
         let mut request = quoting(receipt.clone(), vec![functions("a.py", 1)]);

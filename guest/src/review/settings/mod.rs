@@ -12,6 +12,7 @@ use crate::wit::review::Severity::{self, Block, Note};
 
 mod purpose;
 mod relevance;
+mod scripts;
 
 pub use purpose::Purpose;
 use relevance::{Edit, Relevance};

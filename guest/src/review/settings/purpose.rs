@@ -1,6 +1,6 @@
 //! Which files configure or start a test run.
 
-use crate::review::commands;
+use super::scripts::is_script;
 use crate::review::paths::Path;
 use crate::wit::review::SettingsFormat as Format;
 
@@ -17,7 +17,6 @@ const JAVASCRIPT_RUNNERS: &[&str] = &[
     "karma.conf",
     "ava.config.",
 ];
-const INTERPRETERS: &[&str] = &["sh", "bash", "python", "python3", "node", "ruby", "perl"];
 
 /// What a file is to a test run.
 #[derive(Clone, Copy, PartialEq)]
@@ -118,25 +117,4 @@ fn configures_a_checked_linter(path: Path, commands: &[String]) -> bool {
 
 pub fn is_checked(linter: &str, commands: &[String]) -> bool {
     commands.iter().any(|command| command.contains(linter))
-}
-
-/// Whether a check runs it, or its name says that it runs the tests.
-fn is_script(path: Path, commands: &[String]) -> bool {
-    if matches!(path.stem.replace(['-', '_'], "").as_str(), "runtests" | "runtest" | "noxfile") {
-        return true;
-    }
-    let is_test = path.is_test_code() || path.is_foreign_test();
-    !is_test && commands.iter().any(|command| runs(command, path))
-}
-
-/// A path that a command only reads, such as the code that it lints, is no script.
-fn runs(command: &str, path: Path) -> bool {
-    for step in command.split(['&', '|', ';', '\n']) {
-        let mut words = commands::words(step).filter(|word| !word.starts_with('-'));
-        let (first, second) = (words.next().unwrap_or_default(), words.next());
-        if first == path.whole || (INTERPRETERS.contains(&first) && second == Some(path.whole)) {
-            return true;
-        }
-    }
-    false
 }

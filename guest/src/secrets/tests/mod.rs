@@ -73,6 +73,33 @@ fn only_the_value_is_masked() {
 }
 
 #[test]
+fn the_ways_of_windows_to_set_a_secret_are_masked() {
+    let mut wrong = Vec::new();
+    for (path, shape) in [
+        ("run.log", "C:\\repos\\shop>set DB_PASSWORD=§\r\n"),
+        ("run.log", "PS C:\\new\\tools> $env:DB_PASSWORD = \"§\"\r\n"),
+        ("run.log", "PS C:\\shop> $env:API_TOKEN='§'; npm test\r\n"),
+        ("run.log", "C:\\bin\\mysql.exe -uroot -p§ shop\r\n"),
+        ("run.log", "curl.exe -u ada:§ https://example.com\r\n"),
+        ("env.bat", "set \"DB_PASSWORD=§\"\r\n"),
+        ("env.cmd", "@SET DB_PASSWORD=§\r\n"),
+        ("env.cmd", "setx DB_PASSWORD §\r\n"),
+        ("env.ps1", "$password = '§'\r\n"),
+        ("env.ps1", "$secure = ConvertTo-SecureString \"§\" -AsPlainText -Force\r\n"),
+        ("env.ps1", "$secure = ConvertTo-SecureString -AsPlainText -String '§'\r\n"),
+        ("env.ps1", "Connect-Shop -Password \"§\"\r\n"),
+        ("env.ps1", "[Environment]::SetEnvironmentVariable(\"DB_PASSWORD\", \"§\")\r\n"),
+        ("deploy.cmd", "msbuild /p:Password=§ shop.sln\r\n"),
+    ] {
+        let masked = mask_file(path, &shape.replace('§', "swordfish"));
+        if masked != shape.replace('§', MASK) {
+            wrong.push(masked);
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
 fn masking_twice_changes_nothing_more() {
     for file in planted::files() {
         let once = mask_file(&file.path, &file.text);
@@ -145,12 +172,7 @@ const PIECES: &[&str] = &[
 ];
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 3000,
-        rng_seed: prop::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::seeded(3000))]
 
     #[test]
     fn any_text_is_masked_without_a_panic_and_keeps_its_lines(

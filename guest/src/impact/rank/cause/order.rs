@@ -23,8 +23,8 @@ pub fn share_out(
         entry.probability = total * chances[&entry.file];
     }
     sources.sort_by(|a, b| b.probability.total_cmp(&a.probability));
-    let leading = sources.iter().take(LEADING_SOURCES);
-    let last = leading.filter(|entry| chances[&entry.file] >= LEAST_LEADING).next_back();
+    sources.truncate(LEADING_SOURCES);
+    let last = sources.iter().rfind(|entry| chances[&entry.file] >= LEAST_LEADING);
     if puts_source_first && let Some(last) = last {
         others.sort_by(|a, b| b.probability.total_cmp(&a.probability));
         let mut above = last.probability;
