@@ -40,10 +40,13 @@ hosts:
     cargo build --locked
     PCL_BIN="$PWD/target/debug/pcl" bash .ci/steps/embedding.sh
 
-# Pack the binary, component, WIT, man pages and completions into target/dist/
-dist:
-    cargo build --profile dist --locked
-    bash tools/dist.sh "${CARGO_TARGET_DIR:-target}/dist/pcl" "${CARGO_TARGET_DIR:-target}/dist"
+# Write this system's wheel to target/dist/; name targets for theirs; needs Python 3.11
+wheel *targets:
+    bash tools/dist/run.sh --wheel {{ targets }}
+
+# Write every system's archive and wheel, and the npm package, to target/dist/; also needs npm
+dist *targets:
+    bash tools/dist/run.sh {{ targets }}
 
 # Check that the tests notice changes to selection, budgets, drift and reconciliation; needs cargo-mutants
 mutants *flags:

@@ -10,8 +10,8 @@ pub fn config(target: &str) -> wasmtime::Result<Config> {
     let mut config = Config::new();
     // Naming the target stops Cranelift from using features of the builder's own CPU.
     config.target(target)?;
-    // A trap is reported by its message; unwind tables would only slow the start.
-    config.native_unwind_info(cfg!(windows));
+    // A trap is reported by its message; unwind tables would only slow the start. Windows needs them.
+    config.native_unwind_info(target.contains("windows"));
     config.generate_address_map(false);
     // A process makes one instance, which never repays a copy-on-write image.
     config.memory_init_cow(false);

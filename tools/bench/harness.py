@@ -113,6 +113,16 @@ def from_npm(package: str) -> Path:
     return prepared(package.strip("@").replace("/", "-"), install) / "node_modules"
 
 
+def from_crates(crate: str, version: str) -> Path:
+    """The program of one crate."""
+
+    def install(folder: Path) -> None:
+        options = ["--quiet", "--locked", "--version", version, "--root", str(folder)]
+        subprocess.run(["cargo", "install", *options, crate], check=True)
+
+    return prepared(f"{crate}-{version}", install) / "bin" / crate
+
+
 def python_pcl() -> Path:
     return from_pypi("project-loop-harness==0.3.0") / "pcl"
 
@@ -173,4 +183,5 @@ def milliseconds(seconds: float) -> str:
 
 
 def spell(ratio: float) -> str:
-    return f"{1 / ratio:.1f}x faster" if ratio < 0.2 else f"{ratio:.2f}x"
+    """Every ratio is our time over the other's, so less is better."""
+    return f"{ratio:.3f}x" if ratio < 0.1 else f"{ratio:.2f}x"

@@ -111,6 +111,10 @@ fn a_failure_on_any_line_or_in_any_part_of_a_pipe_fails_the_check() {
         "false && echo next\necho done",
         "false && echo next; echo done",
         "! true\necho done",
+        "(cd src; false)\necho done",
+        "[[ a = b ]]\necho done",
+        "false | while read -r _; do :; done\necho done",
+        "set +o pipefail\nfalse | cat\nexit ${PIPESTATUS[0]}",
     ] {
         let finished = finish(&checked_by(command), &[], 1);
         assert_eq!(each(&finished["obstacles"], "code"), ["check_failed"], "{command}");

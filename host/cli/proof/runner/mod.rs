@@ -18,6 +18,7 @@ mod platform;
 mod report_files;
 mod reporting;
 mod script;
+mod strict;
 
 pub use capture::Captured;
 pub use reporting::runner_options;
@@ -51,7 +52,7 @@ pub fn run(command: &str, setting: &Setting) -> Result<Ran> {
     require_no_interrupt()?;
     ran.map_err(|cause| {
         Error::fault("finish_check_not_run", format!("cannot run a check: {cause}"))
-            .hint("check that bash is on PATH, and that the temporary folder is writable")
+            .hint("check that bash is installed, and that the temporary folder is writable")
     })
 }
 

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::io;
 use std::path::Path;
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use pcl_base::git;
@@ -25,6 +26,7 @@ pub struct Script<'a> {
     pub input: Option<&'a Path>,
     pub time_limit: Duration,
     /// Up to two folders to remove should `pcl` be killed meanwhile.
+    #[cfg_attr(windows, expect(dead_code, reason = "nothing of ours outlives `pcl` there"))]
     pub litter: Vec<&'a Path>,
 }
 
@@ -40,17 +42,9 @@ pub struct Ended {
 impl Script<'_> {
     /// `watch` is called often while it runs. The caller must hold an [`interrupt::Catcher`].
     pub fn run(&self, mut watch: impl FnMut(&Capture)) -> io::Result<Ended> {
-        let mut shell = platform::shell(self)?;
-        shell.current_dir(self.folder);
-        shell.envs(self.variables.iter().cloned());
-        // Inside a git hook, these would point the script's own git at the user's repository.
-        for variable in git::REPOSITORY_VARIABLES {
-            shell.env_remove(variable);
-        }
-
         let (reader, writer) = io::pipe()?;
         let started = Instant::now();
-        let mut running = platform::Running::start(shell, writer)?;
+        let mut running = platform::Running::start(self, writer)?;
         let capture = capture::start(reader, MOST_OUTPUT_BYTES);
         let mut ending = None;
         while ending.is_none() && started.elapsed() < self.time_limit && !interrupt::is_requested()
@@ -66,5 +60,15 @@ impl Script<'_> {
             duration,
             output: capture.finish().without_colour(),
         })
+    }
+
+    /// Gives `shell` the script's folder and variables.
+    pub(super) fn set_surroundings(&self, shell: &mut Command) {
+        shell.current_dir(self.folder);
+        shell.envs(self.variables.iter().cloned());
+        // Inside a git hook, these would point the script's own git at the user's repository.
+        for variable in git::REPOSITORY_VARIABLES {
+            shell.env_remove(variable);
+        }
     }
 }

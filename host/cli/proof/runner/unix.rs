@@ -11,13 +11,12 @@ use std::{env, thread};
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
+use super::strict::{BASH_OPTIONS, stopping_at_failures};
 use super::{Ending, Script};
 
 const SUPERVISOR: &str = include_str!("supervise.sh");
-/// Does nothing after a success. After a failure it is a failed command, which `set -e` obeys.
-const STOP_IF_FAILED: &str = "(exit $?)";
 
-pub fn shell(script: &Script) -> io::Result<Command> {
+fn shell(script: &Script) -> io::Result<Command> {
     let mut shell = Command::new("/bin/sh");
     shell.args(["-c", SUPERVISOR, "sh"]).process_group(0);
     for position in [0, 1] {
@@ -44,10 +43,9 @@ pub fn shell(script: &Script) -> io::Result<Command> {
 /// A shell in which a failure on any line, or in any part of a pipe, fails the whole.
 fn add_strict_shell(shell: &mut Command, command: &str) -> io::Result<()> {
     match find_bash() {
-        // With -p, bash takes no start-up file and no functions from the environment.
         Some(bash) => {
             let script = stopping_at_failures(command, &bash);
-            shell.arg(bash).args(["-p", "-e", "-o", "pipefail", "-c", &script, "check"]);
+            shell.arg(bash).args(BASH_OPTIONS).args(["-c", &script, "check"]);
         }
         None if command.contains("&>") => return Err(io::Error::other("`&>` needs bash")),
         // A shell that has no `pipefail` refuses to start, which is the safe way to be wrong.
@@ -70,37 +68,6 @@ fn find_bash() -> Option<PathBuf> {
     folders.map(|folder| folder.join("bash")).find(|bash| bash.is_file())
 }
 
-/// `set -e` ignores `a && b` where `a` fails, and anything after `!`. So each complete command is
-/// followed by one that repeats its status. The shell itself says where a command is complete.
-fn stopping_at_failures(command: &str, shell: &Path) -> String {
-    let mut script = String::new();
-    let mut copied = 0;
-    let mut guarded = 0;
-    for (position, separator) in command.match_indices(['\n', ';']) {
-        let (before, after) = command.split_at(position + 1);
-        let unguarded = &before[guarded..];
-        let is_ignored_by_set_e = unguarded.contains("&&") || unguarded.contains("! ");
-        let is_plain_separator = !before.ends_with("\\;") && !after.starts_with([';', '&']);
-        if is_ignored_by_set_e && is_plain_separator && is_complete(before, shell) {
-            script += &before[copied..];
-            script += &format!("{STOP_IF_FAILED};");
-            copied = before.len();
-            // A `;` may be inside a comment, where the guard has no effect.
-            if separator == "\n" {
-                guarded = copied;
-            }
-        }
-    }
-    script + &command[copied..]
-}
-
-/// An open quote, block or here-document would swallow the closing brace.
-fn is_complete(commands: &str, shell: &Path) -> bool {
-    let mut parse = Command::new(shell);
-    parse.args(["-n", "-c", &format!("{{ {commands}\n}}")]).env_clear();
-    parse.output().is_ok_and(|parsed| parsed.status.success())
-}
-
 pub struct Running {
     /// Its stdin stays open for as long as we live.
     supervisor: Child,
@@ -110,7 +77,9 @@ pub struct Running {
 }
 
 impl Running {
-    pub fn start(mut shell: Command, output: PipeWriter) -> io::Result<Self> {
+    pub fn start(script: &Script, output: PipeWriter) -> io::Result<Self> {
+        let mut shell = shell(script)?;
+        script.set_surroundings(&mut shell);
         let mut supervisor =
             shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(output).spawn()?;
         let mut status = BufReader::new(supervisor.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?);

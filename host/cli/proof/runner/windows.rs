@@ -1,52 +1,70 @@
-//! A script under `cmd`.
+//! A script in the bash of Git for Windows, so that one `pcl.yaml` serves every system. It runs in
+//! a job object, whose processes Windows ends when `pcl` does.
 
 use std::fs::File;
-use std::io::{self, PipeWriter};
-use std::os::windows::process::CommandExt;
-use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::io::{self, PipeWriter, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use pcl_base::{files, git};
+use process_wrap::std::{ChildWrapper, CommandWrap, JobObject, KillOnDrop};
+use tempfile::{NamedTempFile, TempPath};
+
+use super::strict::{BASH_OPTIONS, stopping_at_failures};
 use super::{Ending, Script};
 
-/// `cmd` has only the status of a pipe's last part, so a strict script may have no pipe.
-pub fn shell(script: &Script) -> io::Result<Command> {
-    let command = script.text;
-    if script.is_strict && pcl_code::check_command::steps(command).iter().any(|step| step.is_piped)
-    {
-        return Err(io::Error::other("`cmd` would hide a failure inside a pipe"));
-    }
-    let lines: Vec<&str> = command.lines().filter(|line| !line.trim().is_empty()).collect();
-    let mut shell = Command::new("cmd");
-    shell.args(["/D", "/S", "/C"]).raw_arg(format!("\"{}\"", lines.join(" && ")));
-    match script.input {
-        Some(path) => shell.stdin(File::open(path)?),
-        None => shell.stdin(Stdio::null()),
-    };
-    Ok(shell)
+pub struct Running {
+    shell: Box<dyn ChildWrapper>,
+    /// Bash splits a command line by other rules than Windows does, so the script is a file.
+    _file: TempPath,
 }
 
-pub struct Running(Child);
-
 impl Running {
-    pub fn start(mut shell: Command, output: PipeWriter) -> io::Result<Self> {
-        shell.stdout(output.try_clone()?).stderr(output).spawn().map(Self)
+    pub fn start(script: &Script, output: PipeWriter) -> io::Result<Self> {
+        let bash = find_bash(script.folder)?;
+        let mut shell = Command::new(&bash);
+        let mut file = NamedTempFile::with_prefix("pcl-script-")?;
+        if script.is_strict {
+            shell.args(BASH_OPTIONS);
+            file.write_all(stopping_at_failures(script.text, &bash).as_bytes())?;
+        } else {
+            file.write_all(script.text.as_bytes())?;
+        }
+        let file = file.into_temp_path();
+        shell.arg(&file).stdout(output.try_clone()?).stderr(output);
+        match script.input {
+            Some(path) => shell.stdin(File::open(path)?),
+            None => shell.stdin(Stdio::null()),
+        };
+        script.set_surroundings(&mut shell);
+        let shell = CommandWrap::from(shell).wrap(KillOnDrop).wrap(JobObject).spawn()?;
+        Ok(Self { shell, _file: file })
     }
 
+    /// Waits for the shell alone: the job lasts for as long as anything that it left running.
     pub(super) fn wait(&mut self, longest: Duration) -> io::Result<Option<Ending>> {
         std::thread::sleep(longest);
-        Ok(self.0.try_wait()?.map(|status| Ending { exit_code: status.code() }))
+        Ok(self.shell.inner_mut().try_wait()?.map(|status| Ending { exit_code: status.code() }))
     }
 
-    /// Ends the check and its descendants, if it is still running.
+    /// Ends every process of the job.
     pub fn end_all(mut self) -> io::Result<()> {
-        if self.0.try_wait()?.is_none() {
-            let id = self.0.id().to_string();
-            let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &id]).output();
-            let _ = self.0.kill();
-        }
-        self.0.wait().map(drop)
+        self.shell.kill()
     }
+}
+
+/// The `bash` on `PATH` is often WSL's, which runs in another system.
+fn find_bash(folder: &Path) -> io::Result<PathBuf> {
+    let named = git::command(folder).arg("--exec-path").output()?;
+    let git_programs = PathBuf::from(files::decode(&named.stdout).trim());
+    for installation in git_programs.ancestors() {
+        let bash = installation.join("bin/bash.exe");
+        if bash.is_file() {
+            return Ok(bash);
+        }
+    }
+    Err(io::Error::other("this git came without bash, which Git for Windows has"))
 }
 
 pub fn make_named_pipe(_: &Path) -> bool {
