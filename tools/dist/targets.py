@@ -31,7 +31,7 @@ class Target:
         subprocess.run(["rustup", "target", "add", self.triple], check=True)
         target = f"{self.triple}.{self.glibc}" if self.glibc else self.triple
         options = ["--locked", "--profile", "dist", "--features", "cross", "--target", target]
-        subprocess.run(["cargo", "zigbuild", *options], cwd=CHECKOUT, check=True)
+        subprocess.run(["cargo", "zigbuild", "--bin=pcl", *options], cwd=CHECKOUT, check=True)
         return BUILT / self.triple / "dist" / self.program
 
 
