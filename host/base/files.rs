@@ -118,6 +118,17 @@ pub fn absolute(path: &Path) -> Result<PathBuf> {
     dunce::canonicalize(path).or_else(|_| std::path::absolute(path)).reading(path)
 }
 
+/// A path as it is stored and printed, with `/` on every system.
+pub fn with_slashes(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// Opens a file to take a lock on, and makes it if need be. It is never truncated, which Windows
+/// may refuse while another process has the lock.
+pub fn open_lock(path: &Path) -> Result<File> {
+    File::options().read(true).append(true).create(true).open(path).writing(path)
+}
+
 /// Whether `path` lies in `tree` once links are followed. Of a path that does not exist, the part
 /// that does decides; a link that leads nowhere is outside.
 pub fn is_inside(tree: &Path, path: &Path) -> bool {

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use schemars::generate::SchemaSettings;
 use schemars::{Schema, SchemaGenerator};
 use serde::Serialize;
-use serde_json::json;
 use serde_json::ser::{Formatter, Serializer};
+use serde_json::{Value, json};
 
 use crate::error::Result;
 
@@ -26,6 +26,20 @@ pub fn document(value: &impl Serialize) -> Result<String> {
 /// An enum's case as JSON spells it.
 pub fn spelled(case: impl Serialize) -> String {
     serde_json::to_value(case).ok().and_then(|it| it.as_str().map(String::from)).unwrap_or_default()
+}
+
+/// Every string in `value`, at any depth. Keys are not among them.
+pub fn strings_mut(value: &mut Value) -> Vec<&mut String> {
+    let (mut strings, mut pending) = (Vec::new(), vec![value]);
+    while let Some(value) = pending.pop() {
+        match value {
+            Value::String(text) => strings.push(text),
+            Value::Array(items) => pending.extend(items.iter_mut().rev()),
+            Value::Object(fields) => pending.extend(fields.values_mut().rev()),
+            _ => {}
+        }
+    }
+    strings
 }
 
 /// Gives a type's schema, and leaves those of the types inside it with the generator.

@@ -45,3 +45,16 @@ pub fn one_line(text: &str) -> Cow<'_, str> {
     }
     escaped.into()
 }
+
+/// `text` with one space for each run of spaces and line breaks.
+pub fn single_spaced(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// `text`, or if that is longer than `most_bytes`, its start and an ellipsis.
+pub fn shortened(text: &str, most_bytes: usize) -> String {
+    if text.len() <= most_bytes {
+        return text.into();
+    }
+    format!("{}…", &text[..text.floor_char_boundary(most_bytes)])
+}

@@ -16,7 +16,7 @@ mod tests;
 
 pub use bindings::wit;
 pub use calls::{Call, Function, functions};
-pub use masking::environment;
+pub use masking::{MASK, environment};
 /// The name and text of each file of the component's WIT package.
 pub use pcl_wit::FILES as WIT_FILES;
 pub use recording::{RecordedCall, Recording};

@@ -11,6 +11,9 @@ use serde_json::Value;
 use crate::wit::secrets::{MaskingRequest, Passage};
 use crate::{Guest, failed};
 
+/// What stands for a secret in masked text, as `wit/secrets.wit` promises.
+pub const MASK: &str = "[REDACTED_SECRET]";
+
 /// Scanning this much takes about ten times as long as starting another instance.
 const BYTES_PER_THREAD: usize = 256 << 10;
 /// Each instance reserves 1 GiB of addresses, and `pcl` must work under a limit of 4 GiB.
@@ -20,7 +23,7 @@ const MOST_THREADS: usize = 2;
 type Target<'a> = (Option<String>, &'a mut String);
 
 impl Guest {
-    /// `text` with `[REDACTED_SECRET]` for every secret. Lines keep their numbers.
+    /// `text` with [`MASK`] for every secret. Lines keep their numbers.
     pub fn mask(&self, text: &str) -> Result<String> {
         let mut text = text.to_owned();
         self.mask_all(vec![&mut text])?;

@@ -21,6 +21,18 @@ fn help_all_gives_every_command_a_group() {
 }
 
 #[test]
+fn no_two_commands_share_a_summary() {
+    let mut pcl = Cli::command();
+    pcl.build();
+    let (mut pending, mut summaries) = (vec![&pcl], std::collections::BTreeSet::new());
+    while let Some(command) = pending.pop() {
+        let summary = command.get_about().unwrap().to_string();
+        assert!(summaries.insert(summary.clone()), "{}: {summary}", command.get_name());
+        pending.extend(command.get_subcommands().filter(|it| it.get_name() != "help"));
+    }
+}
+
+#[test]
 fn help_fits_one_screen_and_leads_with_the_short_path() {
     let repo = Repo::folder();
     let help = repo.text(&["--help"]);

@@ -60,10 +60,7 @@ pub fn output<S: AsRef<OsStr>>(
     folder: &Path,
     args: impl IntoIterator<Item = S>,
 ) -> Result<Vec<u8>> {
-    let done = command(folder).args(args).output().map_err(|cause| {
-        Error::invalid_input(format!("cannot run git: {cause}"))
-            .hint("install git and put it on PATH")
-    })?;
+    let done = command(folder).args(args).output().map_err(cannot_run)?;
     if done.status.success() {
         return Ok(done.stdout);
     }
@@ -79,6 +76,10 @@ pub fn output<S: AsRef<OsStr>>(
     Err(Error::invalid_input(format!("git failed: {cause}")).hint(hint))
 }
 
+pub fn cannot_run(cause: std::io::Error) -> Error {
+    Error::invalid_input(format!("cannot run git: {cause}")).hint("install git and put it on PATH")
+}
+
 /// The commit that `revision` names, if any. The text is never read as an option.
 pub fn resolve(folder: &Path, revision: &str) -> Option<String> {
     let commit = format!("{revision}^{{commit}}");
@@ -86,13 +87,13 @@ pub fn resolve(folder: &Path, revision: &str) -> Option<String> {
 }
 
 /// The folder that the `.git` file at the top of a linked worktree or a submodule points to.
-pub(crate) fn linked_folder(top: &Path) -> Option<PathBuf> {
+pub fn linked_folder(top: &Path) -> Option<PathBuf> {
     let link = fs::read_to_string(top.join(".git")).ok()?;
     Some(top.join(link.strip_prefix("gitdir:")?.trim()))
 }
 
 /// What git prints, trimmed, unless it fails.
-fn answer(folder: &Path, args: &[&str]) -> Option<String> {
+pub fn answer(folder: &Path, args: &[impl AsRef<OsStr>]) -> Option<String> {
     let printed = output(folder, args).ok()?;
     Some(String::from_utf8_lossy(&printed).trim().to_owned())
 }

@@ -2,6 +2,7 @@
 //! starts one of them is understood too.
 
 use bstr::ByteSlice;
+use pcl_base::terminal::{shortened, single_spaced};
 use pcl_store::records::Tokens;
 use serde_json::Value;
 
@@ -12,6 +13,7 @@ const LONGEST_LINE: usize = 160;
 /// The sum of the usage that is reported in `output`, if any is.
 pub fn tokens(output: &[u8]) -> Option<Tokens> {
     let mut sum: Option<Tokens> = None;
+    // Most lines need no parsing. Claude Code spells it `Tokens`, and the others `tokens`.
     for line in output.lines().filter(|line| line.contains_str("okens")) {
         if let Some(reported) = serde_json::from_slice(line).ok().and_then(|it| usage(&it)) {
             *sum.get_or_insert_default() += reported;
@@ -68,12 +70,9 @@ pub fn last_activity(log: &str) -> Option<String> {
             Ok(event) if event.is_object() => describe(&event),
             _ => Some(line.into()),
         };
-        let words = activity.unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ");
-        if words.len() > LONGEST_LINE {
-            return Some(format!("{}…", &words[..words.floor_char_boundary(LONGEST_LINE)]));
-        }
+        let words = single_spaced(&activity.unwrap_or_default());
         if !words.is_empty() {
-            return Some(words);
+            return Some(shortened(&words, LONGEST_LINE));
         }
     }
     None

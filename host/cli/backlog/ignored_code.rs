@@ -1,10 +1,9 @@
 //! Finds source that an agent wrote where git ignores it. The checks may have passed because of
 //! such a file, yet the branch does not have it.
 
-use std::path::PathBuf;
-
 use bstr::ByteSlice;
 use pcl_base::error::Result;
+use pcl_base::files;
 use pcl_base::project::Project;
 use pcl_code::index::manifest::Stamp;
 use pcl_code::language::Language;
@@ -17,7 +16,7 @@ use crate::proof::set_up::SetUp;
 use crate::proof::tree::Tree;
 
 /// Any one such file, relative to the project.
-pub fn find(guest: &Guest, project: &Project) -> Result<Option<PathBuf>> {
+pub fn find(guest: &Guest, project: &Project) -> Result<Option<String>> {
     let set_up_at = SetUp::ended_at(project);
     let tree = Tree::read(guest, project)?;
     for ignored in listing::ignored(guest, project, &tree)? {
@@ -30,7 +29,7 @@ pub fn find(guest: &Guest, project: &Project) -> Result<Option<PathBuf>> {
             let is_code = Language::of(entry.file_name().as_encoded_bytes()).kind == FileKind::Code;
             if is_code && Stamp::read(entry.path()).is_some_and(|it| it.changed_ns > set_up_at) {
                 let path = entry.path().strip_prefix(&project.tree).unwrap_or(entry.path());
-                return Ok(Some(path.into()));
+                return Ok(Some(files::with_slashes(path)));
             }
         }
     }

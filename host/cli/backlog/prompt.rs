@@ -1,7 +1,6 @@
 //! What an agent is told: how the run works, what went wrong last time, and the task's pack.
 
 use std::fmt::Write;
-use std::sync::Arc;
 
 use pcl_base::error::Result;
 use pcl_base::files;
@@ -9,9 +8,10 @@ use pcl_component::wit::proof::CheckStatus;
 use pcl_store::records::{Attempt, AttemptOutcome, Task};
 use pcl_store::{Evidence, Store};
 
-use crate::app;
-use crate::command::Invocation;
-use crate::output::Page;
+use crate::command::{Invocation, Run};
+use crate::context::DEFAULT_MAX_TOKENS;
+use crate::handoff::Handoff;
+use crate::output::{Page, Printable};
 use crate::proof::Packet;
 use crate::proof::checking::tail;
 
@@ -50,9 +50,9 @@ pub fn write(
 }
 
 fn pack(invocation: &Invocation, task: &Task) -> Result<String> {
-    let (folder, now) = (invocation.folder.to_string_lossy(), invocation.now.to_string());
-    let handoff = ["--root", &folder, "--now", &now, "handoff", &task.id.to_string()];
-    Ok(app::run(&handoff, Arc::clone(&invocation.guest))?.to_page().without_styles())
+    let target = Some(task.id.to_string());
+    let handoff = Handoff { target, max_tokens: DEFAULT_MAX_TOKENS, ..Handoff::default() };
+    Ok(handoff.run(invocation)?.to_page().without_styles())
 }
 
 fn what_went_wrong(store: &Store, attempt: &Attempt) -> Result<String> {

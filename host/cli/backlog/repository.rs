@@ -66,7 +66,7 @@ impl Writer<'_> {
         folder: &Path,
         args: impl IntoIterator<Item = S>,
     ) -> Result<String> {
-        let done = self.command(folder)?.args(args).output().reading(Path::new("git"))?;
+        let done = self.command(folder)?.args(args).output().map_err(git::cannot_run)?;
         if done.status.success() {
             return Ok(done.stdout.trim_ascii().to_str_lossy().into());
         }
@@ -96,7 +96,7 @@ impl Writer<'_> {
         let folder = &self.repository.project.tree;
         let mut merge = self.command(folder)?;
         merge.args(["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z"]);
-        let done = merge.args([ours, theirs]).output().reading(Path::new("git"))?;
+        let done = merge.args([ours, theirs]).output().map_err(git::cannot_run)?;
         // It prints the tree, and then the files that conflict.
         let printed = done.stdout.to_str_lossy();
         let mut fields = printed.split_terminator('\0');

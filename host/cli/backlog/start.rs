@@ -10,6 +10,7 @@ use pcl_store::{Id, Store};
 
 use super::Settings;
 use super::repository::Merged;
+use crate::output::first_few;
 use crate::proof::{Packet, landing, status, work};
 
 /// The code of the errors which say that a prerequisite's work cannot be had yet.
@@ -108,12 +109,7 @@ fn not_committed(task: Id, folder: &std::path::Path) -> Error {
 }
 
 fn conflict(task: Id, branch: &str, paths: &[String]) -> Error {
-    let first = paths.first().map_or("a file", String::as_str);
-    let others = match paths.len() {
-        0 | 1 => String::new(),
-        count => format!(" and {} more", count - 1),
-    };
-    let message =
-        format!("the work of {task} on {branch} conflicts with the rest in {first}{others}");
+    let files = if paths.is_empty() { "a file".into() } else { first_few(paths, 1) };
+    let message = format!("the work of {task} on {branch} conflicts with the rest in {files}");
     Error::usage(WORK_UNAVAILABLE, message).hint("merge its prerequisites into your branch first")
 }

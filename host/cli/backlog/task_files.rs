@@ -49,8 +49,7 @@ pub fn lock_repository(project: &Project) -> Result<File> {
 
 fn open_lock(project: &Project, name: &str) -> Result<(File, PathBuf)> {
     let path = project.create_output_folder(FOLDER)?.join(format!("{name}.lock"));
-    let opened = File::options().read(true).append(true).create(true).open(&path);
-    Ok((opened.writing(&path)?, path))
+    Ok((files::open_lock(&path)?, path))
 }
 
 /// What the agent or the set-up command has printed so far, masked.

@@ -287,7 +287,6 @@ impl Worker<'_> {
         self.store.write(self.settings.now(), |tx| workspace.record(tx, self.task))?;
         announce(&format!("Proved, and committed on {}", workspace.branch));
         if let Some(path) = ignored_code {
-            let path = path.display();
             let note =
                 format!("git ignores {path}, so the branch lacks it and the worktree is kept");
             return Ok(Ending::because(Verdict::Proved, note));

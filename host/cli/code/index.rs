@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use clap::Args;
 use pcl_base::error::Result;
-use pcl_base::git;
 use pcl_base::project::Project;
 use pcl_base::threads::beside;
+use pcl_base::{files, git};
 use pcl_code::index::details::{self, Details};
 use pcl_code::index::manifest::Manifest;
 use pcl_code::index::survey::Survey;
@@ -20,7 +20,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::command::{Invocation, Run};
-use crate::output::{Page, Report};
+use crate::output::{Page, Report, first_few};
 
 const CONTRACT: &str = "code-index/v0";
 const MOST_NAMED_PATHS: usize = 5;
@@ -164,13 +164,8 @@ impl Run for Status {
         if !is_built {
             summary.staleness_warnings.push("No index has been built yet.".into());
         } else if !changed.is_empty() {
-            let named: Vec<_> =
-                changed.iter().take(MOST_NAMED_PATHS).map(ToString::to_string).collect();
-            let rest = changed.len() - named.len();
-            let more = if rest > 0 { format!(" and {rest} more") } else { String::new() };
-            summary
-                .staleness_warnings
-                .push(format!("Changed since the index was built: {}{more}.", named.join(", ")));
+            let named = first_few(&changed, MOST_NAMED_PATHS);
+            summary.staleness_warnings.push(format!("Changed since the index was built: {named}."));
         }
         let stale = !summary.staleness_warnings.is_empty();
         let last_run = is_built.then(|| LastRun {
@@ -183,6 +178,15 @@ impl Run for Status {
         });
         Ok(StatusReport { index: Surveyed { summary, current_git_head, last_run, stale } })
     }
+}
+
+/// The index of the project around the command's folder, brought up to date.
+pub fn refreshed(invocation: &Invocation) -> Result<Index> {
+    let project = Project::find_or_place(&invocation.folder);
+    let scope = Scope::new(project.config()?);
+    // This makes the folder that holds the cache, and refuses a schema that is too new.
+    Store::open_or_create(&project, invocation.now)?;
+    Index::refresh(&project, &scope, invocation.now)
 }
 
 fn summarize(
@@ -202,7 +206,7 @@ fn summarize(
     let cache = Cache::of(project).folder;
     Ok(Summary {
         contract_version: CONTRACT,
-        detail_path: cache.strip_prefix(&project.root).unwrap_or(&cache).to_string_lossy().into(),
+        detail_path: files::with_slashes(cache.strip_prefix(&project.root).unwrap_or(&cache)),
         file_count,
         indexed_bytes,
         ignored_count: manifest.entries.len() - file_count,

@@ -3,9 +3,6 @@
 
 use clap::Args;
 use pcl_base::error::{Error, Result};
-use pcl_base::project::Project;
-use pcl_code::index::{Index, Scope};
-use pcl_store::Store;
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -105,10 +102,7 @@ impl Run for Search {
             .detail("query", &self.query));
         }
         let terms = self.query.split_whitespace().map(any_case).collect::<Result<Vec<_>>>()?;
-        let project = Project::find_or_place(&invocation.folder);
-        let scope = Scope::new(project.config()?);
-        Store::open_or_create(&project, invocation.now)?;
-        let index = Index::refresh(&project, &scope, invocation.now)?;
+        let index = super::index::refreshed(invocation)?;
 
         let (files, request) = candidates(&index, &self.query)?;
         let order = invocation.guest.call(&request)?;

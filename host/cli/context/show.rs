@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use pcl_base::error::{Error, Result};
+use pcl_base::files;
 use pcl_component::wit::receipts::{
     Artifact, Change, Fault, FaultCode, StoredReceipt, Summary, SummaryRequest,
 };
@@ -85,7 +86,7 @@ fn by_path(store: &Store, folder: &Path, text: &str) -> Result<StoredReceipt> {
     let path = dunce::canonicalize(folder.join(text))
         .or_else(|_| dunce::canonicalize(root.join(text)))
         .unwrap_or_else(|_| root.join(text));
-    let relative = path.strip_prefix(root).unwrap_or(&path).to_string_lossy().replace('\\', "/");
+    let relative = files::with_slashes(path.strip_prefix(root).unwrap_or(&path));
     match EvidenceRow::at_path(store, EvidenceType::ContextReceipt, &relative)? {
         Some(row) => receipts::load(store, row.id),
         None => Ok(receipts::load_loose(&path, text)),

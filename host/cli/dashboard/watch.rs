@@ -50,8 +50,7 @@ pub fn watch(
     }
 
     let lock_path = page.with_file_name(LOCK_FILE);
-    let lock = File::options().read(true).append(true).create(true).open(&lock_path);
-    let lock = lock.writing(&lock_path)?;
+    let lock = files::open_lock(&lock_path)?;
     lock.lock_shared().writing(&lock_path)?;
 
     let project = invocation.project()?;

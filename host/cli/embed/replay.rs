@@ -55,8 +55,7 @@ impl Run for Replay {
         let base = if given.is_dir() { &given } else { given.parent().unwrap_or(&given) };
         let mut calls = Vec::new();
         for path in recordings(&given)? {
-            let file =
-                path.strip_prefix(base).unwrap_or(&path).to_string_lossy().replace('\\', "/");
+            let file = files::with_slashes(path.strip_prefix(base).unwrap_or(&path));
             let text = files::read_text(&path, Limit::BULK)?;
             for (index, call) in parse(&text, &path)?.calls.into_iter().enumerate() {
                 let mut replayed = ReplayedCall {

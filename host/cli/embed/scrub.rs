@@ -4,6 +4,7 @@
 //! made again, so its output holds no secret either, and the recording still replays.
 
 use pcl_base::error::Result;
+use pcl_base::json;
 use pcl_code::scan::{self, words::Splitter};
 use pcl_component::{Guest, RecordedCall};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -29,7 +30,7 @@ pub fn scrub(guest: &Guest, calls: &mut [RecordedCall]) -> Result<()> {
     replace_in_strings(&mut inputs, "\0", "\n\0");
     guest.mask_json(&mut inputs)?;
     replace_in_strings(&mut inputs, "\n\0", "\0");
-    mend_parsed_files(guest, &mut inputs, &unmasked)?;
+    mask_parsed_files(guest, &mut inputs, &unmasked)?;
     replace_unseen_names(&mut inputs);
 
     for (position, call) in calls.iter_mut().enumerate() {
@@ -43,19 +44,10 @@ pub fn scrub(guest: &Guest, calls: &mut [RecordedCall]) -> Result<()> {
 }
 
 fn replace_in_strings(value: &mut Value, from: &str, to: &str) {
-    match value {
-        Value::String(text) if text.contains(from) => *text = text.replace(from, to),
-        Value::Array(items) => {
-            for item in items {
-                replace_in_strings(item, from, to);
-            }
+    for text in json::strings_mut(value) {
+        if text.contains(from) {
+            *text = text.replace(from, to);
         }
-        Value::Object(fields) => {
-            for field in fields.values_mut() {
-                replace_in_strings(field, from, to);
-            }
-        }
-        _ => {}
     }
 }
 
@@ -75,26 +67,26 @@ fn input_to_keep(call: &RecordedCall) -> Value {
     input
 }
 
-/// The review's facts are parsed files, which masking each string by itself does not do justice to.
-fn mend_parsed_files(guest: &Guest, masked: &mut Value, original: &Value) -> Result<()> {
+/// A review's facts are parsed files. A syntax tree needs its offsets kept, and a setting's value is
+/// known to be secret only by its key.
+fn mask_parsed_files(guest: &Guest, masked: &mut Value, original: &Value) -> Result<()> {
     if let (Some(source), Some(before)) = (masked["source"].as_str(), original["source"].as_str())
         && original["nodes"].is_array()
     {
         masked["source"] = with_same_offsets(source, before).into();
     } else if let (Some(keys), Some(value)) = (masked["keys"].as_array(), masked["value"].as_str())
     {
-        // A setting's value is known by its key.
         let line = format!("{}: {}", keys.last().unwrap_or(&Value::Null), Value::from(value));
         if guest.mask(&line)? != line {
             masked["value"] = "********".into();
         }
     } else if let Value::Array(items) = masked {
         for (position, item) in items.iter_mut().enumerate() {
-            mend_parsed_files(guest, item, &original[position])?;
+            mask_parsed_files(guest, item, &original[position])?;
         }
     } else if let Value::Object(fields) = masked {
         for (key, field) in fields {
-            mend_parsed_files(guest, field, &original[key])?;
+            mask_parsed_files(guest, field, &original[key])?;
         }
     }
     Ok(())
@@ -127,7 +119,7 @@ fn repeat(guest: &Guest, function: &str, input: &Value) -> Result<Option<Value>>
 /// some masked text of the recording has it too. Each other one becomes `name1`, `name2` and so on.
 fn replace_unseen_names(inputs: &mut Value) {
     let (mut texts, mut bare_names) = (Vec::new(), Vec::new());
-    sort_strings(inputs, &[], &mut texts, &mut bare_names);
+    separate_names(inputs, &[], &mut texts, &mut bare_names);
     let seen = names_and_words_in(&texts);
 
     let mut stand_ins = FxHashMap::<String, String>::default();
@@ -147,7 +139,7 @@ fn replace_unseen_names(inputs: &mut Value) {
 }
 
 /// `name_fields` are the fields of `value`, or of its items, that hold bare names.
-fn sort_strings<'a>(
+fn separate_names<'a>(
     value: &'a mut Value,
     name_fields: &[&str],
     texts: &mut Vec<&'a str>,
@@ -157,14 +149,19 @@ fn sort_strings<'a>(
         Value::String(text) => texts.push(text),
         Value::Array(items) => {
             for item in items {
-                sort_strings(item, name_fields, texts, bare_names);
+                separate_names(item, name_fields, texts, bare_names);
             }
         }
         Value::Object(fields) => {
             for (key, field) in fields {
                 if !name_fields.contains(&key.as_str()) {
                     let list = BARE_NAMES.iter().find(|(list, _)| list == key);
-                    sort_strings(field, list.map_or(&[], |(_, fields)| fields), texts, bare_names);
+                    separate_names(
+                        field,
+                        list.map_or(&[], |(_, fields)| fields),
+                        texts,
+                        bare_names,
+                    );
                 } else if let Value::String(name) = field {
                     bare_names.push(name);
                 }

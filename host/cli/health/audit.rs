@@ -2,6 +2,7 @@
 
 use pcl_base::clock::Now;
 use pcl_base::error::Result;
+use pcl_base::files;
 use pcl_base::project::Recovery;
 use pcl_store::event::Subject;
 use pcl_store::{EventType, Store, log};
@@ -112,7 +113,7 @@ fn audit(invocation: &Invocation, store: &Store) -> Result<Audit> {
     })?;
     let (log, losses) = (log?, losses?);
     let orphans = upkeep.orphans?.into_iter().map(|path| {
-        let path = path.to_string_lossy();
+        let path = files::with_slashes(&path);
         Finding::warning("orphaned_file", format!("{path} belongs to no evidence")).path(path)
     });
     let repairable: Vec<Finding> = rules::log_damage(&log).into_iter().chain(orphans).collect();
@@ -144,7 +145,7 @@ fn repair(store: &Store, now: Now) -> Result<String> {
     store.write(now, |tx| {
         let orphans = orphans::find(tx)?;
         for orphan in &orphans {
-            tx.adopt(&recovery.move_in(orphan)?.to_string_lossy());
+            tx.adopt(&files::with_slashes(&recovery.move_in(orphan)?));
         }
         let payload =
             json!({"backup": recovery.name(), "log_rebuilt": is_log_damaged, "orphans": orphans.len()});

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use pcl_base::error::Result;
 use pcl_base::project::Project;
-use pcl_base::terminal::{self, one_line};
+use pcl_base::terminal::{self, one_line, shortened, single_spaced};
 use pcl_component::wit::proof::ProofState;
 use pcl_store::records::{Task, TaskHistory};
 use pcl_store::{Record, Store};
@@ -83,7 +83,8 @@ fn describe(
         .guest
         .mask_all([&mut title, &mut description].into_iter().chain(&mut notes).collect())?;
 
-    let mut text = format!("\n## {id}: {}\n\n{}\n", line(&title, LONGEST_LINE), standing(proof));
+    let mut text =
+        format!("\n## {id}: {}\n\n{}\n", line(&title, LONGEST_LINE), state_in_words(proof));
     for problem in proof.problems.iter().take(MOST_PROBLEMS) {
         let _ = writeln!(text, "- {}", line(problem, LONGEST_LINE));
     }
@@ -111,7 +112,7 @@ fn describe(
     Ok(text)
 }
 
-fn standing(proof: &TaskProof) -> &'static str {
+fn state_in_words(proof: &TaskProof) -> &'static str {
     match proof.state {
         ProofState::None => "It has no proof yet.",
         ProofState::Failed => "Its last check did not pass.",
@@ -125,10 +126,5 @@ fn standing(proof: &TaskProof) -> &'static str {
 
 /// `text` on one line, so that it cannot pass for a heading of ours, cut to about `bytes`.
 fn line(text: &str, bytes: usize) -> String {
-    let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    let words = one_line(&words);
-    if words.len() <= bytes {
-        return words.into();
-    }
-    format!("{}…", &words[..words.floor_char_boundary(bytes)])
+    shortened(&one_line(&single_spaced(text)), bytes)
 }

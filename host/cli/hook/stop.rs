@@ -6,7 +6,7 @@ use std::fs;
 use bstr::{BString, ByteSlice};
 use pcl_base::error::Result;
 use pcl_base::git;
-use pcl_base::project::{CONFIG_FILE, Project};
+use pcl_base::project::Project;
 use pcl_base::threads::beside;
 use pcl_component::wit::hooks::{EditedFile, OpenTask, StopRequest, StopVerdict};
 use pcl_store::records::{Task, Work};
@@ -148,8 +148,8 @@ fn changed_paths(
     let mut changed: BTreeSet<BString> = tracked.unwrap_or_default().into_keys().collect();
     changed.retain(|path| !listing::is_state(path));
     for Listed { path, tracking } in files {
-        let is_absent_config = path == CONFIG_FILE && !project.tree.join(CONFIG_FILE).exists();
-        if (!has_base || *tracking == Tracking::Untracked) && !is_absent_config {
+        let is_new = !has_base || *tracking == Tracking::Untracked;
+        if is_new && !changes::is_borrowed_config(project, path) {
             changed.insert(path.clone());
         }
     }

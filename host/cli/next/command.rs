@@ -34,7 +34,7 @@ pub struct Next {
     pub explain: bool,
 }
 
-/// The option that says who is asking.
+// The option that says who is asking. A doc comment would become the command's help.
 #[derive(Args, Default)]
 pub struct Asker {
     /// Your name, as given to `task claim`; tasks of other owners are then left alone

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 mod page;
 
-pub use page::Page;
+pub use page::{Page, first_few};
 use pcl_base::terminal::one_line;
 
 #[derive(Clone, Copy, PartialEq)]

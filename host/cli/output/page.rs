@@ -36,6 +36,16 @@ impl Page {
         }
     }
 
+    /// A line for each of the first `most`, and one for how many are left. Each begins with `lead`.
+    pub fn some_lines(&mut self, lead: &str, lines: &[impl Display], most: usize) {
+        for line in lines.iter().take(most) {
+            self.line(format_args!("{lead}{line}"));
+        }
+        if lines.len() > most {
+            self.line(format_args!("{lead}and {} more", lines.len() - most));
+        }
+    }
+
     /// A bold line, set off from what came before.
     pub fn heading(&mut self, text: impl Display) {
         let gap = if self.text.is_empty() { "" } else { "\n" };
@@ -80,5 +90,14 @@ impl Page {
             let style = if has_header && number == 0 { HEADING } else { Style::new() };
             let _ = writeln!(self.text, "{style}{}{style:#}", line.trim_end());
         }
+    }
+}
+
+/// Such as `a, b and 3 more`.
+pub fn first_few(items: &[impl Display], most: usize) -> String {
+    let named: Vec<String> = items.iter().take(most).map(ToString::to_string).collect();
+    match items.len() - named.len() {
+        0 => named.join(", "),
+        more => format!("{} and {more} more", named.join(", ")),
     }
 }

@@ -115,7 +115,7 @@ pub fn complete(
 }
 
 /// The main checkout's `pcl.yaml`, in a worktree that has none.
-fn is_borrowed_config(project: &Project, path: &[u8]) -> bool {
+pub fn is_borrowed_config(project: &Project, path: &[u8]) -> bool {
     path == CONFIG_FILE.as_bytes() && !project.tree.join(CONFIG_FILE).exists()
 }
 
@@ -200,7 +200,9 @@ fn compare(
         let line = line.to_ascii_lowercase();
         WORDS_ABOUT_THE_RUN.iter().any(|word| line.contains_str(word))
     });
-    let inline_tests_changed = inline_tests::may_hold_them(&file.path)
-        && inline_tests::split(before).tests != inline_tests::split(&after).tests;
+    // A checkout may have changed the line ends.
+    let tests_in = |source: &[u8]| inline_tests::split(source).tests.replace("\r\n", "\n");
+    let inline_tests_changed =
+        inline_tests::may_hold_them(&file.path) && tests_in(before) != tests_in(&after);
     ComparedFile { path: file.path.clone(), inline_tests_changed, mentions_the_run }
 }

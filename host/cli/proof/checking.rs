@@ -2,15 +2,13 @@
 //!
 //! It knows nothing of tasks and records nothing, so a review in a fresh clone can use it too.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use pcl_base::error::Result;
-use pcl_base::files;
 use pcl_base::project::Project;
 use pcl_base::threads::beside;
 use pcl_code::check_command::{calls_known_runner, has_steps_after_the_tests};
-use pcl_code::index::Cache;
 use pcl_component::Guest;
 use pcl_component::wit::comparison::Differences;
 use pcl_component::wit::proof::{
@@ -19,6 +17,7 @@ use pcl_component::wit::proof::{
 use pcl_component::wit::review::{ChangedExpectation, ChangedTest, Finding};
 
 use super::comparison::{Comparer, Subject};
+use super::known_outputs::KnownOutputs;
 use super::packet::{ChangedFile, CheckResult};
 use super::runner::{self, Ran, Setting};
 use super::set_up::SetUp;
@@ -29,7 +28,6 @@ pub const DEFAULT_OUTPUT_BYTES: usize = 1 << 20;
 /// Enough to show why a test runner failed, and little enough for an agent's context.
 const TAIL_LINES: usize = 30;
 const TAIL_BYTES: usize = 4000;
-const HABITS_CACHE: &str = "check-outputs";
 
 #[derive(Clone, PartialEq)]
 pub struct Check {
@@ -100,16 +98,16 @@ impl Plan {
         meanwhile: impl FnOnce() + Send,
         survey: impl FnOnce(&[ChangedFile]) -> Result<Survey> + Send,
     ) -> Result<Checked> {
-        let mut habits = Habits::load(project, &self.checks);
+        let mut outputs = KnownOutputs::load(project, &self.checks);
         let (before, ()) = beside(|| Tree::read(guest, project), meanwhile);
-        let mut round = self.round(guest, project, &before?, &habits)?;
+        let mut round = self.round(guest, project, &before?, &outputs)?;
         if round.must_run_again {
             announce("Files were written meanwhile, so the checks run again");
-            habits.paths.extend(round.disturbed.iter().map(|file| file.path.clone()));
-            round = self.round(guest, project, &round.after, &habits)?;
+            outputs.expect(&round.disturbed);
+            round = self.round(guest, project, &round.after, &outputs)?;
         }
         if self.may_cache {
-            habits.keep(project, &round);
+            outputs.save(project, &round.disturbed, &round.byproducts);
         }
         let Round { tracked_changes, runs, after: tree, mut disturbed, byproducts, .. } = round;
 
@@ -139,7 +137,8 @@ impl Plan {
             }
             // The comparison holds only if it copied the files that were checked.
             if comparer.has_read_the_worktree() {
-                disturbed.extend(habits.mark(tree.disturbed_in(&tree.read_again(guest, project)?)));
+                disturbed
+                    .extend(outputs.mark(tree.disturbed_in(&tree.read_again(guest, project)?)));
             }
         }
 
@@ -155,7 +154,7 @@ impl Plan {
         guest: &Guest,
         project: &Project,
         before: &Tree,
-        habits: &Habits,
+        outputs: &KnownOutputs,
     ) -> Result<Round> {
         let setting = Setting {
             folder: project.tree.clone(),
@@ -175,7 +174,7 @@ impl Plan {
             before.remember(project);
         }
 
-        let disturbed = habits.mark(before.disturbed_in(&after));
+        let disturbed = outputs.mark(before.disturbed_in(&after));
         let (mut byproducts, mut must_run_again) = (vec![], false);
         if !disturbed.is_empty() {
             let checks = self.checks.iter().zip(&runs).map(|(check, ran)| facts(check, ran));
@@ -285,38 +284,4 @@ pub fn tail(log: &str) -> &str {
     let log = log.trim_end();
     let by_lines = log.rmatch_indices('\n').nth(TAIL_LINES - 1).map_or(0, |(end, _)| end + 1);
     &log[log.ceil_char_boundary(by_lines.max(log.len().saturating_sub(TAIL_BYTES)))..]
-}
-
-/// The files that these checks are known to write on every run. Remembering them saves a second
-/// run next time.
-struct Habits {
-    /// A digest of the commands.
-    key: String,
-    paths: BTreeSet<String>,
-}
-
-impl Habits {
-    fn load(project: &Project, checks: &[Check]) -> Self {
-        let commands: Vec<&str> = checks.iter().map(|check| check.command.as_str()).collect();
-        let key = files::sha256(commands.join("\0").as_bytes());
-        let stored: Option<(String, _)> = Cache::of(project).load(HABITS_CACHE);
-        let paths = stored.filter(|(stored_key, _)| *stored_key == key).map(|(_, paths)| paths);
-        Self { key, paths: paths.unwrap_or_default() }
-    }
-
-    fn mark(&self, mut disturbed: Vec<DisturbedFile>) -> Vec<DisturbedFile> {
-        for file in &mut disturbed {
-            file.habitual = Some(self.paths.contains(&file.path));
-        }
-        disturbed
-    }
-
-    fn keep(&self, project: &Project, round: &Round) {
-        let repeated = round.disturbed.iter().filter(|file| file.habitual == Some(true));
-        let paths: BTreeSet<&String> =
-            repeated.map(|file| &file.path).chain(&round.byproducts).collect();
-        if !paths.is_empty() || !self.paths.is_empty() {
-            Cache::of(project).save(HABITS_CACHE, &(&self.key, paths));
-        }
-    }
 }

@@ -136,7 +136,9 @@ pub fn is_kept(project: &Project, packet: &Packet) -> Result<bool> {
         versions(project, &elsewhere, &changed.iter().map(|it| it.path.as_str()).collect())?;
     Ok(changed.iter().any(|file| {
         let mut versions = history.get(&file.path).into_iter().flatten().skip(1);
-        versions.any(|version| version.sha256.as_deref() == file.sha256())
+        // With `core.autocrlf`, git stores other line ends than those that were checked.
+        let checked_sum = file.line_sums.filter(|(before, after)| before != after).map(|it| it.1);
+        versions.any(|it| it.sha256.as_deref() == file.sha256() || Some(it.line_sum) == checked_sum)
     }))
 }
 
@@ -168,7 +170,7 @@ fn before_every_base(folder: &Path, tip: &str, packets: &[&Packet]) -> Option<St
     let bases = existing_commits(folder, bases.collect::<Option<BTreeSet<&str>>>()?);
     let mut arguments = vec!["merge-base", "--octopus", tip, bases.first()?];
     arguments.extend(bases.iter().skip(1).map(String::as_str));
-    Some(git::output(folder, arguments).ok()?.trim_ascii().to_str_lossy().into())
+    git::answer(folder, &arguments)
 }
 
 /// What each path was before the commits of `range`, and then after each one that changed it.

@@ -9,6 +9,7 @@ pub mod checking;
 mod comparison;
 pub mod finish;
 pub mod gate;
+mod known_outputs;
 pub mod kpi;
 pub mod landing;
 mod lapse;

@@ -76,11 +76,11 @@ fn starting_point(folder: &Path, began: &str, head: &str, commits: &[Commit]) ->
     if commits.iter().any(|commit| commit.identity == identity) {
         return Some(began.into());
     }
-    ask(folder, &["merge-base", began, head]).or_else(|| Some(began.into()))
+    git::answer(folder, &["merge-base", began, head]).or_else(|| Some(began.into()))
 }
 
 fn foreign_commits(folder: &Path, began: &str, head: &str, commits: &[Commit]) -> BTreeSet<String> {
-    let reflog = ask(folder, &["log", "--walk-reflogs", "--format=%H %gs", "HEAD", "--"]);
+    let reflog = git::answer(folder, &["log", "--walk-reflogs", "--format=%H %gs", "HEAD", "--"]);
     let entries: Vec<_> =
         reflog.iter().flat_map(|it| it.lines()).filter_map(|it| it.split_once(' ')).collect();
     let made_here: BTreeSet<&str> =
@@ -91,19 +91,18 @@ fn foreign_commits(folder: &Path, began: &str, head: &str, commits: &[Commit]) -
 
     // Without git's own record of how we got here, as under jj, another branch may be just a
     // name for this work. Then only the default branch counts, and only from another one.
-    let has_record =
-        entries.first().is_some_and(|(id, action)| *id == head && !action.contains("jj"));
-    let branch = ask(folder, &["symbolic-ref", "--quiet", "--short", "HEAD"]).unwrap_or_default();
+    let has_record = entries.first().is_some_and(|(id, entry)| *id == head && !is_by_jj(entry));
+    let branch =
+        git::answer(folder, &["symbolic-ref", "--quiet", "--short", "HEAD"]).unwrap_or_default();
     let mut arguments = vec!["rev-list".into(), head.into(), "--not".into(), began.to_owned()];
     if has_record {
         arguments.extend([format!("--exclude={branch}"), "--branches".into(), "--remotes".into()]);
     } else {
-        let defaults = git::DEFAULT_BRANCHES
-            .iter()
-            .filter(|name| !name.ends_with(&branch) || branch.is_empty());
+        let is_ours = |name: &&str| name.trim_start_matches("origin/") == branch;
+        let defaults = git::DEFAULT_BRANCHES.into_iter().filter(|name| !is_ours(name));
         arguments.extend(defaults.filter_map(|name| git::resolve(folder, name)));
     }
-    let Some(only_here) = ask(folder, &arguments) else { return BTreeSet::new() };
+    let Some(only_here) = git::answer(folder, &arguments) else { return BTreeSet::new() };
     let only_here: BTreeSet<&str> = only_here.lines().collect();
 
     let mut foreign = BTreeSet::new();
@@ -129,14 +128,21 @@ fn makes_a_commit(entry: &str) -> bool {
         || ["(start)", "(finish)", "(abort)", "(reset)"].iter().any(|step| action.ends_with(step))
         || detail.trim_start().to_ascii_lowercase().starts_with("fast-forward")
         || action.is_empty()
-        || action.contains("jj");
+        || is_by_jj(entry);
     !only_moves
+}
+
+/// jj writes `export from jj`. What follows a colon is a commit's subject, which may say anything.
+fn is_by_jj(entry: &str) -> bool {
+    let action = entry.split(':').next().unwrap_or(entry);
+    action.split(' ').any(|word| word == "jj")
 }
 
 /// `base` with the commits from `start` to `end` applied, or with all of `end` merged. The result
 /// is on no branch, and git's own clean-up removes it in time.
 fn merge(folder: &Path, base: &str, start: Option<&str>, end: &str) -> Option<String> {
-    if start.is_none() && ask(folder, &["merge-base", "--is-ancestor", base, end]).is_some() {
+    if start.is_none() && git::answer(folder, &["merge-base", "--is-ancestor", base, end]).is_some()
+    {
         return Some(end.into());
     }
     let mut merge = git::command(folder);
@@ -161,16 +167,11 @@ fn merge(folder: &Path, base: &str, start: Option<&str>, end: &str) -> Option<St
 
 fn log(folder: &Path, range: &[&str]) -> Option<Vec<Commit>> {
     let format = ["log", "--no-show-signature", "--format=%H %P%x09%at %s"];
-    let printed = ask(folder, &[&format, range, &["--"]].concat())?;
+    let printed = git::answer(folder, &[&format, range, &["--"]].concat())?;
     let parse = |line: &str| {
         let (ids, identity) = line.split_once('\t')?;
         let mut ids = ids.split_whitespace().map(String::from);
         Some(Commit { id: ids.next()?, parents: ids.collect(), identity: identity.into() })
     };
     printed.lines().map(parse).collect()
-}
-
-fn ask(folder: &Path, arguments: &[impl AsRef<str>]) -> Option<String> {
-    let printed = git::output(folder, arguments.iter().map(AsRef::as_ref)).ok()?;
-    Some(String::from_utf8_lossy(&printed).trim().into())
 }

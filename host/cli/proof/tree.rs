@@ -42,8 +42,8 @@ const MANIFESTS: [&str; 7] = [
 pub struct Tree {
     /// In ascending order of path.
     files: Vec<File>,
-    /// Whether a file had to be read, so that the cache is out of date.
-    has_news: bool,
+    /// Whether a file was read that the next command need not read again.
+    is_worth_caching: bool,
     /// Just before git listed it, in nanoseconds since 1970.
     listed_at: i64,
 }
@@ -88,8 +88,8 @@ impl Tree {
         let mut folders = BTreeSet::from([&b""[..]]);
         for file in &self.files {
             let mut path = file.path.as_slice();
-            while let Some((folder, _)) =
-                path.rsplit_once_str("/").filter(|it| folders.insert(it.0))
+            while let Some((folder, _)) = path.rsplit_once_str("/")
+                && folders.insert(folder)
             {
                 path = folder;
             }
@@ -107,15 +107,11 @@ impl Tree {
     ) -> Result<Self> {
         let (settled_before, listed_at) = (nanoseconds_ago(CLOCK_TICK), nanoseconds_ago(CLOCK_LAG));
         // Git lists the paths while we check the ones that we know.
-        let still_true = || {
-            let mut known = known();
-            let is_true = |(path, reading): &(BString, Reading)| {
-                reading.is_settled && Stamp::read(&locate(project, path)) == Some(reading.stamp)
-            };
-            known = known.into_par_iter().filter(is_true).collect();
-            known
+        let is_unchanged = |(path, reading): &(BString, Reading)| {
+            reading.is_settled && Stamp::read(&locate(project, path)) == Some(reading.stamp)
         };
-        let (known, listed) = beside(still_true, list);
+        let unchanged = || known().into_par_iter().filter(is_unchanged).collect::<Vec<_>>();
+        let (known, listed) = beside(unchanged, list);
 
         let mut known = known.into_iter().peekable();
         let (mut files, mut unread) = (Vec::new(), Vec::new());
@@ -131,15 +127,15 @@ impl Tree {
             Some(File { path, tracking, reading })
         };
         let fresh: Vec<File> = unread.into_par_iter().filter_map(read).collect();
-        let has_news = fresh.iter().any(|file| file.reading.is_settled);
+        let is_worth_caching = fresh.iter().any(|file| file.reading.is_settled);
         files.extend(fresh);
         files.sort_by(|a, b| a.path.cmp(&b.path));
-        Ok(Self { files, has_news, listed_at })
+        Ok(Self { files, is_worth_caching, listed_at })
     }
 
     /// Saves the next command from reading these files.
     pub fn remember(&self, project: &Project) {
-        if self.has_news {
+        if self.is_worth_caching {
             Cache::of(project).save(CACHE_NAME, &self.readings());
         }
     }

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use pcl_base::git;
 use pcl_base::project::Project;
 
 /// The name of the main checkout. A linked worktree has the name that git gave it, which stays the
@@ -17,8 +18,11 @@ pub fn name(project: &Project) -> String {
 
 /// The top of the checkout, or the project's own folder outside git.
 pub fn top(project: &Project) -> &Path {
-    let mut folders = project.tree.ancestors();
-    folders.find(|folder| folder.join(".git").exists()).unwrap_or(&project.tree)
+    top_around(&project.tree).unwrap_or(&project.tree)
+}
+
+fn top_around(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|above| above.join(".git").exists())
 }
 
 /// The project's folder, from the top of the checkout.
@@ -63,7 +67,7 @@ fn common_folder(project: &Project) -> Option<PathBuf> {
 
 /// The branch that is checked out, as a full name.
 pub fn branch(folder: &Path) -> Option<String> {
-    let top = folder.ancestors().find(|folder| folder.join(".git").exists())?;
+    let top = top_around(folder)?;
     let private = linked_folder(top).unwrap_or_else(|| top.join(".git"));
     let head = fs::read_to_string(private.join("HEAD")).ok()?;
     // With reftables, this file names a placeholder.
@@ -82,6 +86,5 @@ pub fn private_folder(top: &Path) -> Option<PathBuf> {
 
 /// What a `.git` file points to, in a linked worktree or a submodule.
 fn linked_folder(top: &Path) -> Option<PathBuf> {
-    let link = fs::read_to_string(top.join(".git")).ok()?;
-    dunce::canonicalize(top.join(link.strip_prefix("gitdir:")?.trim())).ok()
+    dunce::canonicalize(git::linked_folder(top)?).ok()
 }

@@ -35,10 +35,10 @@ impl Received {
         // The sender's base could hide a commit, or name one with other checks to run. So it only
         // ever takes the review further back along our own history.
         let stated = packets.iter().find_map(|it| it.findings.repository.base_revision.as_deref());
-        let older = own_base.as_deref().zip(stated).and_then(|(own, stated)| {
-            let printed = git::output(&project.tree, ["merge-base", own, stated]).ok()?;
-            Some(String::from_utf8_lossy(&printed).trim().to_owned())
-        });
+        let older = own_base
+            .as_deref()
+            .zip(stated)
+            .and_then(|(own, stated)| git::answer(&project.tree, &["merge-base", own, stated]));
         let base = if runs_checks { older.or(own_base) } else { older };
         if let Some(base) = base.filter(|_| is_here) {
             return Ok(Approach::JudgeFrom(base));

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use pcl_base::error::Result;
 use pcl_base::json::spelled;
-use pcl_base::project::{CONFIG_FILE, Project, STATE_FOLDER};
+use pcl_base::project::{CONFIG_FILE, Project, STATE_FOLDER, STATE_IGNORE_RULES};
 use pcl_base::{files, terminal};
 use pcl_store::event::Subject;
 use pcl_store::{EventType, Store};
@@ -20,7 +20,7 @@ use crate::command::{Invocation, Run};
 use crate::output::{Page, Report};
 use crate::records::BUILT_IN_WORKFLOWS;
 
-/// What stays out of git. Workflows, reports and the dashboard may be committed.
+/// For the project's own `.gitignore`. They hold in a clone whose state the Python tool makes.
 const LOCAL_STATE: [&str; 8] = [
     "project.db",
     "project.db-*",
@@ -123,8 +123,8 @@ impl Init {
         // The folder's own rules also hold in a main checkout that lacks this worktree's .gitignore.
         let name = format!("{STATE_FOLDER}/.gitignore");
         plan.file(root, &name, "keeps local state out of git", |old| {
-            let rules = format!(".gitignore\n{}\n", LOCAL_STATE.join("\n"));
-            Ok(matches!(old, None | Some(b"*\n")).then(|| rules.into()))
+            // Version 1.0 could write `*`, which would keep the workflows out too.
+            Ok(matches!(old, None | Some(b"*\n")).then(|| STATE_IGNORE_RULES.into()))
         })?;
         for (id, yaml) in BUILT_IN_WORKFLOWS {
             let name = format!("{STATE_FOLDER}/workflows/{id}.yaml");

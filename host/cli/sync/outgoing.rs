@@ -31,8 +31,7 @@ impl Author {
     pub fn of(folder: &Path) -> Self {
         // Left to guess, git would put the name of this machine in the address.
         let asked = ["-c", "user.useConfigOnly=true", "var", "GIT_AUTHOR_IDENT"];
-        let printed = git::output(folder, asked).unwrap_or_default();
-        let printed = String::from_utf8_lossy(&printed);
+        let printed = git::answer(folder, &asked).unwrap_or_default();
         let Some((name, rest)) = printed.split_once(" <") else { return Self::default() };
         let email = rest.split('>').next().unwrap_or_default();
         Self { name: name.chars().take(LONGEST_NAME_CHARS).collect(), email: email.into() }

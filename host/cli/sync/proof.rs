@@ -3,13 +3,12 @@
 use std::path::{Component, Path};
 
 use pcl_base::error::Result;
-use pcl_base::files;
+use pcl_base::{files, json};
 use pcl_component::Guest;
 use pcl_component::wit::proof::{ConcernCode, Outcome, ReceivedRequest};
 use pcl_store::sharing::{Arrival, Change, Setting, SharedProof};
 use pcl_store::{Evidence, Id, Role, Store, Transaction};
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::local_paths::LocalPaths;
 use crate::proof::finish;
@@ -46,7 +45,9 @@ pub fn fill(
 
     forget_local_names(&mut packet);
     let mut document = serde_json::to_value(&packet)?;
-    remove_paths(&paths, &mut document);
+    for text in json::strings_mut(&mut document) {
+        paths.remove_from(text);
+    }
     guest.mask_json(&mut document)?;
     let passed = packet.outcome != Outcome::IncompleteValidation;
     for entry in &mut change.sets {
@@ -90,23 +91,6 @@ fn forget_local_names(packet: &mut Packet) {
             _ => continue,
         };
         concern.message = format!("in the clone that checked it, {what}");
-    }
-}
-
-fn remove_paths(paths: &LocalPaths, value: &mut Value) {
-    match value {
-        Value::String(text) => paths.remove_from(text),
-        Value::Array(items) => {
-            for item in items {
-                remove_paths(paths, item);
-            }
-        }
-        Value::Object(fields) => {
-            for field in fields.values_mut() {
-                remove_paths(paths, field);
-            }
-        }
-        _ => {}
     }
 }
 

@@ -77,7 +77,7 @@ impl Remote {
         }
         let digest = |text: &str| files::sha256(text.as_bytes())[..NAME_DIGEST_CHARS].to_owned();
         // Each project of a repository has a ref of its own.
-        let prefix = worktree::prefix(project).to_string_lossy().replace('\\', "/");
+        let prefix = files::with_slashes(worktree::prefix(project));
         let shared_ref = match prefix.as_str() {
             "" => SHARED_REF.to_owned(),
             prefix => format!("{SHARED_REF}-{}", digest(prefix)),
@@ -138,8 +138,8 @@ impl Remote {
     /// Only a sync writes this ref, and no other sync is running.
     fn remove_stale_lock(&self, local_ref: &str) -> bool {
         let asked = ["rev-parse", "--git-path", &format!("{local_ref}.lock")];
-        let printed = git::output(&self.folder, asked).unwrap_or_default();
-        let lock = self.folder.join(String::from_utf8_lossy(&printed).trim());
+        let printed = git::answer(&self.folder, &asked).unwrap_or_default();
+        let lock = self.folder.join(printed);
         if !lock.is_file() {
             return false;
         }

@@ -9,8 +9,8 @@ use std::thread;
 use std::time::Duration;
 
 use pcl_base::error::{Error, Exit, IoContext, Result};
-use pcl_base::terminal;
 use pcl_base::threads::beside;
+use pcl_base::{files, terminal};
 use pcl_store::records::Task;
 use pcl_store::sharing::{self, Arrival, RemoteState, Sealed};
 use pcl_store::{Id, Store, Transaction};
@@ -61,7 +61,7 @@ impl<'a> Session<'a> {
         store.require_links()?;
         let remote = Remote::named(&invocation.guest, store.project(), remote)?;
         let path = store.project().state("sync.lock");
-        let turn = File::create(&path).writing(&path)?;
+        let turn = files::open_lock(&path)?;
         turn.lock().writing(&path)?;
         let report = Synced { remote: remote.label.clone(), ..Synced::default() };
         Ok(Self { invocation, store, remote, author: Author::default(), report, _turn: turn })

@@ -36,6 +36,19 @@ fn throw_away(repo: &Repo, number: usize) {
 }
 
 #[test]
+fn stashed_work_is_not_discarded_though_git_changed_its_line_ends() {
+    let repo = passing();
+    repo.git(&["config", "core.autocrlf", "true"]);
+    repo.json(&["start", "Round half cents up"]);
+    repo.write("src/calc.py", super::FIXED.replace('\n', "\r\n"));
+    finish(&repo, &[], 0);
+    repo.git(&["stash", "-q"]);
+    assert_eq!(state_of(&repo, "T-1"), "stale");
+    repo.git(&["stash", "drop", "-q"]);
+    assert_eq!(state_of(&repo, "T-1"), "discarded");
+}
+
+#[test]
 fn merged_squashed_and_rebased_work_has_landed_and_one_run_renews_it_all() {
     let repo = shared_file();
     for number in 1..=4 {

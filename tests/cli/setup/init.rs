@@ -60,6 +60,19 @@ fn what_people_wrote_is_kept_in_its_own_encoding() {
 }
 
 #[test]
+fn git_sees_only_the_workflows_whichever_command_made_the_state() {
+    for first in [&["init"][..], &["start", "Round up"]] {
+        let repo = Repo::calc();
+        repo.json(first);
+        repo.json(&["init"]);
+        repo.write(".project-loop/stray.txt", "");
+        let offered = repo.git(&["ls-files", "--others", "--exclude-standard", ".project-loop"]);
+        assert_eq!(offered.lines().count(), 4, "{offered}");
+        assert!(offered.lines().all(|path| path.starts_with(".project-loop/workflows/")));
+    }
+}
+
+#[test]
 fn force_rewrites_only_the_inside_of_the_block() {
     let repo = Repo::folder();
     let old = format!("before\n{START}\nstale\n<!-- project-loop-harness:end -->\nafter\n");

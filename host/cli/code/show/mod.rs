@@ -2,9 +2,8 @@
 
 use clap::Args;
 use pcl_base::error::{Error, Result};
-use pcl_base::project::Project;
-use pcl_code::index::{Index, Scope};
-use pcl_store::Store;
+use pcl_base::terminal::shortened;
+use pcl_code::index::Index;
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -74,10 +73,7 @@ impl Run for Show {
     type Report = ShowReport;
 
     fn run(self, invocation: &Invocation) -> Result<ShowReport> {
-        let project = Project::find_or_place(&invocation.folder);
-        let scope = Scope::new(project.config()?);
-        Store::open_or_create(&project, invocation.now)?;
-        let index = Index::refresh(&project, &scope, invocation.now)?;
+        let index = super::index::refreshed(invocation)?;
         let (mut found, unread_count) = self.find(&index, invocation)?;
 
         let mut others = Vec::new();
@@ -159,10 +155,7 @@ impl Part {
         let (mut lines, mut rest) = (Vec::new(), None);
         for &number in &cut.numbers {
             let whole = texts.get(number as usize - 1).map_or("", |text| text.trim_end());
-            let mut text = whole[..whole.floor_char_boundary(LONGEST_LINE)].to_owned();
-            if text.len() < whole.len() {
-                text.push('…');
-            }
+            let text = shortened(whole, LONGEST_LINE);
             let Some(left) = bytes_left.checked_sub(text.len() + BYTES_OF_NUMBER) else {
                 let last = cut.numbers.last().unwrap_or(&number);
                 rest = Some(format!("{}:{number}-{last}", file.path));
@@ -180,7 +173,7 @@ impl Report for ShowReport {
         let Shown { parts, others, unlisted_count, .. } = &self.show;
         for part in parts {
             let kind = if part.is_outline { ", in outline" } else { "" };
-            page.heading(&format!("{}:{}{kind}", part.path, part.line));
+            page.heading(format!("{}:{}{kind}", part.path, part.line));
             let mut listing = String::new();
             for (place, Line { number, text }) in part.lines.iter().enumerate() {
                 let skips = part.lines.get(place + 1).is_some_and(|next| next.number > number + 1);

@@ -141,7 +141,7 @@ impl Attempted {
         let Findings { checks, obstacles, risks, untouched_likely_impacted, .. } = &self.findings;
         let rows = checks.iter().map(|check| {
             let seconds = format!("{:.1} s", check.duration_ms as f64 / 1e3);
-            let tests = check.tests.map_or("-".into(), counted);
+            let tests = check.tests.map_or("-".into(), test_counts);
             [check.name.clone(), spelled(check.status), tests, seconds, check.command.clone()]
         });
         page.table(["CHECK", "RESULT", "TESTS", "TIME", "COMMAND"], rows);
@@ -185,7 +185,7 @@ impl Attempted {
         ] {
             if !tests.is_empty() {
                 page.heading(heading);
-                render_some(page, tests.into_iter().cloned().collect(), SHOWN_TESTS);
+                page.some_lines("", &tests, SHOWN_TESTS);
             }
         }
     }
@@ -200,7 +200,7 @@ fn headline(id: Id, status: TaskStatus, packet: &PacketRef) -> String {
     format!("{id} {state}: {} ({})", spelled(&packet.outcome), packet.evidence_id)
 }
 
-fn counted(counts: TestCounts) -> String {
+fn test_counts(counts: TestCounts) -> String {
     let mut text = format!("{} passed", counts.passed);
     for (count, what) in [(counts.failed, "failed"), (counts.skipped, "skipped")] {
         if count > 0 {
@@ -213,16 +213,7 @@ fn counted(counts: TestCounts) -> String {
 fn render_concerns(page: &mut Page, obstacles: &[Concern], risks: &[Concern]) {
     for (label, concerns) in [("", obstacles), ("risk: ", risks)] {
         let line = |it: &Concern| format!("- {label}{}{}", it.message, advice(it.code));
-        render_some(page, concerns.iter().map(line).collect(), SHOWN_CONCERNS);
-    }
-}
-
-fn render_some(page: &mut Page, lines: Vec<String>, most: usize) {
-    for line in lines.iter().take(most) {
-        page.line(line);
-    }
-    if lines.len() > most {
-        page.line(format_args!("and {} more", lines.len() - most));
+        page.some_lines("", &Vec::from_iter(concerns.iter().map(line)), SHOWN_CONCERNS);
     }
 }
 

@@ -14,7 +14,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use crate::command::{Invocation, Run};
-use crate::output::{Page, Report};
+use crate::output::{Page, Report, first_few};
 
 /// A record with whatever is shown beside it.
 pub trait View: Sized + Serialize + JsonSchema + 'static {
@@ -129,11 +129,7 @@ pub fn list_overruled(page: &mut Page, overruled: &[Overruled]) {
 /// The first few ids, and how many more there are.
 pub fn first_ids(ids: &[Id]) -> String {
     const MOST_NAMED: usize = 10;
-    let named: Vec<String> = ids.iter().take(MOST_NAMED).map(Id::to_string).collect();
-    match ids.len() - named.len() {
-        0 => named.join(", "),
-        more => format!("{} and {more} more", named.join(", ")),
-    }
+    first_few(ids, MOST_NAMED)
 }
 
 #[derive(Args)]

@@ -60,7 +60,7 @@ pub fn locate(project: &Project, folder: &Path, named: &Path) -> Result<String> 
     })?;
     let file = dunce::canonicalize(&file).reading(&file)?;
     let stored = file.strip_prefix(&project.root).unwrap_or(&file);
-    Ok(stored.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
+    Ok(files::with_slashes(stored))
 }
 
 #[derive(Args)]

@@ -2,7 +2,7 @@
 
 use clap::Subcommand;
 use pcl_base::error::Result;
-use pcl_base::files;
+use pcl_base::{files, json};
 use pcl_component::Guest;
 use pcl_store::event::Event;
 use pcl_store::{EvidenceRow, Id, Kind};
@@ -75,8 +75,7 @@ impl Masked {
             fields.retain(|key, _| key != "evidence" && key != "events");
         }
 
-        let mut texts = Vec::new();
-        collect_strings(&mut records, &mut texts);
+        let mut texts = json::strings_mut(&mut records);
         for row in &mut evidence {
             texts.push(&mut row.path);
             texts.extend(&mut row.command);
@@ -87,23 +86,6 @@ impl Masked {
         }
         guest.mask_all(texts)?;
         Ok(Self { evidence, events, records })
-    }
-}
-
-fn collect_strings<'a>(value: &'a mut Value, texts: &mut Vec<&'a mut String>) {
-    match value {
-        Value::String(text) => texts.push(text),
-        Value::Array(items) => {
-            for item in items {
-                collect_strings(item, texts);
-            }
-        }
-        Value::Object(fields) => {
-            for field in fields.values_mut() {
-                collect_strings(field, texts);
-            }
-        }
-        _ => {}
     }
 }
 

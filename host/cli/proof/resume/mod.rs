@@ -4,26 +4,26 @@ use std::cmp::Reverse;
 use std::path::PathBuf;
 
 use pcl_base::error::{Exit, Result};
+use pcl_base::files;
 use pcl_base::json::spelled;
-use pcl_base::{files, json};
-use pcl_component::wit::proof::{CheckStatus, ProofState};
+use pcl_component::wit::proof::ProofState;
 use pcl_store::records::{Goal, Task, TaskHistory, TaskNote, TaskStatus};
 use pcl_store::{Id, Kind, Record, Store};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::status::{self, TaskProof};
-use super::{Lapse, lapses, prove_command, work};
+use super::{Lapse, lapses, work};
 use crate::command::{Invocation, Run};
 use crate::next::{self, Asker, Holder};
-use crate::output::{Page, Printable, Report};
+use crate::output::Printable;
 
+mod render;
+
+const CONTRACT: &str = "resume/v1";
 /// This is read at the start of every piece of work, so it stays short.
 const MOST_TASKS: usize = 20;
-const SHOWN_CONCERNS: usize = 5;
-const SHOWN_PATHS: usize = 8;
 const SHOWN_NOTES: usize = 5;
-const NOTE_CHARS: usize = 500;
 
 #[derive(Default, clap::Args)]
 pub struct Resume {
@@ -136,7 +136,7 @@ impl Run for Resume {
 impl Standing {
     fn before_any_work(invocation: &Invocation) -> Self {
         Self {
-            contract_version: "resume/v1",
+            contract_version: CONTRACT,
             generated_at: invocation.now.to_string(),
             target: None,
             current_state: "IDLE".into(),
@@ -201,7 +201,7 @@ impl Standing {
             summary = "No task of yours is in progress here.".into();
         }
         Ok(Self {
-            contract_version: "resume/v1",
+            contract_version: CONTRACT,
             generated_at: invocation.now.to_string(),
             target: target.map(|id| Target { r#type: id.kind.entity(), id }),
             current_state: state.to_uppercase(),
@@ -296,106 +296,4 @@ impl TaskStanding {
         };
         format!("{} is {}, and {proof}.", self.id, self.status)
     }
-
-    fn render(&self, page: &mut Page) {
-        let owner = self.owner.as_ref().map(|owner| format!(" ({owner})")).unwrap_or_default();
-        page.line(format_args!("## {}: {}{owner}", self.id, self.title));
-        page.line(self.sentence());
-        if let Some((packet, when)) = self.proof.evidence_id.zip(self.proof.checked_at.as_ref()) {
-            page.line(format_args!("- checked at {when}, in {packet}"));
-        }
-        if let Some(held) = &self.held {
-            page.line(format_args!("- it is {held}"));
-        }
-        for (label, lines) in [("", &self.proof.problems), ("risk: ", &self.proof.risks)] {
-            for line in lines.iter().take(SHOWN_CONCERNS) {
-                page.line(format_args!("- {label}{line}"));
-            }
-            if lines.len() > SHOWN_CONCERNS {
-                page.line(format_args!("- {label}and {} more", lines.len() - SHOWN_CONCERNS));
-            }
-        }
-        let checks = self.proof.packet.iter().flat_map(|packet| &packet.findings.checks);
-        for failed in checks.filter(|check| check.status != CheckStatus::Passed) {
-            page.line(format_args!("- log of {}: {}", failed.name, failed.log_path));
-        }
-        let changed = &self.changed_since_proof;
-        let (shown, rest) = changed.split_at(changed.len().min(SHOWN_PATHS));
-        if !shown.is_empty() {
-            let more =
-                if rest.is_empty() { "".into() } else { format!(" and {} more", rest.len()) };
-            page.line(format_args!("- changed since: {}{more}", shown.join(", ")));
-        }
-        match &self.lapse {
-            Some(Lapse::ProveAgain) => {
-                page.line(format_args!("- to prove it again: {}", prove_command(self.id)));
-            }
-            Some(Lapse::Unmerged { branch: Some(branch), .. }) => {
-                page.line(format_args!("- its work is on the branch {branch}"));
-            }
-            None if self.proof.state == ProofState::Landed => {
-                page.line("- to check all landed work in one run: pcl finish --landed");
-            }
-            _ => {}
-        }
-        self.render_notes(page);
-        page.line("");
-    }
-
-    fn render_notes(&self, page: &mut Page) {
-        let mut is_cut = self.earlier_note_count > 0;
-        for note in &self.notes {
-            let whole = note.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
-            let start: String = whole.chars().take(NOTE_CHARS).collect();
-            let ellipsis = if start.len() < whole.len() { "…" } else { "" };
-            is_cut |= !ellipsis.is_empty();
-            page.line(format_args!("- note: {start}{ellipsis}"));
-        }
-        if is_cut {
-            page.line(format_args!("- all its notes: pcl task read {}", self.id));
-        }
-    }
-}
-
-impl Report for Resumed {
-    fn render(&self, page: &mut Page) {
-        if self.format == Format::Json {
-            let line = self.to_json().and_then(|value| json::line(&value)).unwrap_or_default();
-            return page.line(in_ascii(&line));
-        }
-        let Standing { target, summary, tasks, next_safe_action, .. } = &self.handoff_packet;
-        if target.as_ref().is_none_or(|target| target.id.kind == Kind::Goal) {
-            page.block(&format!("{}\n\n", pcl_base::terminal::one_line(summary)));
-        }
-        let is_target = |task: &TaskStanding| target.as_ref().is_some_and(|it| it.id == task.id);
-        let mut of_others = Vec::new();
-        for task in tasks {
-            match &task.held {
-                Some(held) if !is_target(task) => {
-                    of_others.push(format!("- {} is {held}: {}", task.id, task.title));
-                }
-                _ => task.render(page),
-            }
-        }
-        if !of_others.is_empty() {
-            page.line("## Others have these; leave them alone");
-            for line in of_others {
-                page.line(line);
-            }
-            page.line("");
-        }
-        page.line("## Next");
-        page.line(&next_safe_action.text);
-        page.line("");
-        page.line(format_args!("    {}", next_safe_action.command));
-    }
-}
-
-/// JSON's own escapes, which leave a page nothing to escape in its way.
-fn in_ascii(json: &str) -> String {
-    let escape = |unit: u16| match u8::try_from(unit) {
-        Ok(byte @ ..0x7F) => char::from(byte).to_string(),
-        _ => format!("\\u{unit:04x}"),
-    };
-    json.encode_utf16().map(escape).collect()
 }
