@@ -12,7 +12,7 @@ use pcl_base::threads::beside;
 pub const LARGEST_BYTES: u64 = 8 << 20;
 
 /// Gives `each` the position and contents of every name, such as `HEAD:./a.py` or an object id.
-/// One that is missing or too large is passed over.
+/// One that is missing, damaged or too large is passed over.
 pub fn read(folder: &Path, names: &[String], mut each: impl FnMut(usize, &[u8])) -> io::Result<()> {
     if names.is_empty() {
         return Ok(());
@@ -41,8 +41,11 @@ pub fn read(folder: &Path, names: &[String], mut each: impl FnMut(usize, &[u8]))
             } else {
                 let mut contents = Vec::new();
                 object.read_to_end(&mut contents)?;
-                contents.pop();
-                each(position, &contents);
+                // A damaged object ends git's output early, and its start is not the file.
+                if object.limit() == 0 {
+                    contents.pop();
+                    each(position, &contents);
+                }
             }
         }
         io::Result::Ok(())

@@ -1,5 +1,6 @@
 //! What a file's extension says it holds.
 
+use bstr::ByteSlice;
 use pcl_component::wit::impact::FileKind;
 
 pub struct Language {
@@ -11,8 +12,8 @@ impl Language {
     pub fn of(path: &[u8]) -> Self {
         use FileKind::{Code, Data, Prose};
         let file_name = path.rsplit(|byte| *byte == b'/').next().unwrap_or(path);
-        let extension = file_name.rsplit(|byte| *byte == b'.').next().unwrap_or(file_name);
-        let (name, kind) = match extension {
+        let (_, extension) = file_name.rsplit_once_str(".").unwrap_or_default();
+        let (name, kind) = match extension.to_ascii_lowercase().as_slice() {
             b"py" | b"pyi" | b"pyx" => ("python", Code),
             b"ipynb" => ("notebook", Code),
             b"js" | b"jsx" | b"mjs" | b"cjs" => ("javascript", Code),
@@ -39,7 +40,7 @@ impl Language {
             b"lua" => ("lua", Code),
             b"zig" => ("zig", Code),
             b"jl" => ("julia", Code),
-            b"r" | b"R" => ("r", Code),
+            b"r" => ("r", Code),
             b"m" | b"mm" => ("objective-c", Code),
             b"pl" | b"pm" => ("perl", Code),
             b"tcl" => ("tcl", Code),
@@ -58,5 +59,17 @@ impl Language {
             _ => ("text", Data),
         };
         Self { name, kind }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Language;
+
+    #[test]
+    fn an_extension_follows_a_dot_and_has_any_case() {
+        let name = |path: &str| Language::of(path.as_bytes()).name;
+        assert_eq!(["db/Schema.SQL", "plot.R", "a.b/c.go"].map(name), ["sql", "r", "go"]);
+        assert_eq!(["bin/go", "a.py/sh"].map(name), ["text", "text"]);
     }
 }

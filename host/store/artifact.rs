@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use pcl_base::error::{IoContext, Result};
@@ -85,6 +85,7 @@ fn stage_and_rename<T>(
     let mut file = File::create_new(staged)?;
     let filled = fill(&mut file)?;
     file.sync_all()?;
+    drop(file);
     fs::create_dir_all(folder_of(target))?;
     fs::rename(staged, target)?;
     Ok(filled)
@@ -95,12 +96,10 @@ impl Written {
         self.paths.iter().chain(&self.adopted)
     }
 
-    /// Makes the renames last. Windows cannot open a folder, and journals renames by itself.
+    /// Makes the renames last.
     pub(crate) fn sync_folders(&self) -> Result<()> {
-        if cfg!(unix) {
-            for folder in &self.folders {
-                File::open(folder).and_then(|opened| opened.sync_all()).writing(folder)?;
-            }
+        for folder in &self.folders {
+            sync_folder(folder).writing(folder)?;
         }
         Ok(())
     }
@@ -120,6 +119,20 @@ impl Written {
                 let _ = fs::remove_dir(folder_of(path));
             }
         }
+    }
+}
+
+fn sync_folder(folder: &Path) -> io::Result<()> {
+    // Windows cannot open a folder, and journals renames by itself.
+    if cfg!(windows) {
+        return Ok(());
+    }
+    match File::open(folder)?.sync_all() {
+        // Some network and shared file systems cannot do it.
+        Err(cause) if matches!(cause.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => {
+            Ok(())
+        }
+        synced => synced,
     }
 }
 

@@ -10,6 +10,7 @@ use pcl_base::project::Backup;
 use pcl_base::terminal;
 
 use crate::artifact::Written;
+use crate::row::NEWEST_FIRST;
 use crate::{Id, Kind, Store, event, log, schema};
 
 /// The only way to write. It can also read whatever a [`Store`] can.
@@ -64,8 +65,7 @@ impl Store {
 impl Transaction<'_> {
     /// The id after the highest one of its kind.
     pub fn next_id(&self, kind: Kind) -> Result<Id> {
-        let sql =
-            format!("SELECT id FROM {} ORDER BY length(id) DESC, id DESC LIMIT 1", kind.table());
+        let sql = format!("SELECT id FROM {} {NEWEST_FIRST} LIMIT 1", kind.table());
         let highest = self.first(&sql, [], |row| row.get::<_, Id>(0))?;
         Ok(Id { kind, number: highest.map_or(0, |id| id.number) + 1 })
     }

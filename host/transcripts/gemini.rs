@@ -70,7 +70,7 @@ fn folder_of(project: &Path, hash: Option<&str>, workspace: &Workspace) -> Optio
     let named = names.iter().find(|(_, name)| project.ends_with(name)).map(|(path, _)| path);
     let has_hash =
         |path: &&PathBuf| Some(&*files::sha256(path.as_os_str().as_encoded_bytes())) == hash;
-    named.or_else(|| workspace.folders.iter().chain(names.keys()).find(has_hash)).cloned()
+    named.or_else(|| workspace.spelled_folders.iter().chain(names.keys()).find(has_hash)).cloned()
 }
 
 pub fn read_document(file: &Transcript, log: &mut Log) -> io::Result<()> {

@@ -35,32 +35,32 @@ impl Key {
 
     pub fn scope(&self, workspace: &Path, description: &str) -> String {
         let workspace = workspace.as_os_str().as_encoded_bytes();
-        hex::encode(self.digest(&[b"scope", workspace, description.as_bytes()]))
+        hex::encode(self.digest(&[b"scope", workspace, description.as_bytes()]).to_be_bytes())
     }
 
     /// Differs from scope to scope, so two bundles cannot be joined on a session.
     pub fn thread(&self, scope: &str, id: &str) -> String {
         let id = id.trim().to_ascii_lowercase();
-        hex::encode(self.digest(&[b"thread", scope.as_bytes(), id.as_bytes()]))
+        hex::encode(self.digest(&[b"thread", scope.as_bytes(), id.as_bytes()]).to_be_bytes())
     }
 
     pub fn request(&self, opening: &str) -> u64 {
-        u64::from_be_bytes(self.digest(&[b"request", opening.as_bytes()])) >> (64 - EXACT_BITS)
+        self.digest(&[b"request", opening.as_bytes()]) >> (64 - EXACT_BITS)
     }
 
     /// Tells apart the folders that checks ran in.
     pub fn part(&self, folder: &Path) -> u32 {
-        u64::from_be_bytes(self.digest(&[b"part", folder.as_os_str().as_encoded_bytes()])) as u32
+        self.digest(&[b"part", folder.as_os_str().as_encoded_bytes()]) as u32
     }
 
-    pub(crate) fn digest(&self, parts: &[&[u8]]) -> [u8; 8] {
+    pub(crate) fn digest(&self, parts: &[&[u8]]) -> u64 {
         let mut mac = self.0.clone();
         for part in parts {
             mac.update(&(part.len() as u64).to_le_bytes());
             mac.update(part);
         }
         let whole = mac.finalize().into_bytes();
-        array::from_fn(|at| whole[at])
+        u64::from_be_bytes(array::from_fn(|at| whole[at]))
     }
 }
 

@@ -36,7 +36,7 @@ pub fn fingerprint(key: &Key, scope: &str, transcript: &Transcript, started: i64
     let secret =
         (low_bits(started as u64, TIME_BITS) << SESSION_BITS) | session_tag(key, transcript);
     let nonce =
-        digest(key, &[b"episode nonce", scope.as_bytes(), &secret.to_be_bytes()]) >> SECRET_BITS;
+        key.digest(&[b"episode nonce", scope.as_bytes(), &secret.to_be_bytes()]) >> SECRET_BITS;
     format!("{:016x}", (nonce << SECRET_BITS) | (secret ^ pad(key, nonce)))
 }
 
@@ -76,15 +76,11 @@ pub fn find(
 
 fn session_tag(key: &Key, transcript: &Transcript) -> u64 {
     let session = transcript.head.parent.as_ref().unwrap_or(&transcript.head.thread);
-    low_bits(digest(key, &[b"episode session", session.as_bytes()]), SESSION_BITS)
+    low_bits(key.digest(&[b"episode session", session.as_bytes()]), SESSION_BITS)
 }
 
 fn pad(key: &Key, nonce: u64) -> u64 {
-    low_bits(digest(key, &[b"episode pad", &nonce.to_be_bytes()]), SECRET_BITS)
-}
-
-fn digest(key: &Key, parts: &[&[u8]]) -> u64 {
-    u64::from_be_bytes(key.digest(parts))
+    low_bits(key.digest(&[b"episode pad", &nonce.to_be_bytes()]), SECRET_BITS)
 }
 
 fn low_bits(number: u64, bits: u32) -> u64 {

@@ -7,6 +7,8 @@ use std::mem::take;
 const MOST_STEPS: usize = 10_000;
 /// `$(…)` inside `$(…)`, and no deeper.
 const DEEPEST_SUBSTITUTION: usize = 8;
+/// Between double quotes, a backslash before anything else stands for itself.
+const ESCAPED_IN_QUOTES: [char; 5] = ['$', '`', '"', '\\', '\n'];
 
 /// One simple command. It has no words where it stands for the start or end of a group.
 #[derive(Default)]
@@ -36,6 +38,11 @@ pub enum Joint {
 
 pub fn steps(script: &str) -> Vec<Step> {
     Parser { rest: script, substitutions: 0 }.steps()
+}
+
+/// Whether what is redirected to `output` is thrown away, in any shell.
+pub fn is_null_device(output: &str) -> bool {
+    matches!(output, "/dev/null" | "$null") || output.eq_ignore_ascii_case("nul")
 }
 
 struct Parser<'a> {
@@ -130,6 +137,13 @@ impl Parser<'_> {
             match (character, quote) {
                 ('\'' | '"', None) => quote = Some(character),
                 _ if quote == Some(character) => quote = None,
+                ('\\', None) if !word.is_empty() && self.rest.starts_with(starts_file_name) => {
+                    // A Windows path. Nobody escapes such a character in the middle of a word.
+                    word.push(character);
+                }
+                ('\\', Some('"')) if !self.rest.starts_with(ESCAPED_IN_QUOTES) => {
+                    word.push(character);
+                }
                 ('\\', None | Some('"')) => match self.next() {
                     Some('\n') | None => {}
                     Some(escaped) => word.push(escaped),
@@ -200,4 +214,8 @@ impl Parser<'_> {
 
 fn is_special(character: char) -> bool {
     character.is_whitespace() || matches!(character, '&' | '|' | ';' | '<' | '>' | '(' | ')')
+}
+
+fn starts_file_name(character: char) -> bool {
+    character.is_alphanumeric() || matches!(character, '.' | '_')
 }

@@ -34,8 +34,8 @@ impl Words {
     }
 }
 
-pub fn starts_with_any(text: &str, openings: &[&str]) -> bool {
-    openings.iter().any(|opening| text.starts_with(opening))
+pub fn starts_with_any(text: &(impl AsRef<[u8]> + ?Sized), openings: &[&str]) -> bool {
+    openings.iter().any(|opening| text.as_ref().starts_with(opening.as_bytes()))
 }
 
 pub fn contains_any(text: &str, phrases: &[&str]) -> bool {

@@ -1,5 +1,6 @@
 //! The folders whose sessions count: one project, its subfolders, and its other git worktrees.
 
+use std::borrow::Cow;
 use std::path::{Component, Path, PathBuf};
 
 use pcl_base::git;
@@ -15,7 +16,11 @@ const AGENTS_OWN_FOLDERS: [[&str; 2]; 2] = [[".claude", "plans"], [".claude", "p
 pub struct Workspace {
     /// Stands for the workspace in its fingerprint. It is the same from any of its worktrees.
     pub root: PathBuf,
-    pub(crate) folders: Vec<PathBuf>,
+    /// As they were spelled.
+    pub(crate) spelled_folders: Vec<PathBuf>,
+    /// These two are [`comparable`].
+    folders: Vec<PathBuf>,
+    comparable_root: PathBuf,
     pub(crate) tasks: Tasks,
 }
 
@@ -28,12 +33,14 @@ impl Workspace {
             None => Project::find_or_place(current),
         };
         let tasks = Tasks::of(&project);
-        let mut folders = in_other_worktrees(&project);
-        folders.extend([project.tree, project.root.clone()]);
-        folders.extend(typed);
-        let mut folders: Vec<_> = folders.iter().map(|folder| comparable(folder)).collect();
-        folders.dedup();
-        Self { root: project.root, folders, tasks }
+        let mut spelled_folders = in_other_worktrees(&project);
+        spelled_folders.extend([project.tree, project.root.clone()]);
+        spelled_folders.extend(typed);
+        let mut spelled_folders: Vec<_> = spelled_folders.iter().map(|it| plain(it)).collect();
+        spelled_folders.dedup();
+        let folders = spelled_folders.iter().map(|folder| comparable(folder)).collect();
+        let comparable_root = comparable(&project.root);
+        Self { root: project.root, spelled_folders, folders, comparable_root, tasks }
     }
 
     /// Whether a session that started in `folder` is ours, perhaps through a symbolic link.
@@ -67,10 +74,11 @@ impl Workspace {
 
     /// Git forgets a removed worktree, so it is known by where editors and agents put them.
     fn was_usual_worktree(&self, path: &Path) -> bool {
-        let Some(name) = self.root.file_name().map(|name| name.to_string_lossy()) else {
+        let root = &self.comparable_root;
+        let Some(name) = root.file_name().map(|name| name.to_string_lossy()) else {
             return false;
         };
-        let beside = |suffix| self.root.with_file_name(format!("{name}{suffix}"));
+        let beside = |suffix| root.with_file_name(format!("{name}{suffix}"));
         let is_beside = [".worktrees", "-worktrees"].iter().any(|it| path.starts_with(beside(it)));
         let parts: Vec<_> = path.iter().map(|part| part.to_string_lossy()).collect();
         let is_of_codex =
@@ -81,7 +89,8 @@ impl Workspace {
 
     /// Whether `path` is in a folder such as `shop-coupon`, beside `shop`, that is gone.
     fn was_sibling_worktree(&self, path: &Path) -> bool {
-        let (Some(parent), Some(name)) = (self.root.parent(), self.root.file_name()) else {
+        let root = &self.comparable_root;
+        let (Some(parent), Some(name)) = (root.parent(), root.file_name()) else {
             return false;
         };
         let Some(sibling) = path.strip_prefix(parent).ok().and_then(|rest| rest.iter().next())
@@ -114,17 +123,54 @@ fn in_other_worktrees(project: &Project) -> Vec<PathBuf> {
     tops.iter().map(|top| Path::new(top).join(below)).collect()
 }
 
-/// Resolves `..` without touching the disk, and folds case where file names do.
+/// One spelling for all the ways to write a path, found without touching the disk.
 pub(crate) fn comparable(path: &Path) -> PathBuf {
+    let mut path = plain(path);
+    if cfg!(windows) {
+        path.as_mut_os_str().make_ascii_lowercase();
+    }
+    path
+}
+
+/// Without `..`, and with the system's own separators.
+fn plain(path: &Path) -> PathBuf {
     let mut plain = PathBuf::with_capacity(path.as_os_str().len());
-    for part in path.components() {
+    for part in dunce::simplified(path).components() {
         match part {
             Component::ParentDir => {
                 plain.pop();
             }
-            _ if cfg!(windows) => plain.push(part.as_os_str().to_ascii_lowercase()),
             _ => plain.push(part),
         }
     }
     plain
+}
+
+/// On Windows, Git Bash writes `C:/work` as `/c/work`, and a `file:` address as `/C:/work`.
+pub(crate) fn native_spelling(path: &str) -> Cow<'_, str> {
+    match with_drive(path) {
+        Some(native) if cfg!(windows) => native.into(),
+        _ => path.into(),
+    }
+}
+
+fn with_drive(path: &str) -> Option<String> {
+    let below_root = path.strip_prefix('/')?;
+    let (first, rest) = below_root.split_once('/').unwrap_or((below_root, ""));
+    let letter = first.strip_suffix(':').unwrap_or(first);
+    let is_drive = letter.len() == 1 && letter.starts_with(|c: char| c.is_ascii_alphabetic());
+    is_drive.then(|| format!("{letter}:/{rest}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::with_drive;
+
+    #[test]
+    fn a_drive_is_found_in_a_unix_spelling_of_a_windows_path() {
+        assert_eq!(with_drive("/c/Users/me").as_deref(), Some("c:/Users/me"));
+        assert_eq!(with_drive("/D:/shop").as_deref(), Some("D:/shop"));
+        assert_eq!(with_drive("/c").as_deref(), Some("c:/"));
+        assert_eq!(["/tmp/a", "c/a", "/", "/1/a"].map(with_drive), [None, None, None, None]);
+    }
 }

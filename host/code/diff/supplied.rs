@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 
 use bstr::{BString, ByteSlice};
 use pcl_base::error::{Error, IoContext, Result};
@@ -66,7 +66,7 @@ impl Places {
     fn of(project: &Project) -> Self {
         let from_git_root =
             git::output(&project.tree, ["rev-parse", "--show-prefix"]).unwrap_or_default();
-        let absolute = format!("{}/", project.tree.display());
+        let absolute = format!("{}/", files::with_slashes(&project.tree));
         Self {
             tree: project.tree.clone(),
             prefixes: [from_git_root.trim_ascii_end().into(), absolute.into(), "./".into()],
@@ -87,6 +87,7 @@ impl Places {
 
     /// `path` without its prefix, unless the project has the file only under the longer name.
     fn relative(&self, path: &[u8]) -> BString {
+        let path: &[u8] = &path.replace(MAIN_SEPARATOR_STR, "/");
         let mut prefixes = self.prefixes.iter().filter(|prefix| !prefix.is_empty());
         match prefixes.find_map(|prefix| path.strip_prefix(prefix.as_slice())) {
             Some(shorter) if self.exists(shorter) || !self.exists(path) => shorter.into(),
@@ -95,6 +96,7 @@ impl Places {
     }
 
     fn exists(&self, path: &[u8]) -> bool {
-        !path.starts_with(b"/") && self.tree.join(path.to_path_lossy()).exists()
+        let path = path.to_path_lossy();
+        !path.has_root() && self.tree.join(path).exists()
     }
 }

@@ -56,7 +56,7 @@ pub struct Text {
     pub slot: u16,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Unusable {
     Binary,
     TooLarge,

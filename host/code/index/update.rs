@@ -79,9 +79,10 @@ fn is_untouched(file: &Pending, tree: &Path) -> bool {
         Some(Content::Text(text)) if u64::from(text.bytes) == file.stamp.size => {
             load(file, tree).is_ok_and(|bytes| Sha256::digest(bytes)[..] == text.sha256)
         }
-        Some(Content::Unusable(_)) => {
-            !load(file, tree).is_ok_and(|bytes| Source::decode(&file.path, &bytes).is_ok())
-        }
+        Some(Content::Unusable(reason)) => match load(file, tree) {
+            Ok(bytes) => Source::decode(&file.path, &bytes).is_err_and(|now| now == *reason),
+            Err(now) => now == *reason,
+        },
         _ => false,
     }
 }
@@ -160,7 +161,10 @@ impl Reader<'_> {
     /// Git's rule for edits that race the index: a file changed in the clock tick in which we
     /// started could change again without its metadata showing it, so that is not kept.
     fn entry(&self, file: Pending, content: Content) -> Entry {
-        let stamp = (file.stamp.changed_ns < self.started_ns).then_some(file.stamp);
+        let is_settled = file.stamp.changed_ns < self.started_ns;
+        // A sandbox or another program's lock may be gone next time, with no trace in the metadata.
+        let is_unreadable = matches!(content, Content::Unusable(Unusable::Unreadable));
+        let stamp = (is_settled && !is_unreadable).then_some(file.stamp);
         Entry { path: file.path, stamp, content }
     }
 
@@ -177,9 +181,11 @@ impl Reader<'_> {
             .suffix(SEGMENT_SUFFIX)
             .make_in(&self.cache.folder, |path| fs::File::create_new(path))?;
         built.write(file.as_file())?;
-        let stamp = Some(Stamp::of(&file.as_file().metadata()?));
-        let segment = Segment::open(file.path())?;
-        let (_, path) = file.keep()?;
+        // Windows may not settle a file's time until it is closed.
+        let closed = file.into_temp_path();
+        let segment = Segment::open(&closed)?;
+        let path = closed.keep()?;
+        let stamp = Stamp::read(&path);
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         Ok((SegmentFile { name, stamp, source_bytes }, segment))
     }

@@ -1,9 +1,9 @@
 //! Definitions as tree-sitter finds them.
 
-use std::ops::ControlFlow;
-
 use pcl_component::wit::pack::Definition;
-use tree_sitter::{Language, Node, ParseOptions, ParseState, Parser};
+use tree_sitter::{Language, Node, Parser};
+
+use crate::syntax::parse_within;
 
 /// Nodes whose children may be definitions too.
 const CONTAINERS: &[&str] = &[
@@ -65,7 +65,7 @@ const STATEMENTS: &[&str] = &[
 const DEEPEST: usize = 32;
 /// The parser reports once per 100 steps. Real code needs under a tenth of this for the largest
 /// text it is given; text that sends it in circles is left to indentation.
-const MOST_PROGRESS_REPORTS: u32 = 5000;
+const MOST_PROGRESS_REPORTS: usize = 5000;
 
 pub fn language(path: &str) -> Option<Language> {
     let grammar = match path.rsplit_once('.')?.1.to_ascii_lowercase().as_str() {
@@ -87,18 +87,7 @@ pub fn definitions(language: &Language, text: &str) -> Vec<Definition> {
     if text.trim().is_empty() || parser.set_language(language).is_err() {
         return found;
     }
-    let mut reports = 0;
-    let mut progress = |_: &ParseState| {
-        reports += 1;
-        if reports > MOST_PROGRESS_REPORTS {
-            ControlFlow::Break(())
-        } else {
-            ControlFlow::Continue(())
-        }
-    };
-    let options = ParseOptions::new().progress_callback(&mut progress);
-    let mut input = |offset: usize, _| text.as_bytes().get(offset..).unwrap_or_default();
-    if let Some(tree) = parser.parse_with_options(&mut input, None, Some(options)) {
+    if let Some(tree) = parse_within(&mut parser, text, MOST_PROGRESS_REPORTS) {
         collect(tree.root_node(), text, 0, &mut found);
     }
     found

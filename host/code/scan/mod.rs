@@ -11,13 +11,9 @@ pub mod words;
 
 /// Calls `found` with each name in `text`, its line (from 1) and its usage.
 pub fn text<'a>(text: &'a [u8], kind: FileKind, mut found: impl FnMut(u32, &'a [u8], Usage)) {
-    for (number, text) in (1..).zip(lines(text)) {
+    for (number, text) in (1..).zip(text.lines()) {
         line(text, kind, |name, usage| found(number, name, usage));
     }
-}
-
-pub fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    text.lines()
 }
 
 /// Calls `found` with each name on one line.

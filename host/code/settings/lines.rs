@@ -72,7 +72,7 @@ pub fn ini(text: &str) -> Vec<Setting> {
     settings
 }
 
-/// Block-style YAML, which is how workflows are written. An item of a list has the key `-`.
+/// Block-style YAML, which is how workflows are written. The items of a list share its key.
 pub fn yaml(text: &str) -> Vec<Setting> {
     let (mut settings, mut nesting) = (Vec::new(), Nesting::default());
     // The indent of the key whose value is the block of text being read.

@@ -55,7 +55,12 @@ fn grammar(language: Language, has_jsx: bool) -> tree_sitter::Language {
 }
 
 fn parse(parser: &mut Parser, text: &str) -> Option<Tree> {
-    let mut reports_left = FREE_REPORTS + text.len() / BYTES_PER_REPORT;
+    parse_within(parser, text, FREE_REPORTS + text.len() / BYTES_PER_REPORT)
+}
+
+/// Gives up once the parser has reported its progress this many times.
+pub(crate) fn parse_within(parser: &mut Parser, text: &str, most_reports: usize) -> Option<Tree> {
+    let mut reports_left = most_reports;
     let mut progress = |_: &ParseState| {
         reports_left = reports_left.saturating_sub(1);
         if reports_left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }

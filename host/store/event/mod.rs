@@ -1,5 +1,7 @@
 //! Events: what happened to which record, written in the same transaction as the change itself.
 
+use std::collections::BTreeMap;
+
 use pcl_base::error::{Error, Result};
 use pcl_base::json;
 use rusqlite::{Params, params};
@@ -156,6 +158,29 @@ impl Event {
         let source =
             "events WHERE entity_type = ? AND entity_id = ? AND event_type = ? ORDER BY rowid";
         Self::select(store, source, (record.kind.entity(), record, event_type))
+    }
+
+    /// What a record's last event of one type holds.
+    pub(crate) fn newest_payload<P: DeserializeOwned>(
+        store: &Store,
+        event_type: EventType,
+        record: Id,
+    ) -> Result<Option<P>> {
+        Ok(Self::of_type_about(store, event_type, record)?.pop().and_then(|event| event.payload()))
+    }
+
+    /// For each task, what the last of its events of one type that can be read holds.
+    pub(crate) fn newest_payload_by_task<P: DeserializeOwned>(
+        store: &Store,
+        event_type: EventType,
+    ) -> Result<BTreeMap<Id, P>> {
+        let mut payloads = BTreeMap::new();
+        for event in Self::of_type_after(store, event_type, Kind::Task, 0)? {
+            if let (Some(task), Some(payload)) = (event.record(), event.payload()) {
+                payloads.insert(task, payload);
+            }
+        }
+        Ok(payloads)
     }
 
     /// The events of one type, about any record of a kind, that came after `position`.

@@ -33,7 +33,7 @@ pub fn catch_up(store: &Store, now: Now) -> Result<u64> {
 }
 
 /// Writes the log afresh, after copying the old one into `recovery`. It is rewritten in place
-/// because writers lock the file itself.
+/// because writers may lock the file itself.
 pub fn rebuild(store: &Store, now: Now, recovery: &Recovery) -> Result<u64> {
     let log = Log::lock(store)?;
     let kept = recovery.folder().join("events.jsonl");
@@ -94,8 +94,8 @@ struct Log<'a> {
     store: &'a Store,
     path: PathBuf,
     file: File,
-    /// The lock that the Python tool takes, on the schema that has one.
-    _shared_lock: Option<File>,
+    /// The Python tool locks this on the schema that has an outbox.
+    _lock_file: Option<File>,
 }
 
 /// Where the file ends.
@@ -110,16 +110,21 @@ struct End {
 
 impl<'a> Log<'a> {
     fn lock(store: &'a Store) -> Result<Self> {
-        let locked = |path: &Path| {
-            let file = open_or_create(path)?;
-            file.lock().writing(path).map(|()| file)
-        };
-        let mut _shared_lock = None;
-        if store.has_outbox() {
-            _shared_lock = Some(locked(&store.project().state("events-jsonl.lock"))?);
+        // A lock on Windows bars every other handle, so the log could not be read or copied.
+        let locks_log = !cfg!(windows);
+        let mut _lock_file = None;
+        if store.has_outbox() || !locks_log {
+            let path = store.project().state("events-jsonl.lock");
+            let file = open_or_create(&path)?;
+            file.lock().writing(&path)?;
+            _lock_file = Some(file);
         }
         let path = path(store);
-        Ok(Self { store, _shared_lock, file: locked(&path)?, path })
+        let file = open_or_create(&path)?;
+        if locks_log {
+            file.lock().writing(&path)?;
+        }
+        Ok(Self { store, path, file, _lock_file })
     }
 
     fn catch_up(&self, now: Now) -> Result<u64> {

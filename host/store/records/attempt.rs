@@ -76,19 +76,12 @@ pub struct Tokens {
 
 impl Workspace {
     pub fn of(store: &Store, task: Id) -> Result<Option<Self>> {
-        let newest = Event::of_type_about(store, EventType::TaskWorkspaceRecorded, task)?.pop();
-        Ok(newest.and_then(|event| event.payload()))
+        Event::newest_payload(store, EventType::TaskWorkspaceRecorded, task)
     }
 
     /// The workspace of each task that has one.
     pub fn by_task(store: &Store) -> Result<BTreeMap<Id, Self>> {
-        let mut workspaces = BTreeMap::new();
-        for event in Event::of_type_after(store, EventType::TaskWorkspaceRecorded, Kind::Task, 0)? {
-            if let (Some(task), Some(workspace)) = (event.record(), event.payload()) {
-                workspaces.insert(task, workspace);
-            }
-        }
-        Ok(workspaces)
+        Event::newest_payload_by_task(store, EventType::TaskWorkspaceRecorded)
     }
 
     pub fn record(&self, tx: &Transaction, task: Id) -> Result<()> {
@@ -99,25 +92,13 @@ impl Workspace {
 impl Attempt {
     /// A task's attempts, oldest first.
     pub fn of(store: &Store, task: Id) -> Result<Vec<Self>> {
-        let events = Event::of_type_about(store, EventType::TaskAttemptRecorded, task)?;
-        Ok(Self::group(events).remove(&task).unwrap_or_default())
-    }
-
-    /// The attempts of each task that has any, oldest first.
-    pub fn by_task(store: &Store) -> Result<BTreeMap<Id, Vec<Self>>> {
-        Ok(Self::group(Event::of_type_after(store, EventType::TaskAttemptRecorded, Kind::Task, 0)?))
-    }
-
-    fn group(events: Vec<Event>) -> BTreeMap<Id, Vec<Self>> {
-        let mut by_task: BTreeMap<Id, Vec<Self>> = BTreeMap::new();
-        for event in events {
-            if let (Some(task), Some(attempt)) = (event.record(), event.payload::<Self>()) {
-                let attempts = by_task.entry(task).or_default();
-                attempts.pop_if(|earlier| earlier.number == attempt.number);
-                attempts.push(attempt);
-            }
+        let mut attempts: Vec<Self> = Vec::new();
+        for event in Event::of_type_about(store, EventType::TaskAttemptRecorded, task)? {
+            let Some(attempt) = event.payload::<Self>() else { continue };
+            attempts.pop_if(|earlier| earlier.number == attempt.number);
+            attempts.push(attempt);
         }
-        by_task
+        Ok(attempts)
     }
 
     pub fn record(&self, tx: &Transaction, task: Id) -> Result<()> {

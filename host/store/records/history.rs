@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Source, Task, TaskStatus, Work};
 use crate::event::{CheckReceived, Event, Reported, TaskClaimed, TaskStatusChanged};
+use crate::vocabulary::sql_list;
 use crate::{EventType, Id, Kind, Store, Transaction};
 
 /// How the reasons begin that `finish` gives. They only point at the proof.
@@ -48,11 +49,13 @@ impl TaskHistory {
 
     /// The notes and reasons of every task that has any.
     pub fn notes_of_all(store: &Store) -> Result<BTreeMap<Id, Vec<TaskNote>>> {
-        let source = "events WHERE entity_type = 'task'
-                      AND event_type IN ('task_noted', 'note_added', 'task_status_changed')
-                      ORDER BY entity_id, rowid";
+        let types =
+            sql_list(&[EventType::TaskNoted, EventType::NoteAdded, EventType::TaskStatusChanged]);
+        let source = format!(
+            "events WHERE entity_type = 'task' AND event_type IN {types} ORDER BY entity_id, rowid"
+        );
         let mut histories = BTreeMap::<Id, Vec<Event>>::new();
-        for event in Event::select(store, source, [])? {
+        for event in Event::select(store, &source, [])? {
             if let Some(task) = event.record().filter(|id| id.kind == Kind::Task) {
                 histories.entry(task).or_default().push(event);
             }

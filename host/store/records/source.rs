@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::event::Event;
-use crate::{EventType, Id, Kind, Store, Transaction};
+use crate::{EventType, Id, Store, Transaction};
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Source {
@@ -33,13 +33,7 @@ pub type Links = BTreeSet<(String, String)>;
 impl Source {
     /// The source of every imported task.
     pub fn of_all(store: &Store) -> Result<BTreeMap<Id, Self>> {
-        let mut sources = BTreeMap::new();
-        for event in Event::of_type_after(store, EventType::TaskImported, Kind::Task, 0)? {
-            if let (Some(task), Some(source)) = (event.record(), event.payload()) {
-                sources.insert(task, source);
-            }
-        }
-        Ok(sources)
+        Event::newest_payload_by_task(store, EventType::TaskImported)
     }
 
     /// For a person to read. A checklist's keys are only digests.

@@ -50,8 +50,7 @@ pub enum ProofOutcome {
 
 impl Work {
     pub fn of(store: &Store, task: Id) -> Result<Option<Self>> {
-        let newest = Event::of_type_about(store, EventType::TaskWorkRecorded, task)?.pop();
-        Ok(newest.and_then(|event| event.payload()))
+        Event::newest_payload(store, EventType::TaskWorkRecorded, task)
     }
 
     /// Does nothing if this is what the task has already.

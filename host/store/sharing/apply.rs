@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use pcl_base::error::Result;
 use serde_json::json;
 
+use super::change::{PROOF_FIELD, STATUS_FIELD};
 use super::merge::{Version, Versions};
-use super::state::{self, PROOF_FIELD, State};
+use super::state::{self, State};
 use super::{Overruled, Sealed, Setting, SharedId, SharedProof, capture, tables};
 use crate::event::{CheckReceived, Reported};
 use crate::records::{Goal, GoalStatus, Task, TaskHistory, TaskStatus};
@@ -60,8 +61,13 @@ pub fn receive(
     changes: Vec<Sealed>,
     store_proof: &dyn Fn(Arrival) -> Result<()>,
 ) -> Result<Received> {
-    let (new_dependencies, goals, received) = Default::default();
-    let mut receiver = Receiver { tx, store_proof, new_dependencies, goals, received };
+    let mut receiver = Receiver {
+        tx,
+        store_proof,
+        new_dependencies: BTreeSet::new(),
+        goals: BTreeSet::new(),
+        received: Received::default(),
+    };
     let records = receiver.gather(changes)?;
     for record in &records {
         receiver.apply(record)?;
@@ -153,9 +159,10 @@ impl Receiver<'_> {
         self.apply_additions(task.id, &news)?;
 
         // The status comes last, since it says whether the proof before it still stands.
-        let is_new_proof = news.contains_key(PROOF_FIELD);
-        if let Some(status) = if is_new_proof { &winners } else { &news }.get("status") {
-            self.apply_status(&mut task, record.is_new, *status, news.contains_key("status"))?;
+        let is_new_status = news.contains_key(STATUS_FIELD);
+        let candidates = if news.contains_key(PROOF_FIELD) { &winners } else { &news };
+        if let Some(status) = candidates.get(STATUS_FIELD) {
+            self.apply_status(&mut task, record.is_new, *status, is_new_status)?;
         }
         Ok(())
     }

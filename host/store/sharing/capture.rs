@@ -6,9 +6,9 @@ use std::collections::BTreeSet;
 
 use pcl_base::error::Result;
 
-use super::change::WAITS_FOR;
+use super::change::{PROOF_FIELD, WAITS_FOR};
 use super::merge::Versions;
-use super::state::{self, PROOF_FIELD, State};
+use super::state::{self, State};
 use super::{Change, Entry, Sealed, Setting, SharedId, SharedProof, tables};
 use crate::event::{self, Event, TaskClaimed};
 use crate::records::{ProofRecorded, Task, TaskStatus};
@@ -84,6 +84,7 @@ fn drafts_of(tx: &Transaction, record: Id, state: State) -> Result<Vec<Draft>> {
     for setting in state.settings.iter().filter(|setting| is_changed(&setting.field())) {
         let entry = replacing(&versions, setting.clone());
         match setting {
+            // These are never edited, so one that is shared already needs no new version.
             Setting::Note(_) | Setting::Check(_) if !entry.replaces.is_empty() => {}
             Setting::Note(_) => drafts.push(draft(vec![entry], None)),
             _ => fields.push(entry),

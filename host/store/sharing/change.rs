@@ -15,6 +15,8 @@ pub const LONGEST_LINE_BYTES: usize = 16 << 20;
 pub const LONGEST_TEXT_BYTES: usize = 1 << 20;
 pub const LONGEST_NAME_CHARS: usize = 200;
 const ID_CHARS: usize = 32;
+pub(super) const STATUS_FIELD: &str = "status";
+pub(super) const PROOF_FIELD: &str = "proof";
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Change {
@@ -145,7 +147,7 @@ impl Setting {
         let name = match self {
             Self::Title(_) => "title",
             Self::CreatedAt(_) => "created_at",
-            Self::GoalStatus { .. } | Self::Status { .. } => "status",
+            Self::GoalStatus { .. } | Self::Status { .. } => STATUS_FIELD,
             Self::Budget(_) => "budget",
             Self::StopConditions(_) => "stop_conditions",
             Self::Description(_) => "description",
@@ -155,7 +157,7 @@ impl Setting {
             Self::Effort(_) => "effort",
             Self::Goal(_) => "goal",
             Self::Source(_) => "source",
-            Self::Proof(_) => "proof",
+            Self::Proof(_) => PROOF_FIELD,
             Self::WaitsFor { task, .. } => return format!("{WAITS_FOR}{task}"),
             Self::Check(command) => return format!("check {}", files::sha256(command.as_bytes())),
             Self::Note(note) => return format!("note {}", note.id),

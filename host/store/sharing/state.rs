@@ -7,14 +7,13 @@ use pcl_base::files;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::change::stored_time;
+use super::change::{PROOF_FIELD, stored_time};
 use super::{Setting, SharedId};
 use crate::event::Event;
 use crate::records::{Goal, Task, TaskHistory, Work};
 use crate::{EventType, Id, Kind, Record, Role, Store, Transaction};
 
 const DIGEST_CHARS: usize = 12;
-pub(super) const PROOF_FIELD: &str = "proof";
 
 /// A digest of each field.
 pub(super) type Digests = BTreeMap<String, String>;

@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 
 use crate::reader::{Needed, find_early};
+use crate::words::starts_with_any;
 
 /// The fields that say what a record is come within this many bytes.
 const HEADER_BYTES: usize = 1024;
@@ -39,7 +40,7 @@ static MARKERS: LazyLock<Markers> = LazyLock::new(|| Markers {
 });
 
 pub fn needed(line: &[u8], has_sub_agent_files: bool) -> Needed {
-    if UNUSED_RECORDS.iter().any(|opening| line.starts_with(opening.as_bytes())) {
+    if starts_with_any(line, &UNUSED_RECORDS) {
         return unless_torn(line, Needed::Nothing);
     }
     let Some(data) = progress_data(line) else { return without_details(line, "}") };

@@ -51,7 +51,7 @@ impl Tools {
     /// Whether `text` names the file that a background command prints to, `TASK.output`.
     fn note_reader(&mut self, call: Identity, text: &str) -> bool {
         let Some((path, _)) = text.split_once(".output") else { return false };
-        let task = Identity::of(path.rsplit('/').next().unwrap_or(path));
+        let task = Identity::of(path.rsplit(['/', '\\']).next().unwrap_or(path));
         if self.background.contains_key(&task) {
             self.readers.insert(call, task);
         }

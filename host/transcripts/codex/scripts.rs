@@ -42,6 +42,12 @@ enum StepKind {
     Other,
 }
 
+impl Step {
+    fn runs_command(&self) -> bool {
+        matches!(self.kind, StepKind::Command(_) | StepKind::Poll)
+    }
+}
+
 impl Tools {
     /// A script counts as the calls that it makes, or else as one call of its own.
     pub fn start_script(&mut self, log: &mut Log, source: &str, id: Identity, identity: Identity) {
@@ -104,10 +110,9 @@ impl Tools {
             _ => (&*printed, None),
         };
         let mut results = javascript::printed_results(&script.texts);
-        let runs_command =
-            |step: &&Step| matches!(step.kind, StepKind::Command(_) | StepKind::Poll);
+        let commands = script.steps.iter().filter(|step| step.runs_command()).count();
         // Results can be paired with commands only if none was left out.
-        if error.is_none() && results.len() != script.steps.iter().filter(runs_command).count() {
+        if error.is_none() && results.len() != commands {
             results.clear();
         }
         let culprit = error.and_then(|error| self.culprit(&script.steps, results.len(), error));
@@ -123,7 +128,7 @@ impl Tools {
                     error,
                 );
                 self.waiting.retain(|waiting| waiting.call != step.call);
-            } else if !runs_command(&step) {
+            } else if !step.runs_command() {
                 log.add_result(step.call, End::Succeeded, None);
             } else if let Some(Printed { end, process, output }) = results.next() {
                 self.command_result(log, step.call, end, &process, || output.into());
@@ -141,9 +146,8 @@ impl Tools {
         let mut commands_seen = 0;
         let mut open = Vec::new();
         for (position, step) in steps.iter().enumerate() {
-            let runs_command = matches!(step.kind, StepKind::Command(_) | StepKind::Poll);
-            commands_seen += usize::from(runs_command);
-            let has_result = runs_command && commands_seen <= printed_results;
+            commands_seen += usize::from(step.runs_command());
+            let has_result = step.runs_command() && commands_seen <= printed_results;
             if !has_result && self.waiting.iter().any(|waiting| waiting.call == step.call) {
                 open.push(position);
             }

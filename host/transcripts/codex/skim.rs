@@ -9,6 +9,7 @@ use memchr::memmem::Finder;
 
 use crate::log::Identity;
 use crate::reader::{Needed, find_early};
+use crate::words::starts_with_any;
 
 /// The time, the ordinal and the type come within this many bytes.
 const HEADER_BYTES: usize = 160;
@@ -146,8 +147,4 @@ fn after_record_type(line: &[u8]) -> Option<&[u8]> {
 fn after_payload_type(record: &[u8]) -> Option<&[u8]> {
     let rest = record.strip_prefix(b"response_item").or(record.strip_prefix(b"event_msg"))?;
     rest.strip_prefix(br#"","payload":{"type":""#)
-}
-
-fn starts_with_any(bytes: &[u8], openings: &[&str]) -> bool {
-    openings.iter().any(|opening| bytes.starts_with(opening.as_bytes()))
 }

@@ -16,6 +16,7 @@ use crate::commands::patched_files;
 use crate::json::{self, Field};
 use crate::log::{Attempt, End, Identity, Log};
 use crate::words::end_of;
+use crate::workspace::native_spelling;
 
 const EXIT_CODE: &[&str] = &["Process exited with code ", "Exit code: "];
 const STILL_RUNNING: &str = "Process running with session ID ";
@@ -210,7 +211,7 @@ fn attempt_in(log: &mut Log, record: &Payload) -> Attempt {
                 Some(encoded) => percent_decode_str(encoded).decode_utf8_lossy(),
                 None => Cow::Borrowed(&*folder),
             };
-            log.command(&command_line(record.command), &folder)
+            log.command(&command_line(record.command), &native_spelling(&folder))
         }
         Tool::Edit => {
             let changes: BTreeMap<String, IgnoredAny> = record.changes.parse();

@@ -1,7 +1,7 @@
 //! What the shell does with each command's exit status and output.
 
 use super::wrappers::program_name;
-use crate::shell::{Joint, Step};
+use crate::shell::{Joint, Step, is_null_device};
 use crate::words::{Words, contains_any};
 
 /// The chain whose exit status is that of the whole script.
@@ -37,7 +37,7 @@ pub fn of(steps: &[Step]) -> Vec<Flow> {
     let settings = steps.iter().filter(|step| program(step) == "set");
     let options: Vec<&String> = settings.flat_map(|step| &step.words).collect();
     let pipes_fail = options.iter().any(|option| *option == "pipefail");
-    let errors_exit = options.iter().any(|option| option.starts_with("-e"));
+    let errors_exit = options.iter().any(|option| is_errexit(option));
 
     let mut flows = chains(steps, errors_exit);
     // Read from the last step, since a later one decides what becomes of an earlier one's output.
@@ -56,7 +56,7 @@ pub fn of(steps: &[Step]) -> Vec<Flow> {
             Joint::Background => (is_piped, view) = (true, View::Unknown),
             _ => {}
         }
-        let is_shown_later = is_log_read_later && !step.outputs.iter().any(|it| it == "/dev/null");
+        let is_shown_later = is_log_read_later && !step.outputs.iter().any(|it| is_null_device(it));
         if !step.outputs.is_empty() && !is_shown_later {
             view = View::Unknown;
         }
@@ -69,6 +69,11 @@ pub fn of(steps: &[Step]) -> Vec<Flow> {
         flows[position].view = view;
     }
     flows
+}
+
+/// As in `set -e`, `set -xe` or `set -o errexit`.
+fn is_errexit(option: &str) -> bool {
+    option == "errexit" || (option.starts_with('-') && option.contains('e'))
 }
 
 fn chains(steps: &[Step], errors_exit: bool) -> Vec<Flow> {

@@ -8,7 +8,7 @@ use pcl_component::wit::sessions::{CheckKind, Lookup};
 use crate::places::{FileKind, Places};
 use crate::shell::{self, Joint, Step};
 use crate::words::{Names, Words};
-use crate::workspace::comparable;
+use crate::workspace::{comparable, native_spelling};
 
 mod flow;
 mod judge;
@@ -182,7 +182,7 @@ impl Reader<'_, '_> {
     fn everyday_role(&mut self, invocation: Invocation, step: &Step) -> Role {
         let Invocation { program, arguments, .. } = invocation;
         match (program, wrappers::operands(arguments)) {
-            ("cd" | "pushd", target) => {
+            ("cd" | "pushd" | "Set-Location" | "Push-Location", target) => {
                 let folder = match target {
                     [target] if target.contains("--show-toplevel") => {
                         Some(self.places.first_folder.clone())
@@ -205,7 +205,7 @@ impl Reader<'_, '_> {
             ("echo", words) if step.then != Joint::Pipe && step.outputs.is_empty() => {
                 Role::Echo(words.join(" "))
             }
-            _ if step.outputs.iter().any(|output| output != "/dev/null") => Role::Other,
+            _ if step.outputs.iter().any(|output| !shell::is_null_device(output)) => Role::Other,
             // With no file to read, they only shorten what another program prints.
             ("head" | "tail", [] | [_]) if !arguments.iter().any(|it| it.contains(['.', '/'])) => {
                 Role::Harmless
@@ -254,9 +254,10 @@ impl Reader<'_, '_> {
 
     /// What a variable or `~` stands for is not known, so such a path is not claimed.
     fn resolve(&self, path: &str) -> Option<PathBuf> {
-        if path.split('/').any(|part| part.starts_with(['$', '~', '`'])) {
+        if path.split(['/', '\\']).any(|part| part.starts_with(['$', '~', '`'])) {
             return None;
         }
-        if Path::new(path).has_root() { Some(path.into()) } else { Some(self.folder()?.join(path)) }
+        let path = PathBuf::from(&*native_spelling(path));
+        if path.has_root() { Some(path) } else { Some(self.folder()?.join(path)) }
     }
 }

@@ -53,13 +53,15 @@ static OTHER_TASKS: Names = Names::new(
      upgrade use venv version watch which harness data fixtures ui",
 );
 /// They list or search files.
-pub static SEARCHERS: Names = Names::new("rg grep egrep ag ack find fd ls tree eza ast-grep");
+pub static SEARCHERS: Names =
+    Names::new("rg grep egrep ag ack find fd ls tree eza ast-grep dir Get-ChildItem Select-String");
 /// They print a file.
 pub static READERS: Names = Names::new("cat bat head tail nl sed less read Get-Content");
 /// They change nothing, and hardly ever fail.
 pub static HARMLESS: Names = Names::new(
     "echo printf true : pwd sleep date export set unset wc sort uniq cut tr tee head tail column \
-     done fi esac } for case wait cd pushd popd",
+     done fi esac } for case wait cd pushd popd Set-Location Push-Location Pop-Location Get-Location \
+     Write-Output Write-Host Start-Sleep Select-Object Sort-Object Measure-Object Out-String",
 );
 static EVERYDAY_PROGRAMS: Names = Names::new(
     "git gh glab jj pcl awk jq yq diff cmp comm file stat du df which type whereis command test [ \
@@ -68,7 +70,8 @@ static EVERYDAY_PROGRAMS: Names = Names::new(
      ps pgrep pkill kill killall lsof top uname whoami hostname id printenv open code curl wget \
      ping dig ssh scp rsync pip pip3 brew apt apt-get gem nvm corepack docker docker-compose \
      podman kubectl psql mysql sqlite3 redis-cli perl patch apply_patch seq trap local break \
-     mount umount diskutil xattr launchctl systemctl journalctl osascript ngrok json.tool http.server",
+     mount umount diskutil xattr launchctl systemctl journalctl osascript ngrok json.tool http.server \
+     Test-Path Get-Item Get-Command New-Item Copy-Item Move-Item Remove-Item",
 );
 /// With one of these, even a test runner checks nothing.
 static NOT_CHECKING: Names = Names::new(

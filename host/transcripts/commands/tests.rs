@@ -67,6 +67,10 @@ fn checks_are_found_behind_wrappers() {
         ("go test $(go list ./... | grep -v e2e)", Test),
         ("result=$(pytest -q)", Test),
         ("pcl --json finish T-0001", Test),
+        (r".venv\Scripts\pytest.exe -q", Test),
+        (r#""C:\Program Files\nodejs\npm.cmd" run lint"#, Lint),
+        (r"Set-Location app; .\gradlew.bat test", Test),
+        (r"\pytest", Test),
     ];
     for (script, kind) in cases {
         assert_eq!(checks(&read(script), SUCCEEDS, ""), [(kind, Passed)], "{script}");
@@ -93,6 +97,8 @@ fn a_mention_of_a_check_is_not_one() {
         "which pytest",
         "pcl finish T-0001 --dry-run",
         "cd /tmp/other && pytest",
+        "Set-Location /tmp/other; pytest",
+        "Get-ChildItem tests | Select-Object -First 3",
     ];
     for script in scripts {
         assert_eq!(read(script).judge(SUCCEEDS, Some("")), [], "{script}");
@@ -157,6 +163,8 @@ fn success_counts_only_for_checks_that_decide_the_exit_status() {
             ("pytest >log 2>&1\n", "", &[Passed]),
             ("ls; pytest &&\n ls | wc", "", &[Passed]),
             ("set -eo pipefail\npytest | tail\nls", "", &[Passed]),
+            ("set -xe\npytest\nls", "", &[Passed]),
+            ("set -o errexit\npytest\nls", "", &[Passed]),
             ("pytest || exit 1; ls", "", &[Passed]),
             ("ruff check && mypy . && pytest | tail", "", &[Passed, Passed, Unknown]),
         ],

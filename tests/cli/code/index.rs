@@ -31,6 +31,17 @@ fn every_text_file_is_indexed_in_any_encoding_and_binaries_are_not() {
 }
 
 #[test]
+fn the_reason_why_a_file_is_skipped_follows_its_edits() {
+    let repo = Repo::project();
+    let skipped =
+        || repo.json(&["index", "build", "--include-files"])["index"]["hash_skipped"].to_string();
+    repo.write("data.txt", b"\0\x01");
+    assert!(skipped().contains("binary_file"));
+    repo.write("data.txt", "needle ".repeat(150_000));
+    assert!(skipped().contains("size_limit"));
+}
+
+#[test]
 fn ignore_rules_mean_what_they_mean_to_git_with_or_without_it() {
     for repo in [Repo::empty(), Repo::folder()] {
         repo.write(".gitignore", "*.txt\n!keep.txt\nvenv/\n");

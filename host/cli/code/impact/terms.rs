@@ -223,7 +223,7 @@ fn definitions_around<'a>(
     let (mut enclosing, mut outer) = (Vec::new(), Vec::new());
     let mut open: Vec<(usize, &[u8])> = Vec::new();
     let mut ranges = ranges.iter().peekable();
-    for (number, line) in (1..).zip(scan::lines(text)) {
+    for (number, line) in (1..).zip(text.lines()) {
         while ranges.peek().is_some_and(|(_, end)| *end < number) {
             ranges.next();
         }
