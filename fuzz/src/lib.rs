@@ -41,6 +41,20 @@ impl Scratch {
         Self { root }
     }
 
+    /// With a few files that name each other.
+    pub fn with_code() -> Self {
+        let scratch = Self::create();
+        scratch.write(".ignore", "/home\n");
+        scratch.write("calc.py", "def round_cents(amount):\n    return round(amount, 2)\n");
+        scratch.write(
+            "tests/test_calc.py",
+            "import calc\ndef test_half():\n    calc.round_cents(1)\n",
+        );
+        scratch
+            .write("web/cart.js", "class Cart {\n  total() {\n    return roundCents(1);\n  }\n}\n");
+        scratch
+    }
+
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
         write(&self.root.join(name), contents);
     }

@@ -20,6 +20,7 @@ fn a_file_one_byte_over_its_limit_is_refused() {
     for (file, mebibytes, line) in [
         ("big", 256, "impact --diff big"),
         ("big", 256, "replay big"),
+        ("big", 256, "task import big"),
         ("big", 32, "sessions verify big"),
         (
             "big",
@@ -64,6 +65,37 @@ fn a_change_of_too_many_files_is_refused() {
     let repo = Repo::project();
     repo.write("list", "M\ta\n".repeat(200_001));
     refused(&repo, "impact --diff list", "more than 200000 files");
+}
+
+#[test]
+fn an_import_past_any_of_its_limits_is_refused() {
+    let repo = Repo::project();
+    let issue = |id: &str, body: &str| {
+        format!(r#"{{"id": "{id}", "status": "open", "title": "a", "description": "{body}"}}"#)
+    };
+    for (text, cause) in [
+        ("a".repeat((16 << 20) + 1), "a checklist has a limit of 16 MiB"),
+        (format!("[{{}}{}]", ",0".repeat(200_000)), "more than 200000 items"),
+        (issue("a", &"a".repeat(16 << 20)), "over the limit of 16 MiB"),
+        (issue(&"a".repeat(200), ""), "its id or its address is too long"),
+    ] {
+        repo.write("tasks", text);
+        refused(&repo, "task import tasks", cause);
+    }
+}
+
+#[test]
+fn a_hook_passes_over_input_past_its_limit() {
+    let repo = Repo::project();
+    repo.json(&["start", "--task", "T-0001"]);
+    let start = |spaces: usize| {
+        let payload = format!("{{}}{}", " ".repeat(spaces));
+        repo.run_with_stdin(&["hook", "start", "--agent", "claude"], payload.as_bytes())
+    };
+    assert!(start((16 << 20) - 2).success().contains("T-0001"));
+    let past = start((16 << 20) - 1);
+    assert!(past.stderr.contains("over the limit of 16 MiB"), "{past:?}");
+    assert_eq!((past.status, past.stdout.as_str()), (Some(0), ""));
 }
 
 #[test]

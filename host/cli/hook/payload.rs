@@ -14,6 +14,8 @@ use crate::setup::Agent;
 /// How much of the end of a message, and of the beginning of a prompt, the component is shown.
 const LAST_WORDS_BYTES: usize = 200;
 const PROMPT_BYTES: usize = 256 << 10;
+/// A project is looked for in each.
+const MOST_FOLDERS: usize = 32;
 
 /// Texts are bytes, because JavaScript can write half of a surrogate pair, which no `String` holds.
 #[derive(Deserialize)]
@@ -51,7 +53,8 @@ impl Payload {
     }
 
     pub fn folders(&self) -> Vec<PathBuf> {
-        self.cwd.iter().chain(self.workspace_roots.iter().flatten()).cloned().collect()
+        let roots = self.workspace_roots.iter().flatten().take(MOST_FOLDERS);
+        self.cwd.iter().chain(roots).cloned().collect()
     }
 
     /// Cursor, Copilot and VS Code also run the hooks in Claude Code's settings, and drop some of

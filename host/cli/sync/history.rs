@@ -21,6 +21,8 @@ const FILE: &str = "changes-v1.jsonl";
 const FULL_FILE_BYTES: usize = 16 << 20;
 const LARGEST_FILE_BYTES: usize = FULL_FILE_BYTES + LONGEST_LINE_BYTES + 1;
 const MOST_BYTES_AT_ONCE: usize = 1 << 30;
+/// Each takes about a kilobyte of memory beside its text.
+const MOST_CHANGES_AT_ONCE: usize = 1_000_000;
 /// Only `git fast-import` sees this name: the ref is never written.
 const SCRATCH_REF: &str = "refs/pcl/outgoing";
 
@@ -75,6 +77,8 @@ fn walk(objects: &mut Objects, name: &str, known: Option<&str>) -> io::Result<Fe
         newest_first.push(id);
     }
 
+    // Nothing is parsed until all is known to be within the limits, so a refusal comes quickly.
+    let (mut files, mut count) = (Vec::new(), 0);
     for commit in newest_first.iter().rev() {
         let Some((_, file)) = objects.get(&format!("{commit}:{FILE}"), "blob")? else {
             *fetched
@@ -83,7 +87,15 @@ fn walk(objects: &mut Objects, name: &str, known: Option<&str>) -> io::Result<Fe
                 .or_default() += 1;
             continue;
         };
-        for line in file.split_str("\n").filter(|line| !line.is_empty()) {
+        count += lines(&file).count();
+        if count > MOST_CHANGES_AT_ONCE {
+            let message = format!("it has more than {MOST_CHANGES_AT_ONCE} changes");
+            return Err(io::Error::other(message));
+        }
+        files.push(file);
+    }
+    for file in files {
+        for line in lines(&file) {
             match read_line(line) {
                 Ok(change) => fetched.changes.push(change),
                 Err(fault) => *fetched.faults.entry(fault).or_default() += 1,
@@ -91,6 +103,10 @@ fn walk(objects: &mut Objects, name: &str, known: Option<&str>) -> io::Result<Fe
         }
     }
     Ok(fetched)
+}
+
+fn lines(file: &[u8]) -> impl Iterator<Item = &[u8]> {
+    file.split_str("\n").filter(|line| !line.is_empty())
 }
 
 fn read_line(line: &[u8]) -> Result<Sealed, String> {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use pcl_component::wit::comparison::{TestReport, TestResult, TestStatus};
 use serde::Deserialize;
 
-use super::{report_of, result};
+use super::{Room, lines, report_of};
 
 /// One line of `go test -json`, as `go doc cmd/test2json` describes it.
 #[derive(Deserialize)]
@@ -36,17 +36,18 @@ impl Event {
 }
 
 pub fn read_events(output: &str) -> Option<TestReport> {
+    let mut room = Room::default();
     let mut tests = Vec::new();
     let mut packages_with_failure = BTreeSet::new();
     let mut any_package_ended = false;
-    for event in output.lines().filter_map(Event::parse) {
+    for event in lines(output).filter_map(Event::parse) {
         let Some(status) = event.status() else { continue };
         let is_first_failure =
             status == TestStatus::Failed && packages_with_failure.insert(event.package.clone());
         any_package_ended |= event.test.is_empty();
         // A package that fails with no failed test did not build, or crashed.
         if !event.test.is_empty() || is_first_failure {
-            tests.push(result(&event.package, &event.test, status));
+            tests.push(room.result(&event.package, &event.test, status)?);
         }
     }
     any_package_ended.then(|| TestReport { stopped_early: has_panic(output), ..report_of(tests) })
@@ -80,13 +81,14 @@ pub fn events_as_text(output: &str) -> String {
 
 /// Without `-v`, only failures are named, and a package that passed counts as one test.
 pub fn read_text(output: &str) -> Option<TestReport> {
+    let mut room = Room::default();
     let mut tests: Vec<TestResult> = Vec::new();
     let mut package_start = 0;
     let mut any_package_ended = false;
     let mut unnamed_passes = 0;
-    for line in output.lines() {
-        if let Some(test) = test_in(line) {
-            tests.push(test);
+    for line in lines(output) {
+        if let Some((name, status)) = test_in(line) {
+            tests.push(room.result("", name, status)?);
             continue;
         }
         let mut fields = line.split('\t');
@@ -98,12 +100,13 @@ pub fn read_text(output: &str) -> Option<TestReport> {
         let package = package.split(' ').next().unwrap_or_default();
         let own = &mut tests[package_start..];
         for test in own.iter_mut() {
+            room.take(package.len())?;
             test.suite = package.into();
         }
         if label == "ok  " && own.is_empty() && !line.ends_with("[no tests to run]") {
             unnamed_passes += 1;
         } else if label == "FAIL" && own.iter().all(|test| test.status != TestStatus::Failed) {
-            tests.push(result(package, "", TestStatus::Failed));
+            tests.push(room.result(package, "", TestStatus::Failed)?);
         }
         package_start = tests.len();
         any_package_ended = true;
@@ -113,7 +116,7 @@ pub fn read_text(output: &str) -> Option<TestReport> {
     any_package_ended.then_some(report)
 }
 
-fn test_in(line: &str) -> Option<TestResult> {
+fn test_in(line: &str) -> Option<(&str, TestStatus)> {
     let (label, rest) = line.trim_start().strip_prefix("--- ")?.split_once(": ")?;
     let status = match label {
         "PASS" => TestStatus::Passed,
@@ -121,7 +124,7 @@ fn test_in(line: &str) -> Option<TestResult> {
         "SKIP" => TestStatus::Skipped,
         _ => return None,
     };
-    Some(result("", rest.rsplit_once(" (")?.0, status))
+    Some((rest.rsplit_once(" (")?.0, status))
 }
 
 /// A panic ends all the tests of its package.

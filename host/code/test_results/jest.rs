@@ -5,7 +5,7 @@ use std::path::Path;
 use pcl_component::wit::comparison::{TestReport, TestStatus};
 use serde::Deserialize;
 
-use super::{report_of, result, without_folder};
+use super::{Room, report_of, without_folder};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -32,12 +32,13 @@ struct Test {
 /// `None` if `json` is no such report. Files below `folder` are given relative to it.
 pub fn read(json: &str, folder: &Path) -> Option<TestReport> {
     let run: Run = serde_json::from_str(json).ok()?;
+    let mut room = Room::default();
     let mut tests = Vec::new();
     for file in run.test_results {
         let suite = without_folder(&file.name, folder).replace('\\', "/");
         let has_failed_test = file.assertion_results.iter().any(|test| test.status == "failed");
         if file.status == "failed" && !has_failed_test {
-            tests.push(result(&suite, "", TestStatus::Failed));
+            tests.push(room.result(&suite, "", TestStatus::Failed)?);
         }
         for Test { ancestor_titles: mut titles, title, status } in file.assertion_results {
             titles.push(title);
@@ -47,7 +48,8 @@ pub fn read(json: &str, folder: &Path) -> Option<TestReport> {
                 "failed" => TestStatus::Failed,
                 _ => TestStatus::Skipped,
             };
-            tests.push(result(&suite, &without_folder(&titles.join(" > "), folder), status));
+            let name = without_folder(&titles.join(" > "), folder);
+            tests.push(room.result(&suite, &name, status)?);
         }
     }
     Some(report_of(tests))

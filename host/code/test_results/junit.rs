@@ -6,12 +6,13 @@ use pcl_component::wit::comparison::{TestReport, TestResult, TestStatus};
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
-use super::{report_of, result, without_folder};
+use super::{Room, report_of, without_folder};
 
 /// Reads one document, or several in a row. `None` if it is not JUnit XML, or is cut short.
 pub fn read(xml: &str, folder: &Path) -> Option<TestReport> {
     let mut reader = Reader::from_str(xml);
     reader.config_mut().expand_empty_elements = true;
+    let mut room = Room::default();
     let mut tests: Vec<TestResult> = Vec::new();
     let mut suite = None;
     let mut open_test = None;
@@ -24,7 +25,10 @@ pub fn read(xml: &str, folder: &Path) -> Option<TestReport> {
                         suite = Some(attribute(&element, "name").unwrap_or_default());
                     }
                     _ if depth == 0 => return None,
-                    ("testcase", _) => open_test = Some(test_case(&element, suite.as_deref()?)),
+                    ("testcase", _) => {
+                        let (suite, name) = names(&element, suite.as_deref()?);
+                        open_test = Some(room.result(&suite, &name, TestStatus::Passed)?);
+                    }
                     ("failure" | "error", Some(test)) => test.status = TestStatus::Failed,
                     ("skipped", Some(test)) if test.status == TestStatus::Passed => {
                         test.status = TestStatus::Skipped;
@@ -51,24 +55,24 @@ pub fn read(xml: &str, folder: &Path) -> Option<TestReport> {
     }
 }
 
-fn test_case(element: &BytesStart, suite: &str) -> TestResult {
+/// The suite and the name of a `testcase`.
+fn names(element: &BytesStart, suite: &str) -> (String, String) {
     let [name, class, file] =
         ["name", "classname", "file"].map(|key| attribute(element, key).unwrap_or_default());
     let Some(module) = file.strip_suffix(".py") else {
-        return result(if class.is_empty() { suite } else { &class }, &name, TestStatus::Passed);
+        return (if class.is_empty() { suite.into() } else { class }, name);
     };
     // Pytest spells `tests/test_a.py::TestSum::test_b` as the class `tests.test_a.TestSum`.
     let module = module.replace(['/', '\\'], ".");
     let file = file.replace('\\', "/");
     match class.strip_prefix(&module) {
-        _ if class.is_empty() => result(&file, "", TestStatus::Passed),
-        Some("") => result(&file, &name, TestStatus::Passed),
+        _ if class.is_empty() => (file, String::new()),
+        Some("") => (file, name),
         Some(classes) if classes.starts_with('.') => {
-            let name = format!("{}::{name}", classes[1..].replace('.', "::"));
-            result(&file, &name, TestStatus::Passed)
+            (file, format!("{}::{name}", classes[1..].replace('.', "::")))
         }
         // The test is inherited, and `file` is where it was defined.
-        _ => result(&class, &name, TestStatus::Passed),
+        _ => (class, name),
     }
 }
 

@@ -12,9 +12,12 @@ pub mod jest;
 pub mod junit;
 mod nextest;
 mod node;
+mod room;
 pub mod summaries;
 #[cfg(test)]
 mod tests;
+
+use room::Room;
 
 /// The results in a command's output, which must be free of colour codes. `None` if no runner that
 /// we know wrote it. Paths below `folder` are given relative to it.
@@ -34,14 +37,25 @@ pub fn read_named_tests(output: &str, folder: &Path) -> Option<TestReport> {
     merge(reports.into_iter().flatten())
 }
 
-/// Several runs as one, or `None` if there is none.
+/// Several runs as one. `None` if there is none, or if together they are over the limit.
 pub fn merge(reports: impl IntoIterator<Item = TestReport>) -> Option<TestReport> {
-    reports.into_iter().reduce(|mut all, next| {
+    let mut room = Room::default();
+    let mut merged = None;
+    for next in reports {
+        for test in &next.tests {
+            room.take_test(&test.suite, &test.name)?;
+        }
+        let all = merged.get_or_insert_with(|| report_of(vec![]));
         all.tests.extend(next.tests);
         add(&mut all.counts, next.counts);
         all.stopped_early |= next.stopped_early;
-        all
-    })
+    }
+    merged
+}
+
+/// A line of progress ends with a carriage return, and is padded with spaces to cover the last one.
+fn lines(output: &str) -> impl Iterator<Item = &str> {
+    output.lines().flat_map(|line| line.split('\r')).map(str::trim_ascii_end)
 }
 
 const NO_TESTS: TestCounts = TestCounts { passed: 0, failed: 0, skipped: 0 };
@@ -50,10 +64,6 @@ fn add(total: &mut TestCounts, more: TestCounts) {
     total.passed = total.passed.saturating_add(more.passed);
     total.failed = total.failed.saturating_add(more.failed);
     total.skipped = total.skipped.saturating_add(more.skipped);
-}
-
-fn result(suite: &str, name: &str, status: TestStatus) -> TestResult {
-    TestResult { suite: suite.into(), name: name.into(), status }
 }
 
 /// The report of a runner that named every test.

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use pcl_component::wit::comparison::{TestReport, TestStatus};
 
-use super::{NO_TESTS, add, counts_in, result};
+use super::{NO_TESTS, Room, add, counts_in, lines};
 
 pub fn read(output: &str) -> Option<TestReport> {
     // A test that is retried, or listed again after the summary, has several lines. The last holds.
     let mut statuses = BTreeMap::new();
     let mut counts = None;
     let mut stopped_early = false;
-    for line in output.lines() {
+    for line in lines(output) {
         let Some((label, rest)) = line.split_once(" [") else { continue };
         let Some((_, rest)) = rest.split_once("] ") else { continue };
         if label.trim() == "Summary" {
@@ -26,8 +26,12 @@ pub fn read(output: &str) -> Option<TestReport> {
             }
         }
     }
-    let tests = statuses.into_iter().map(|((binary, name), status)| result(binary, name, status));
-    Some(TestReport { counts: counts?, tests: tests.collect(), stopped_early })
+    let mut room = Room::default();
+    let mut tests = Vec::new();
+    for ((binary, name), status) in statuses {
+        tests.push(room.result(binary, name, status)?);
+    }
+    Some(TestReport { counts: counts?, tests, stopped_early })
 }
 
 fn status(label: &str) -> Option<TestStatus> {

@@ -5,13 +5,13 @@ use std::path::Path;
 
 use pcl_component::wit::comparison::{TestReport, TestResult, TestStatus};
 
-use super::{report_of, result, without_folder};
+use super::{Room, lines, report_of, without_folder};
 
 pub fn read_tap(output: &str, folder: &Path) -> Option<TestReport> {
     let (_, body) = output.split_once("TAP version ")?;
     let mut tree = Tree::default();
     let mut details_indent = None;
-    for line in body.lines() {
+    for line in lines(body) {
         let (indent, text) = indented(line);
         if details_indent.is_some() {
             // Free text, such as an error's message, is indented further than the block's end.
@@ -23,7 +23,7 @@ pub fn read_tap(output: &str, folder: &Path) -> Option<TestReport> {
         } else if let Some(name) = text.strip_prefix("# Subtest: ") {
             tree.open(indent, &unescape(name));
         } else if let Some((name, status)) = tap_point(text) {
-            tree.close(indent, &without_folder(&name, folder), status);
+            tree.close(indent, &without_folder(&name, folder), status)?;
         }
     }
     Some(report_of(tree.tests))
@@ -35,7 +35,7 @@ pub fn read_spec(output: &str, folder: &Path) -> Option<TestReport> {
     }
     let mut tree = Tree::default();
     let mut is_recap = false;
-    for line in output.lines() {
+    for line in lines(output) {
         let (indent, text) = indented(line);
         // The failures are listed again at the end. npm's `> ` begins another script.
         is_recap = (is_recap || line == "✖ failing tests:") && !line.starts_with("> ");
@@ -53,7 +53,7 @@ pub fn read_spec(output: &str, folder: &Path) -> Option<TestReport> {
                     "﹣" => TestStatus::Skipped,
                     _ => TestStatus::Passed,
                 };
-                tree.close(indent, &name, status);
+                tree.close(indent, &name, status)?;
             }
             _ => {}
         }
@@ -66,6 +66,7 @@ pub fn read_spec(output: &str, folder: &Path) -> Option<TestReport> {
 struct Tree {
     tests: Vec<TestResult>,
     open: Vec<Group>,
+    room: Room,
 }
 
 struct Group {
@@ -81,7 +82,7 @@ impl Tree {
         self.open.push(Group { indent, name: name.into(), first: self.tests.len() });
     }
 
-    fn close(&mut self, indent: usize, name: &str, status: TestStatus) {
+    fn close(&mut self, indent: usize, name: &str, status: TestStatus) -> Option<()> {
         let own = self.open.iter().find(|group| group.indent == indent);
         let inside = &self.tests[own.map_or(self.tests.len(), |group| group.first)..];
         // A group counts only where its tests do not explain its result, as when a hook fails.
@@ -91,18 +92,19 @@ impl Tree {
         };
         self.open.retain(|group| group.indent < indent);
         if is_explained {
-            return;
+            return Some(());
         }
         // A file is reported in place of its tests if it has none, or does not load.
         if self.open.is_empty() && is_file(name) {
             if status == TestStatus::Failed {
-                self.tests.push(result(name, "", status));
+                self.tests.push(self.room.result(name, "", status)?);
             }
-            return;
+            return Some(());
         }
         let mut names: Vec<&str> = self.open.iter().map(|group| group.name.as_str()).collect();
         names.push(name);
-        self.tests.push(result("", &names.join(" > "), status));
+        self.tests.push(self.room.result("", &names.join(" > "), status)?);
+        Some(())
     }
 }
 

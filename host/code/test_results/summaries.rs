@@ -1,15 +1,16 @@
 //! The closing lines of runners whose full report was not to be had, as behind tox or a container.
 //! They give totals, and at most the names of the failures.
 
-use pcl_component::wit::comparison::{TestCounts, TestReport, TestResult, TestStatus};
+use pcl_component::wit::comparison::{TestCounts, TestReport, TestStatus};
 
-use super::{NO_TESTS, add, counts_in, result};
+use super::{NO_TESTS, Room, add, counts_in, lines};
 
 pub fn read(output: &str) -> Option<TestReport> {
     let mut counts = None;
+    let mut room = Room::default();
     let mut tests = Vec::new();
     let mut unittest_total = None;
-    for line in output.lines() {
+    for line in lines(output) {
         let found = pytest_summary(line)
             .or_else(|| javascript_summary(line))
             .or_else(|| maven_summary(line))
@@ -17,14 +18,16 @@ pub fn read(output: &str) -> Option<TestReport> {
         if let Some(found) = found {
             add(counts.get_or_insert(NO_TESTS), found);
         }
-        tests.extend(pytest_failure(line).or_else(|| unittest_failure(line)));
+        if let Some((suite, name)) = pytest_failure(line).or_else(|| unittest_failure(line)) {
+            tests.push(room.result(suite, &name, TestStatus::Failed)?);
+        }
     }
     Some(TestReport { tests, counts: counts?, stopped_early: pytest_stopped_early(output) })
 }
 
 /// How many runs of pytest ended in this output.
 pub fn pytest_runs(output: &str) -> usize {
-    output.lines().filter_map(pytest_summary).count()
+    lines(output).filter_map(pytest_summary).count()
 }
 
 pub fn pytest_stopped_early(output: &str) -> bool {
@@ -44,7 +47,7 @@ fn pytest_summary(line: &str) -> Option<TestCounts> {
 }
 
 /// `FAILED tests/test_a.py::test_b - assert 1 == 2`
-fn pytest_failure(line: &str) -> Option<TestResult> {
+fn pytest_failure(line: &str) -> Option<(&str, String)> {
     let id = line.strip_prefix("FAILED ").or_else(|| line.strip_prefix("ERROR "))?;
     let id = match id.split_once(" - ") {
         // The dash may be part of a parameter.
@@ -55,7 +58,7 @@ fn pytest_failure(line: &str) -> Option<TestResult> {
         None => id,
     };
     let (file, name) = id.split_once("::").unwrap_or((id, ""));
-    file.ends_with(".py").then(|| result(file, name, TestStatus::Failed))
+    file.ends_with(".py").then(|| (file, name.into()))
 }
 
 /// Jest's `Tests:  1 failed, 1 passed, 2 total` and Vitest's `Tests  1 failed | 1 passed (2)`.
@@ -92,12 +95,12 @@ fn unittest_summary(line: &str, total: &mut Option<u32>) -> Option<TestCounts> {
 }
 
 /// `FAIL: test_b (test_a.SumTest.test_b)`
-fn unittest_failure(line: &str) -> Option<TestResult> {
+fn unittest_failure(line: &str) -> Option<(&str, String)> {
     let rest = line.strip_prefix("FAIL: ").or_else(|| line.strip_prefix("ERROR: "))?;
     let (name, place) = rest.split_once(" (").filter(|(name, _)| !name.contains(' '))?;
     let (class, case) = place.split_once(')')?;
     let class = class.strip_suffix(name).map_or(class, |class| class.trim_end_matches('.'));
-    Some(result(class, &format!("{name}{case}"), TestStatus::Failed))
+    Some((class, format!("{name}{case}")))
 }
 
 fn out_of(total: u32, failed: u32, skipped: u32) -> TestCounts {

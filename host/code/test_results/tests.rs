@@ -22,8 +22,13 @@ fn shown(report: Option<TestReport>) -> String {
     format!("{text}{}/{}/{}{end}", counts.passed, counts.failed, counts.skipped)
 }
 
+/// It must read the same whatever a terminal made of the ends of its lines.
 fn printed(output: &str) -> String {
-    shown(read_output(output, Path::new(FOLDER)))
+    let read = |output: &str| shown(read_output(output, Path::new(FOLDER)));
+    for ending in ["\r\n", "\r\r\n", "\r", "  \n"] {
+        assert_eq!(read(&output.replace('\n', ending)), read(output), "{ending:?}");
+    }
+    read(output)
 }
 
 #[test]
@@ -120,6 +125,26 @@ fn junit_is_read_whole_or_not_at_all() {
     assert_eq!(read(&xml.repeat(2)).unwrap().tests.len(), 6);
     assert_eq!(read(&xml.replace("</testsuite>", "")), None);
     assert_eq!(read("<coverage><testsuite/></coverage>"), None);
+}
+
+#[test]
+fn a_long_name_above_many_tests_is_over_the_limit() {
+    let (long, folder) = ("a".repeat(1 << 20), Path::new(FOLDER));
+    for (count, is_read) in [(2, true), (65, false)] {
+        let many = |line: &str| line.repeat(count);
+        for output in [
+            format!("   Doc-tests {long}\nrunning 1 test\n{}", many("test a ... ok\n")),
+            format!("{}ok  \t{long}\n", many("--- PASS: TestA (0s)\n")),
+            format!("TAP version 13\n# Subtest: {long}\n{}", many("  ok 1\n")),
+        ] {
+            assert_eq!(read_output(&output, folder).is_some(), is_read);
+        }
+        let xml = |count: usize| {
+            format!("<testsuite name='{long}'>{}</testsuite>", "<testcase/>".repeat(count))
+        };
+        assert_eq!(junit::read(&xml(count), folder).is_some(), is_read);
+        assert_eq!(merge(vec![junit::read(&xml(1), folder).unwrap(); count]).is_some(), is_read);
+    }
 }
 
 proptest! {

@@ -68,9 +68,13 @@ fn a_checklist_is_the_same_however_it_was_saved() {
 
     let events = records.0.count("events");
     let windows = CHECKLIST.replace('\n', "\r\n");
-    for saved in
-        [utf16(&windows), format!("\u{FEFF}{windows}").into(), CHECKLIST.replace('\n', "\r").into()]
-    {
+    let coloured = CHECKLIST.replace("- [ ]", "\x1b[32m- [ ]\x1b[0m");
+    for saved in [
+        utf16(&windows),
+        coloured.into(),
+        format!("\u{FEFF}{windows}").into(),
+        CHECKLIST.replace('\n', "\r").into(),
+    ] {
         assert_eq!(import(&records, saved)["unchanged"], 6);
     }
     assert_eq!(records.0.count("events"), events);

@@ -64,6 +64,15 @@ fn what_is_not_valid_is_counted_and_the_rest_is_taken() {
 }
 
 #[test]
+fn too_many_changes_at_once_are_refused() {
+    let team = Team::new();
+    let (_, bob) = team.pair_after("task create --title One");
+    push_file(&team, "changes-v1.jsonl", "x\n".repeat(1_000_001));
+    let ran = bob.repo.run(&["sync"]);
+    assert!(ran.status == Some(1) && ran.stderr.contains("more than 1000000 changes"), "{ran:?}");
+}
+
+#[test]
 fn a_packet_cannot_name_an_option_or_a_file_outside() {
     let team = Team::new();
     let (ada, bob) = team.pair_after("start One");

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use pcl_base::files::{self, Limit};
+use pcl_base::terminal;
 use pcl_code::index::manifest::Stamp;
-use pcl_code::test_results::{self, junit};
+use pcl_code::test_results::{self, jest, junit};
 use pcl_component::wit::comparison::TestReport;
 use walkdir::WalkDir;
 
@@ -53,14 +54,25 @@ impl ReportFiles {
             let task = path.parent().and_then(Path::file_name).unwrap_or_default().display();
             output.contains(&format!(":{task} UP-TO-DATE"))
         };
-        let mut reports = Vec::new();
-        for (path, stamp) in Self::list(command, setting).0 {
-            if self.0.get(&path) != Some(&stamp) || is_reused(&path) {
-                let xml = files::read_text(&path, Limit::BULK).unwrap_or_default();
-                reports.extend(junit::read(&xml, &setting.folder));
-            }
+        let mut new = Self::list(command, setting).0;
+        new.retain(|path, stamp| self.0.get(path) != Some(stamp) || is_reused(path));
+        test_results::merge(new.keys().filter_map(|path| read(path, &setting.folder)))
+    }
+}
+
+/// JUnit XML or Jest's JSON, by the file's extension.
+pub fn read(path: &Path, project: &Path) -> Option<TestReport> {
+    let read = match path.extension()?.to_str()? {
+        "json" => jest::read,
+        "xml" => junit::read,
+        _ => return None,
+    };
+    match files::read_text(path, Limit::BULK) {
+        Ok(text) => read(&text, project),
+        Err(cause) => {
+            terminal::warn(&format!("a report of tests is left out: {cause}"));
+            None
         }
-        test_results::merge(reports)
     }
 }
 

@@ -12,11 +12,11 @@ use std::{env, thread};
 
 use pcl_base::files::{self, Limit};
 use pcl_code::check_command::{has_steps_after_the_tests, with_options};
-use pcl_code::test_results::{self, jest, junit, summaries};
+use pcl_code::test_results::{self, junit, summaries};
 use pcl_component::wit::comparison::TestReport;
 use tempfile::TempDir;
 
-use super::report_files::ReportFiles;
+use super::report_files::{self, ReportFiles};
 use super::script::MOST_OUTPUT_BYTES;
 use super::{Setting, platform};
 
@@ -74,21 +74,14 @@ impl Reporting {
     /// The fullest account of the tests. `output` is absent if there was too much to keep.
     pub fn collect(self, output: Option<&str>, setting: &Setting) -> Option<TestReport> {
         let (output, project) = (output.unwrap_or_default(), &setting.folder);
-        let mut reports = Vec::from_iter(self.pytest.read(output, project));
+        let of_pytest = self.pytest.read(output, project);
         let mut written: Vec<PathBuf> =
             fs::read_dir(&self.folder).ok()?.flatten().map(|entry| entry.path()).collect();
         written.sort();
-        for path in written {
-            let text = || files::read_text(&path, Limit::BULK).ok();
-            reports.extend(match path.extension().and_then(|it| it.to_str()) {
-                Some("json") => text().and_then(|json| jest::read(&json, project)),
-                Some("xml") => text().and_then(|xml| junit::read(&xml, project)),
-                _ => None,
-            });
-        }
-        reports.extend(test_results::read_named_tests(output, project));
+        let of_files = written.iter().filter_map(|path| report_files::read(path, project));
+        let of_output = test_results::read_named_tests(output, project);
         // A runner that told us directly may have written the same tests to a file as well.
-        test_results::merge(reports)
+        test_results::merge(of_pytest.into_iter().chain(of_files).chain(of_output))
             .or_else(|| self.files_before.read_new(&self.command, output, setting))
             .or_else(|| summaries::read(output))
     }
@@ -163,7 +156,7 @@ impl PytestReports {
                 pipe.write_all(&[0]).ok()?;
                 reading.join().ok()?
             }
-            None => fs::read(&self.path).ok()?,
+            None => Limit::BULK.read_file(File::open(&self.path).ok()?).ok()?,
         };
         let xml = files::decode(&bytes);
         let mut documents: Vec<&str> = xml.split_inclusive("</testsuites>").collect();

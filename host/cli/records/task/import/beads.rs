@@ -4,7 +4,9 @@ use pcl_store::records::{Links, Task, TaskStatus};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::item::{Export, Item, labelled, one_line, paragraphs, time, whole_number};
+use super::item::{
+    Export, Item, labelled, one_line, paragraphs, require_short, time, whole_number,
+};
 use crate::records::common::optional;
 
 /// beads has priorities from 0 to 4. Its default becomes ours.
@@ -62,7 +64,8 @@ pub fn add(issue: Issue, export: &mut Export) -> Result<(), &'static str> {
         export.leave_out("messages, templates and ephemeral issues");
         return Ok(());
     }
-    let own_key = key(&issue.id.as_deref().and_then(optional).ok_or("it has no `id`")?);
+    let id = issue.id.as_deref().and_then(optional).ok_or("it has no `id`")?;
+    let own_key = require_short(key(&id))?;
     let text = |field: Option<String>| field.unwrap_or_default();
     let status = text(issue.status).trim().to_lowercase();
     let mut item = Item {

@@ -11,9 +11,12 @@ use super::item::{Export, Format, Item, digest, labelled, one_line, paragraphs};
 use super::require_room;
 use crate::records::task::search::fold;
 
+/// The parser holds the whole tree, which can take sixty times the text.
+const LARGEST_BYTES: usize = 16 << 20;
 const DEEPEST_LIST: usize = 32;
 /// Each item's description repeats the headings above it, so they are kept short.
 const LONGEST_CONTEXT_CHARS: usize = 200;
+const MOST_CONTEXT_BYTES: usize = 600;
 /// A line this long, with no full stop, was probably wrapped.
 const WRAPPED_LINE_BYTES: usize = 60;
 
@@ -42,6 +45,12 @@ struct Reader<'a> {
 }
 
 pub fn read(text: &str, file_name: &str) -> Result<Export> {
+    if text.len() > LARGEST_BYTES {
+        let message = format!("a checklist has a limit of {} MiB", LARGEST_BYTES >> 20);
+        return Err(
+            Error::invalid_input(message).hint("check that it is the file you meant, and split it")
+        );
+    }
     // Text pasted from a web page has spaces that Markdown would take for letters.
     let text = text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " ");
     let mut reader = Reader { text: &text, file: digest(file_name), ..Reader::default() };
@@ -92,13 +101,13 @@ impl Reader<'_> {
         level: Option<HeadingLevel>,
         place: Range<usize>,
     ) -> Result<()> {
-        require_room(self.items.len())?;
         if self.open.len() == DEEPEST_LIST {
             return Err(Error::invalid_input(format!("its lists nest over {DEEPEST_LIST} deep"))
                 .hint("check that it is the file you meant"));
         }
         let mut task = None;
         if let Some((status, title)) = split_box(without_number(&first_line)) {
+            require_room(self.items.len() + 1)?;
             let key = self.key(&title);
             let mut links = Links::new();
             if let Some(parent) = self.open.iter().rev().find_map(|outer| outer.task) {
@@ -126,10 +135,19 @@ impl Reader<'_> {
         }
     }
 
-    /// The headings and items above the current place.
+    /// The headings and items above the current place, without the outermost if they are long.
     fn context(&self) -> Vec<String> {
-        let start = |outer: &Open| outer.first_line.chars().take(LONGEST_CONTEXT_CHARS).collect();
-        self.open.iter().map(start).collect()
+        let (mut context, mut bytes) = (Vec::new(), 0);
+        for outer in self.open.iter().rev() {
+            let start: String = outer.first_line.chars().take(LONGEST_CONTEXT_CHARS).collect();
+            bytes += start.len();
+            context.push(start);
+            if bytes >= MOST_CONTEXT_BYTES {
+                break;
+            }
+        }
+        context.reverse();
+        context
     }
 
     /// A checklist has no ids, so an item is known by its file, its place there and its words.

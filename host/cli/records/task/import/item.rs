@@ -10,6 +10,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 const DIGEST_CHARS: usize = 16;
+/// Each of an item's dependencies repeats its key.
+const LONGEST_KEY_BYTES: usize = 200;
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -76,6 +78,10 @@ impl Item {
         let after = self.notes.len();
         self.notes.push(TaskNote { id, text, status, by: Some(by.into()), at, after });
     }
+}
+
+pub fn require_short(key: String) -> Result<String, &'static str> {
+    if key.len() > LONGEST_KEY_BYTES { Err("its id or its address is too long") } else { Ok(key) }
 }
 
 pub fn digest(text: &str) -> String {

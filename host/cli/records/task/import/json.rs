@@ -10,6 +10,9 @@ use super::{beads, github, require_room};
 
 /// `gh api --slurp` gives a list of pages, and a page of a search holds a list.
 const DEEPEST_WRAPPING: usize = 3;
+/// GitHub's longest body with a hundred of its longest comments comes to about 7 MB.
+const LARGEST_ISSUE_BYTES: usize = 16 << 20;
+const MOST_NOTES_AND_LINKS: usize = 1_000_000;
 
 /// Enough of an object to tell what it is.
 #[derive(Deserialize)]
@@ -34,7 +37,7 @@ pub fn is_json(text: &str) -> bool {
 }
 
 pub fn read(text: &str) -> Result<Export> {
-    let mut reader = Reader { text, export: Export::default() };
+    let mut reader = Reader { text, export: Export::default(), notes_and_links: 0 };
     for value in serde_json::Deserializer::from_str(text).into_iter::<&RawValue>() {
         let value = value.map_err(|cause| {
             let hint = if text.contains("<<<<<<<") {
@@ -52,6 +55,7 @@ pub fn read(text: &str) -> Result<Export> {
 struct Reader<'a> {
     text: &'a str,
     export: Export,
+    notes_and_links: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -60,6 +64,8 @@ impl<'a> Reader<'a> {
             return Err(self.refuse(value, "it is not an object"));
         }
         if value.get().starts_with('[') {
+            // Counting the members takes no memory.
+            require_room(serde_json::from_str::<Vec<IgnoredAny>>(value.get())?.len())?;
             for member in serde_json::from_str::<Vec<&RawValue>>(value.get())? {
                 self.visit(member, depth + 1)?;
             }
@@ -70,7 +76,11 @@ impl<'a> Reader<'a> {
         if let (Some(items), None) = (shape.items, shape.title) {
             return self.visit(items, depth + 1);
         }
-        require_room(self.export.items.len())?;
+        if value.get().len() > LARGEST_ISSUE_BYTES {
+            let cause = format!("it is over the limit of {} MiB", LARGEST_ISSUE_BYTES >> 20);
+            return Err(self.refuse(value, cause));
+        }
+        let known = self.export.items.len();
         let is_of_github = shape.number.or(shape.url).or(shape.state).is_some();
         let added = if is_of_github || shape.status.or(shape.kind).is_none() {
             self.export.format = Format::Github;
@@ -79,7 +89,17 @@ impl<'a> Reader<'a> {
             self.export.format = Format::Beads;
             beads::add(self.parse(value)?, &mut self.export)
         };
-        added.map_err(|cause| self.refuse(value, cause))
+        added.map_err(|cause| self.refuse(value, cause))?;
+        if let Some(item) = self.export.items.get(known) {
+            let links: usize = item.links.iter().map(|(_, links)| links.len()).sum();
+            self.notes_and_links += item.notes.len() + links;
+        }
+        if self.notes_and_links > MOST_NOTES_AND_LINKS {
+            let message =
+                format!("it has more than {MOST_NOTES_AND_LINKS} comments and dependencies");
+            return Err(Error::invalid_input(message).hint("split it, or export only what is open"));
+        }
+        require_room(self.export.items.len())
     }
 
     fn parse<T: DeserializeOwned>(&self, value: &RawValue) -> Result<T> {

@@ -14,6 +14,7 @@ use crate::records::task::search::fold;
 
 /// Past this many pairs, no reworded item of a checklist is looked for.
 const MOST_COMPARISONS: usize = 250_000;
+const LONGEST_COMPARED_BYTES: usize = 500;
 /// With these, "recieve" is a slip for "receive", and "login" is none for "logout".
 const SLIP_WORD_BYTES: std::ops::Range<usize> = 5..40;
 const SLIP_LIKENESS: f32 = 0.8;
@@ -144,6 +145,9 @@ impl Known {
 
 /// Whether words were only added at the end, or one slip of the pen was mended.
 fn is_reworded(old: &str, new: &str) -> bool {
+    if old.len().max(new.len()) > LONGEST_COMPARED_BYTES {
+        return false;
+    }
     let words = |title| -> Vec<&str> {
         without_number(title)
             .split(|c: char| !c.is_alphanumeric())

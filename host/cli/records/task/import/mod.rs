@@ -92,6 +92,8 @@ impl Import {
         } else {
             files::read_text(&path, Limit::BULK)?
         };
+        // Output that was piped or saved from a terminal may have colour codes.
+        let text = anstream::adapter::strip_str(&text).to_string();
         let read = if json::is_json(&text) {
             json::read(&text)
         } else {
@@ -113,7 +115,7 @@ fn name_in_project(invocation: &Invocation, path: &Path) -> Result<String> {
 }
 
 fn require_room(items: usize) -> Result<()> {
-    if items < MOST_ITEMS {
+    if items <= MOST_ITEMS {
         return Ok(());
     }
     Err(Error::invalid_input(format!("it has more than {MOST_ITEMS} items"))
