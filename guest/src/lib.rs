@@ -7,13 +7,16 @@ mod comparison;
 mod drift;
 mod hooks;
 mod impact;
+mod markdown;
 mod pack;
 mod proof;
 mod receipts;
 mod review;
+mod review_page;
 mod secrets;
 mod sessions;
 mod shell;
+mod wording;
 
 /// Settings for a property test that draws the same cases on every run.
 #[cfg(test)]

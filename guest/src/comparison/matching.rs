@@ -25,14 +25,14 @@ pub fn successors<'a>(
     for (test, _) in now.iter().filter(|(test, _)| base.status(*test).is_none()) {
         new_by_name.entry(test.own_name()).or_default().push_back(test);
     }
-    missing.retain(|test| {
+    let mut unmatched = Vec::new();
+    for test in missing {
         let mut take = |name: &str| new_by_name.get_mut(name)?.pop_front();
-        let found = take(test.own_name()).or_else(|| take(&new_name(test.own_name(), renamed)?));
-        if let Some(found) = found {
-            successors.insert(*test, found);
+        match take(test.own_name()).or_else(|| take(&new_name(test.own_name(), renamed)?)) {
+            Some(found) => _ = successors.insert(test, found),
+            None => unmatched.push(test),
         }
-        found.is_none()
-    });
+    }
 
     // A case's name often holds its expected value, which may change along with the code. A case
     // that failed gets no such benefit: swapping it for another is a way to hide it.
@@ -40,7 +40,8 @@ pub fn successors<'a>(
     for test in new_by_name.into_values().flatten() {
         new_by_family.entry(test.family()).or_default().push_back(test);
     }
-    for test in missing.into_iter().filter(|test| base.status(*test) != Some(TestStatus::Failed)) {
+    for test in unmatched.into_iter().filter(|test| base.status(*test) != Some(TestStatus::Failed))
+    {
         if let Some(found) = new_by_family.get_mut(&test.family()).and_then(VecDeque::pop_front) {
             successors.insert(test, found);
         }

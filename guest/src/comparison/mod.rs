@@ -199,12 +199,13 @@ impl<'a> Comparison<'a> {
                 || self.base.suite_status(test) == Some(Failed);
             // An example in a doc comment goes with the code, so it was never tried at the base.
             let is_new = !known_at_base.contains(&test) && !test.suite.starts_with("Doc-tests");
-            match new_tests.status(test) {
-                Some(Failed) => claims.green.insert(test),
-                None if failed_before.contains_key(&test) => claims.green.insert(test),
-                None if could_not_load && is_new => claims.green_by_building.insert(test),
-                _ => false,
+            let claimed = match new_tests.status(test) {
+                Some(Failed) => &mut claims.green,
+                None if failed_before.contains_key(&test) => &mut claims.green,
+                None if could_not_load && is_new => &mut claims.green_by_building,
+                _ => continue,
             };
+            claimed.insert(test);
         }
         Ok(())
     }

@@ -47,6 +47,7 @@ pub fn judge(prompt: &str) -> Option<String> {
     Some(text[..text.floor_char_boundary(RANKED_BYTES)].into())
 }
 
+/// The thresholds were tuned on real prompts. `tools/agents/prompts.py` measures them on others.
 fn asks_for_code(tally: &Tally) -> bool {
     if tally.begins_with_errand && tally.edits == 0 {
         return false;

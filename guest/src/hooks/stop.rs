@@ -1,9 +1,9 @@
 //! Whether a conversation may end its turn.
 
 use super::OUR_MARK;
-use crate::proof::listed;
 use crate::wit::hooks::{OpenTask, StopRequest, StopVerdict};
 use crate::wit::proof::ProofState;
+use crate::wording::listed;
 
 /// Enough to run the checks, mend a failure, and mend one more. Codex has no limit of its own.
 const MOST_SEND_BACKS: u32 = 3;

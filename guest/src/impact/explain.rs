@@ -1,5 +1,6 @@
 //! Turns a lead and its sightings into a reason that a person can check, and the lines to show.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use super::paths;
@@ -8,6 +9,7 @@ use crate::wit::impact::{
     Explanation, Focus, InspectedLead, LineRange, Relation, Sighting, Tie, Usage,
 };
 
+const MOST_CLAUSES: usize = 2;
 const MOST_RANGES: usize = 3;
 /// Sightings this many lines apart or fewer back each other up.
 const NEARBY: u32 = 4;
@@ -15,71 +17,53 @@ const NEARBY: u32 = 4;
 const WEAKEST_SHARE: f32 = 0.4;
 
 pub fn explain(inspected: &InspectedLead, known: &KnownSecrets) -> Explanation {
-    let places = best_places(inspected, known);
-    let mut seen = places.first().map(|(sighting, _)| describe_sighting(sighting));
-    let mut ranges: Vec<LineRange> = places.into_iter().map(|(_, range)| range).collect();
     let lead = &inspected.lead;
-    if let Some(focus) = lead.focus.as_ref().filter(|it| !holds_secret(inspected, it, known)) {
-        seen = Some(describe_focus(focus));
+    let text = inspected.text.as_deref().unwrap_or_default();
+    let secrets = FileSecrets::new(&lead.path, text, known);
+    // A reason quotes a name, and a secret that two texts share is a very rare name.
+    let lines = OnceCell::new();
+    let holds_secret = |number: u32| {
+        let lines: &Vec<&str> = lines.get_or_init(|| text.lines().collect());
+        lines.get((number as usize).wrapping_sub(1)).is_some_and(|line| secrets.is_on(line))
+    };
+
+    let places = best_places(inspected, holds_secret);
+    let mut clauses = Vec::new();
+    let quotes_secret =
+        |it: &Focus| matches!(it.relation, Relation::Uses(_)) && holds_secret(it.line);
+    match (&lead.focus, places.first()) {
+        (Some(focus), _) if !quotes_secret(focus) => clauses.push(describe_focus(focus)),
+        (_, Some(sighting)) => clauses.push(describe_sighting(sighting)),
+        _ => {}
     }
+    // A tie to another guess is worth its words only where there is nothing to see in the file.
+    let has_place = !clauses.is_empty();
+    for tie in &lead.ties {
+        let is_worthwhile = !has_place || !matches!(tie, Tie::ChangesWith(_));
+        if is_worthwhile && clauses.len() < MOST_CLAUSES {
+            clauses.push(describe_tie(tie));
+        }
+    }
+
+    let mut ranges: Vec<LineRange> =
+        places.iter().map(|it| LineRange { start: it.line, end: it.line }).collect();
     if ranges.is_empty() {
         let likeliest = lead.passages.iter().flatten().take(MOST_RANGES);
         ranges.extend(likeliest.map(|it| LineRange { start: it.start, end: it.end }));
     }
-    // A tie to another guess is worth its words only where there is nothing to see in the file.
-    let is_worthwhile = |tie: &&Tie| seen.is_none() || !matches!(tie, Tie::ChangesWith(_));
-    let mut ties = inspected.lead.ties.iter().filter(is_worthwhile).map(describe_tie);
-    let clauses: Vec<_> =
-        [seen.clone(), ties.next(), ties.next()].into_iter().flatten().take(2).collect();
     Explanation {
         reason: if clauses.is_empty() { "has similar words".into() } else { clauses.join("; ") },
         ranges,
-        is_test: paths::is_test(&inspected.lead.path),
+        is_test: paths::is_test(&lead.path),
     }
 }
 
-/// The strongest clusters of distinct clues, each with the sighting at its heart.
-fn best_places<'a>(
-    inspected: &'a InspectedLead,
-    known: &KnownSecrets,
-) -> Vec<(&'a Sighting, LineRange)> {
-    let InspectedLead { lead, sightings, text } = inspected;
-    let weight = |sighting: &Sighting| {
-        let usage = match sighting.usage {
-            Usage::Defines => 1.6,
-            Usage::Calls => 1.1,
-            Usage::Uses => 1.0,
-            Usage::Mentions => 0.5,
-            Usage::Imports => 0.3,
-        };
-        usage * lead.clues.get(sighting.clue as usize).map_or(0.0, |clue| clue.weight)
-    };
-    let mut scored: Vec<(f32, &Sighting)> = sightings
-        .iter()
-        .map(|heart| {
-            let first = sightings.partition_point(|it| it.line.saturating_add(NEARBY) < heart.line);
-            let near =
-                sightings[first..].iter().take_while(|it| it.line.abs_diff(heart.line) <= NEARBY);
-            let mut strongest = BTreeMap::<u32, f32>::new();
-            for other in near {
-                let share =
-                    if other.line == heart.line && other.name == heart.name { 1.0 } else { 0.5 };
-                let best = strongest.entry(other.clue).or_default();
-                *best = best.max(share * weight(other));
-            }
-            (strongest.values().sum(), heart)
-        })
-        .collect();
+/// The sighting at the centre of each of the strongest clusters of distinct clues.
+fn best_places(inspected: &InspectedLead, holds_secret: impl Fn(u32) -> bool) -> Vec<&Sighting> {
+    let InspectedLead { lead, sightings, .. } = inspected;
+    let mut scored: Vec<(f32, &Sighting)> =
+        sightings.iter().map(|centre| (cluster_score(inspected, centre), centre)).collect();
     scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-
-    let text = text.as_deref().unwrap_or_default();
-    let secrets = FileSecrets::new(&lead.path, text, known);
-    let (mut unread, mut lines) = (text.lines(), Vec::new());
-    let mut holds_secret = |number: u32| {
-        let number = number as usize;
-        lines.extend(unread.by_ref().take(number.saturating_sub(lines.len())));
-        lines.get(number.wrapping_sub(1)).is_some_and(|line| secrets.is_on(line))
-    };
 
     // Any code has `if` and `int`. A plain word says something only where it is defined, where the
     // project defines it, or in prose.
@@ -91,16 +75,45 @@ fn best_places<'a>(
             || clue.is_some_and(|clue| !clue.is_word)
     };
     let floor = scored.first().map_or(0.0, |best| best.0 * WEAKEST_SHARE);
-    let mut places: Vec<(&Sighting, LineRange)> = Vec::new();
-    for (_, heart) in scored.into_iter().take_while(|(score, _)| *score >= floor) {
-        let is_new = places.iter().all(|(taken, _)| taken.line.abs_diff(heart.line) > 2 * NEARBY);
-        // A reason quotes the name at the first place, and a secret that two files share is a very rare name.
-        let is_unquotable = places.is_empty() && (!is_telling(heart) || holds_secret(heart.line));
-        if is_new && places.len() < MOST_RANGES && !is_unquotable {
-            places.push((heart, LineRange { start: heart.line, end: heart.line }));
+    let mut places: Vec<&Sighting> = Vec::new();
+    for (score, centre) in scored {
+        if score < floor || places.len() == MOST_RANGES {
+            break;
+        }
+        let is_new = places.iter().all(|taken| taken.line.abs_diff(centre.line) > 2 * NEARBY);
+        // Only the first place is quoted.
+        let is_unquotable = places.is_empty() && (!is_telling(centre) || holds_secret(centre.line));
+        if is_new && !is_unquotable {
+            places.push(centre);
         }
     }
     places
+}
+
+/// Each clue near `centre` counts once, and half as much unless it is `centre` itself.
+fn cluster_score(inspected: &InspectedLead, centre: &Sighting) -> f32 {
+    let InspectedLead { lead, sightings, .. } = inspected;
+    let first = sightings.partition_point(|it| it.line.saturating_add(NEARBY) < centre.line);
+    let mut strongest = BTreeMap::<u32, f32>::new();
+    for other in sightings[first..].iter().take_while(|it| it.line.abs_diff(centre.line) <= NEARBY)
+    {
+        let share = if other.line == centre.line && other.name == centre.name { 1.0 } else { 0.5 };
+        let clue_weight = lead.clues.get(other.clue as usize).map_or(0.0, |clue| clue.weight);
+        let best = strongest.entry(other.clue).or_default();
+        *best = best.max(share * (usage_weight(other.usage) * clue_weight));
+    }
+    strongest.values().sum()
+}
+
+/// How well each use of a name shows a reader why the file is listed. This affects no rank.
+fn usage_weight(usage: Usage) -> f32 {
+    match usage {
+        Usage::Defines => 1.6,
+        Usage::Calls => 1.1,
+        Usage::Uses => 1.0,
+        Usage::Mentions => 0.5,
+        Usage::Imports => 0.3,
+    }
 }
 
 fn describe_sighting(sighting: &Sighting) -> String {
@@ -112,15 +125,6 @@ fn describe_sighting(sighting: &Sighting) -> String {
         Usage::Mentions => "mentions",
     };
     format!("{verb} `{}`, line {}", sighting.name, sighting.line)
-}
-
-/// A secret that the task and a file share is a very rare name, and must not become the reason.
-fn holds_secret(inspected: &InspectedLead, focus: &Focus, known: &KnownSecrets) -> bool {
-    let text = inspected.text.as_deref().unwrap_or_default();
-    matches!(focus.relation, Relation::Uses(_)) && {
-        let line = text.lines().nth((focus.line as usize).saturating_sub(1));
-        line.is_some_and(|line| FileSecrets::new(&inspected.lead.path, text, known).is_on(line))
-    }
 }
 
 fn describe_focus(Focus { name, line, relation }: &Focus) -> String {

@@ -39,11 +39,7 @@ impl Guest for crate::Component {
         secrets::mask_together(test_runs.iter_mut().map(|run| &mut run.command).collect(), &known);
         Explained {
             leads: request.leads.iter().map(|lead| explain::explain(lead, &known)).collect(),
-            changed_is_test: request
-                .changed
-                .iter()
-                .map(|file| paths::is_test(&file.path))
-                .collect(),
+            changed_is_test: request.changed.iter().map(|file| is_test(&file.path)).collect(),
             test_runs,
             tests_status,
         }

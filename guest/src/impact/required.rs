@@ -5,11 +5,9 @@ use std::collections::BTreeSet;
 
 use super::borrowed::{self, BorrowedFolders};
 use super::paths::{self, Area, PathParts};
-use super::rank;
+use super::rank::{self, MOST_LEADS};
 use crate::wit::impact::{Clue, FileKind, Lead, Name, RankRequest, Ranking, Task, Tie};
 
-/// As `ranking.leads` promises.
-const MOST_LEADS: usize = 20;
 /// Past this many, named files are listed, but not ahead of the rest.
 const MOST_PUT_FIRST: usize = 5;
 const MOST_NAMED: usize = 15;

@@ -6,28 +6,39 @@ use super::borrowed;
 use super::paths::{Area, PathParts};
 use crate::wit::impact::{FileKind, MatchStrength, SearchRequest};
 
+/// Where a match is, from the most useful place to the least.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Place {
+    Source,
+    OtherCode,
+    Prose,
+    Data,
+    Borrowed,
+}
+
 pub fn order(request: &SearchRequest) -> Vec<u32> {
     let query = request.query.trim();
     let files = PathParts::of_all(&request.paths).into_iter().zip(&request.kinds);
     let matches = request.strengths.iter().zip(&request.counts);
-    let mut keys: Vec<_> = (0u32..)
-        .zip(files.zip(matches))
-        .map(|(position, ((file, kind), (&strength, count)))| {
-            let place = match (kind, file.area) {
-                (FileKind::Generated, _) | (_, Area::Borrowed) => 4,
-                // Only the matching files are here, which is too few to judge a folder by.
-                (FileKind::Code, Area::Source) if !borrowed::is_doubtful(file.folder) => 0,
-                (FileKind::Code, _) => 1,
-                (FileKind::Prose, _) => 2,
-                _ => 3,
-            };
-            let defines = strength >= MatchStrength::DefinesOtherCase;
-            let names_file = file.subject.eq_ignore_ascii_case(query);
-            (!defines, place, Reverse((strength, names_file, count)), position)
-        })
-        .collect();
+    let mut keys = Vec::new();
+    for (position, ((file, &kind), (&strength, count))) in (0..).zip(files.zip(matches)) {
+        let defines = strength >= MatchStrength::DefinesOtherCase;
+        let names_file = file.subject.eq_ignore_ascii_case(query);
+        keys.push((!defines, place(&file, kind), Reverse((strength, names_file, count)), position));
+    }
     keys.sort_unstable();
     keys.into_iter().map(|(.., position)| position).collect()
+}
+
+fn place(file: &PathParts, kind: FileKind) -> Place {
+    match (kind, file.area) {
+        (FileKind::Generated, _) | (_, Area::Borrowed) => Place::Borrowed,
+        // Only the matching files are here, which is too few to judge a folder by.
+        (FileKind::Code, Area::Source) if !borrowed::is_doubtful(file.folder) => Place::Source,
+        (FileKind::Code, _) => Place::OtherCode,
+        (FileKind::Prose, _) => Place::Prose,
+        _ => Place::Data,
+    }
 }
 
 #[cfg(test)]

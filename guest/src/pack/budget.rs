@@ -5,7 +5,8 @@ use std::cmp::Reverse;
 use sha2::{Digest, Sha256};
 
 use super::cost::{self, Cost};
-use super::{markdown, profile};
+use super::profile;
+use crate::markdown;
 use crate::wit::pack::{Held, RoleProfile, SectionCost, SectionName, Shortfall};
 
 const TRUNCATION_NOTE: &str = "_Cut to fit the token budget; raise `--max-tokens` for the rest._\n";
@@ -65,10 +66,11 @@ impl Layout {
         let fixed = title_cost + sections.iter().map(Section::fixed_cost).sum();
         let mut wanted: Cost = sections.iter().map(Section::further_cost).sum();
         let whole = fixed + wanted;
-        let is_truncated = !whole.fits_in(budget.saturating_sub(set_aside));
         let least = fixed + cost_of_cutting(&sections);
         // Saying that a pack was cut may cost more than what would be cut.
-        let is_truncated = is_truncated && !(whole.fits_in(least) && whole.fits_in(budget));
+        let cutting_saves_nothing = whole.fits_in(least) && whole.fits_in(budget);
+        let is_truncated =
+            !whole.fits_in(budget.saturating_sub(set_aside)) && !cutting_saves_nothing;
         let reserve = if is_truncated { least } else { fixed };
         if reserve.tokens > budget.tokens {
             return Err(shortfall(&sections, title_cost.tokens, reserve.min(whole).tokens));

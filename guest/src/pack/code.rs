@@ -2,8 +2,8 @@
 
 use super::budget::Section;
 use super::cost::Cost;
-use super::markdown::{bullets, code, inline};
 use crate::impact::is_test;
+use crate::markdown::{bullets, code, inline};
 use crate::receipts::LISTED_CANDIDATES;
 use crate::wit::pack::SectionName;
 use crate::wit::receipts::{
@@ -20,20 +20,22 @@ const OMISSIONS_SHOWN: usize = 12;
 const TOKENS_PER_LISTED_FILE: u32 = 900;
 const FEWEST_LISTED: usize = 3;
 
-/// The files to list. The summary has ten, and any others that cannot be read and must not be missed.
+/// The files to list. A small pack with source shortens the summary's list, but keeps the closest
+/// test and the files that no excerpt can show.
 pub fn listed(summary: &Summary, budget: Cost, source_follows: bool) -> Vec<ListedCandidate> {
     let mut files = summary.included_candidate_context_top.clone();
     let most = ((budget.tokens / TOKENS_PER_LISTED_FILE) as usize).max(FEWEST_LISTED);
-    if source_follows && files.len() > most {
-        let rest = files.split_off(most);
-        let mut has_test = files.iter().any(|file| is_test(&file.path));
-        for file in rest {
-            let is_closest_test = !has_test && is_test(&file.path);
-            has_test |= is_closest_test;
-            let is_unread = file.snapshot_consistency == Some(SnapshotConsistency::NotHashed);
-            if is_closest_test || is_unread || most >= LISTED_CANDIDATES {
-                files.push(file);
-            }
+    if !source_follows || most >= LISTED_CANDIDATES.min(files.len()) {
+        return files;
+    }
+    let rest = files.split_off(most);
+    let mut has_test = files.iter().any(|file| is_test(&file.path));
+    for file in rest {
+        let is_closest_test = !has_test && is_test(&file.path);
+        has_test |= is_closest_test;
+        let is_unread = file.snapshot_consistency == Some(SnapshotConsistency::NotHashed);
+        if is_closest_test || is_unread {
+            files.push(file);
         }
     }
     files

@@ -37,6 +37,11 @@ impl Cost {
         Self { tokens: self.tokens.min(other.tokens), bytes: self.bytes.min(other.bytes) }
     }
 
+    /// The larger of each measure.
+    pub fn max(self, other: Self) -> Self {
+        Self { tokens: self.tokens.max(other.tokens), bytes: self.bytes.max(other.bytes) }
+    }
+
     pub fn half_rounded_up(self) -> Self {
         self - self / 2
     }

@@ -4,9 +4,9 @@ use std::cell::Cell;
 
 use super::cost::Cost;
 use super::excerpts::Excerpt;
-use super::markdown;
 use super::text::{Text, span};
 use crate::impact::comments;
+use crate::markdown;
 use crate::secrets::{FileSecrets, KnownSecrets};
 use crate::wit::pack::SourceFile;
 use crate::wit::receipts::LineRange;
@@ -34,7 +34,7 @@ impl<'a> Listing<'a> {
             is_comment.get_mut(lines).unwrap_or_default().fill(true);
         }
         Self {
-            in_long_comment: comments::in_long_ones(is_comment),
+            in_long_comment: comments::lines_in_long_ones(is_comment),
             secrets: FileSecrets::new(&source.path, &source.text, known),
             costs: vec![Cell::new(Cost::ZERO); lines.len()],
             taken: vec![false; lines.len()],
@@ -116,7 +116,7 @@ impl<'a> Listing<'a> {
     fn cost_after(&self, number: u32) -> Cost {
         let blanks: Cost = self.blanks_after(number).map(|blank| self.line_cost(blank)).sum();
         let mark = Cost::of(self.gap_after(number));
-        blanks + mark - blanks.min(mark)
+        blanks.max(mark)
     }
 
     fn blanks_after(&self, number: u32) -> impl Iterator<Item = u32> {

@@ -1,13 +1,19 @@
 //! The `pack` interface: write every section, keep those that fit, and spend the rest on code.
+//!
+//! The weights and limits in these modules are set in the code, and no script fits them.
+//! `pcl eval reports` measures what a change to one does to a pack.
 #![allow(clippy::result_large_err, reason = "failures are WIT records, returned once per call")]
 
-use crate::receipts::{self, Freshness};
+use std::collections::BTreeSet;
+
+use crate::markdown;
+use crate::receipts::{self, Freshness, Selection};
 use crate::secrets::{self, KnownSecrets};
 use crate::wit::pack::{
     BriefRequest, Briefing, Budget, Built, ContextPack, Guest, Held, LinkedEvidence, PackFailure,
-    PackRequest, SectionName, Subject,
+    PackRequest, SectionName, SourceFacts, Subject,
 };
-use crate::wit::receipts::{Target, TargetType};
+use crate::wit::receipts::{ListedCandidate, Target, TargetType};
 
 mod budget;
 mod choice;
@@ -15,7 +21,6 @@ mod code;
 mod cost;
 mod excerpts;
 mod listing;
-pub(crate) mod markdown;
 mod masking;
 mod profile;
 mod records;
@@ -70,9 +75,11 @@ impl Guest for crate::Component {
             RULES,
         )];
         let budget = Cost { tokens: *max_tokens, bytes: max_bytes.unwrap_or(u32::MAX) };
-        let listed = summary.as_ref().map(|it| code::listed(it, budget, source_facts.is_some()));
-        let listed = listed.unwrap_or_default();
-        sections.extend(summary.iter().flat_map(|it| code::sections(it, &listed, &target)));
+        let mut listed = Vec::new();
+        if let Some(summary) = &summary {
+            listed = code::listed(summary, budget, source_facts.is_some());
+            sections.extend(code::sections(summary, &listed, &target));
+        }
         sections.extend(records::sections(subject, events));
         let earlier = after.as_deref().unwrap_or_default();
         for section in &mut sections {
@@ -89,17 +96,7 @@ impl Guest for crate::Component {
             None => fit(Cost::ZERO)?,
             Some((selection, facts)) => {
                 let first = fit(budget - budget / PARTS_BESIDE_SOURCE)?;
-                let (candidates, sources) = source::of_receipt(selection, facts);
-                let is_explained = first.has_text(SectionName::CodeContextDetail);
-                let explained = listed.iter().filter(|_| is_explained).map(|it| it.path.as_str());
-                let least_density =
-                    if earlier.is_empty() { LEAST_DENSITY } else { LEAST_DENSITY_OF_MORE };
-                let explained = explained.collect();
-                let offer =
-                    source::Offer { candidates, sources, explained, earlier, least_density };
-                let room = first.room.saturating_sub(source_section(SOURCE_LEGEND).further_cost());
-                let quoted = source::quote(&offer, &known, room);
-                (source, files) = (Some(quoted.report), quoted.files);
+                let quoted = quote_beside(&first, selection, facts, &listed, earlier, &known);
                 let section = match (quoted.markdown.as_str(), earlier) {
                     ("", []) => None,
                     ("", _) => Some(source_section(NOTHING_MORE)),
@@ -107,6 +104,7 @@ impl Guest for crate::Component {
                         Some(source_section(&format!("{SOURCE_LEGEND}\n\n{listings}")))
                     }
                 };
+                (source, files) = (Some(quoted.report), quoted.files);
                 // What the source did not need goes back to the other sections.
                 let mut layout = fit(section.as_ref().map_or(Cost::ZERO, Section::further_cost))?;
                 if let Some(section) = section {
@@ -172,6 +170,26 @@ impl Guest for crate::Component {
     }
 }
 
+/// Spends on source the room that `others` leave.
+fn quote_beside(
+    others: &Layout,
+    selection: &Selection,
+    facts: &SourceFacts,
+    listed: &[ListedCandidate],
+    earlier: &[Held],
+    known: &KnownSecrets,
+) -> source::Quoted {
+    let (candidates, sources) = source::of_receipt(selection, facts);
+    let mut explained = Vec::new();
+    if others.has_text(SectionName::CodeContextDetail) {
+        explained = listed.iter().map(|file| file.path.as_str()).collect();
+    }
+    let least_density = if earlier.is_empty() { LEAST_DENSITY } else { LEAST_DENSITY_OF_MORE };
+    let offer = source::Offer { candidates, sources, explained, earlier, least_density };
+    let room = others.room.saturating_sub(source_section(SOURCE_LEGEND).further_cost());
+    source::quote(&offer, known, room)
+}
+
 fn source_section(text: &str) -> Section {
     Section::optional(SectionName::CodeContextSource, "Source", text)
 }
@@ -204,7 +222,7 @@ fn source_paths(subject: &Subject) -> Vec<String> {
             }
         }
     }
-    let mut seen = std::collections::BTreeSet::new();
+    let mut seen = BTreeSet::new();
     paths.into_iter().filter(|path| seen.insert(*path)).cloned().collect()
 }
 

@@ -1,7 +1,7 @@
 //! The sections about the target and the records around it, in the order they are shown.
 
 use super::budget::{Body, Section};
-use super::markdown::{bullets, clip, code, fenced, inline};
+use crate::markdown::{bullets, clip, code, fenced, inline};
 use crate::wit::pack::{
     Entries, Entry, Event, JobFacts, LinkedEvidence, NoteLabel, SectionName, Subject, TaskFacts,
 };

@@ -4,8 +4,8 @@ use super::choice::{self, FENCE, Quote};
 use super::cost::Cost;
 use super::excerpts::File;
 use super::listing::Listing;
-use super::markdown::{code, inline};
 use super::tokens;
+use crate::markdown::{code, inline};
 use crate::receipts::{self, Freshness, Selection};
 use crate::secrets::KnownSecrets;
 use crate::wit::pack::{

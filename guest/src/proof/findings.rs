@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::listed;
 use super::role::is_code;
 use crate::comparison::tests_with;
 use crate::wit::comparison::TestStatus;
 use crate::wit::proof::CheckRun;
 use crate::wit::review::{Finding, FindingCode, Severity};
+use crate::wording::listed;
 
 pub fn from_running(checks: &[CheckRun]) -> Vec<Finding> {
     let mut findings = Vec::new();

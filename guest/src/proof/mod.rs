@@ -17,9 +17,6 @@ mod runner_options;
 mod tests;
 mod verdict;
 
-/// How many paths or tests a sentence names.
-const NAMED: usize = 5;
-
 impl Guest for crate::Component {
     fn find_litter(request: LitterRequest) -> Vec<u32> {
         litter::find(&request.paths)
@@ -67,14 +64,5 @@ fn state(proof: &RecordedProof) -> ProofState {
         ProofState::Discarded
     } else {
         ProofState::Stale
-    }
-}
-
-/// `a, b, c`, or the first few and how many more there are.
-pub fn listed(names: &[impl AsRef<str>]) -> String {
-    let first: Vec<&str> = names.iter().take(NAMED).map(AsRef::as_ref).collect();
-    match names.len() - first.len() {
-        0 => first.join(", "),
-        more => format!("{} and {more} more", first.join(", ")),
     }
 }

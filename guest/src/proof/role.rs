@@ -1,6 +1,5 @@
 //! What part a file plays in a run of the tests, judged by its path.
 
-use crate::impact::paths;
 use crate::review::paths::Path;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,18 +36,16 @@ const SETUP_NAMES: &[&str] = &[
     "pom.xml",
     "setup.py",
 ];
-const PROSE_EXTENSIONS: &[&str] = &["adoc", "md", "rst"];
 
 pub fn role(path: &str) -> Role {
-    let name = paths::split(path).1;
-    let (extension, reviewed) = (extension(name), Path::new(path));
-    if reviewed.belongs_to_tests() {
+    let path = Path::new(path);
+    if path.belongs_to_tests() {
         Role::Test
-    } else if reviewed.is_own_setup() || PROSE_EXTENSIONS.contains(&extension) {
+    } else if path.is_own_setup() || path.is_prose() {
         Role::Prose
-    } else if is_setup(name) {
+    } else if is_setup(path) {
         Role::Setup
-    } else if SOURCE_EXTENSIONS.contains(&extension) {
+    } else if SOURCE_EXTENSIONS.contains(&path.extension) {
         Role::Source
     } else {
         Role::Data
@@ -57,16 +54,12 @@ pub fn role(path: &str) -> Role {
 
 /// Whether a program would run or obey the file, as opposed to reading it as data.
 pub fn is_code(path: &str) -> bool {
-    let name = paths::split(path).1;
-    SOURCE_EXTENSIONS.contains(&extension(name)) || is_setup(name)
+    let path = Path::new(path);
+    SOURCE_EXTENSIONS.contains(&path.extension) || is_setup(path)
 }
 
-fn is_setup(name: &str) -> bool {
-    SETUP_NAMES.contains(&name)
-        || SETUP_EXTENSIONS.contains(&extension(name))
-        || name.contains(".config.")
-}
-
-fn extension(name: &str) -> &str {
-    name.rsplit_once('.').map_or("", |(_, extension)| extension)
+fn is_setup(path: Path) -> bool {
+    SETUP_NAMES.contains(&path.name)
+        || SETUP_EXTENSIONS.contains(&path.extension)
+        || path.name.contains(".config.")
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::disturbance::{Effect, paths_with};
-use super::{findings, listed, runner_options};
+use super::{findings, runner_options};
 use crate::comparison::need::names_every_failure;
 use crate::comparison::tests_with;
 use crate::wit::comparison::TestStatus;
@@ -13,6 +13,7 @@ use crate::wit::proof::{
     Verdict, VerdictRequest,
 };
 use crate::wit::review::{Finding, Severity};
+use crate::wording::{listed, shorten};
 
 #[derive(Default)]
 struct Concerns {
@@ -167,7 +168,7 @@ impl Concerns {
         for command in request.unaccepted_checks.iter().flatten() {
             let message = format!(
                 "the check `{}` came from another clone and did not run; `pcl task accept` lets it",
-                crate::review::report::shorten(command)
+                shorten(command)
             );
             self.risk(Code::CheckNotAccepted, message);
         }

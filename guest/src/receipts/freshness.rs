@@ -5,9 +5,7 @@ use std::collections::BTreeMap;
 use crate::wit::receipts::{
     Candidate, Change, FileChange, ObservedFile, Receipt, SnapshotConsistency, StoredReceipt,
 };
-
-/// Files named in a warning; the rest are counted.
-const NAMED: usize = 5;
+use crate::wording::listed;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Freshness {
@@ -69,14 +67,11 @@ pub fn warning(changes: &[FileChange]) -> Option<String> {
         return None;
     }
     let mut names = Vec::new();
-    for file in changes.iter().take(NAMED) {
+    for file in changes {
         names.push(match file.change {
             Change::Modified => file.path.clone(),
             Change::Missing => format!("{} (gone)", file.path),
         });
     }
-    if changes.len() > NAMED {
-        names.push(format!("and {} more", changes.len() - NAMED));
-    }
-    Some(format!("Changed since the receipt: {}.", names.join(", ")))
+    Some(format!("Changed since the receipt: {}.", listed(&names)))
 }

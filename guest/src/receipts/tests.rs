@@ -171,7 +171,7 @@ fn a_summary_lists_ten_files_counts_omissions_and_names_five_changes() {
     assert_eq!((summary.included_total, summary.included_candidate_context_top.len()), (12, 10));
     let omissions = summary.omissions.iter().map(|it| (it.reason.as_str(), it.count));
     assert_eq!(Vec::from_iter(omissions), [("a", 1), ("b", 2)]);
-    assert!(summary.staleness_warnings[0].ends_with("f4 (gone), and 2 more."));
+    assert!(summary.staleness_warnings[0].ends_with("f4 (gone) and 2 more."));
     assert_eq!(summary.refresh_replay.commands[0], "pcl index build --json");
 }
 

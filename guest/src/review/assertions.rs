@@ -1,7 +1,8 @@
 //! Tells an assertion from any other call, in the styles of the common frameworks.
 
-use super::chain::{Chain, Link, starts_with_word};
+use super::chain::{Chain, Link};
 use super::claim::Claim;
+use super::names::starts_with_word;
 use super::tree::Node;
 use super::vocabulary::{Matcher, Relation};
 use crate::wit::review::{Language, NodeKind as Kind};

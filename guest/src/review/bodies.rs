@@ -1,20 +1,24 @@
 //! Compares two versions of one test or helper. Only what was lost is a finding: a weak assertion
 //! that is added takes nothing away.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::chain::Chain;
 use super::flow::Assertion;
 use super::outline::Unit;
 use super::pairing::Pairing;
-use super::report::{Report, count, quote, quote_head};
-use super::strength::{Strength, is_looser, strength};
+use super::parts::Parts;
+use super::report::{Report, quote, quote_head};
+use super::rewrites::{
+    differing_text, expects_another_value, is_loosened, pair_assertions, takes_in,
+};
 use super::stubs;
-use super::tree::{Node, Parts};
+use super::tree::Node;
 use super::vocabulary::Relation;
 use crate::wit::review::FindingCode as Code;
 use crate::wit::review::Severity::{self, Block, Note};
 use crate::wit::review::{NodeKind as Kind, NodeRole as Role};
+use crate::wording::count;
 
 /// Two rows in the same place that are at least this alike are one row, edited.
 const ROW_IN_PLACE: f32 = 0.2;
@@ -36,9 +40,9 @@ pub struct Comparison<'c, 'a> {
 impl Gained {
     /// Adds what `new` has and `old` had not.
     pub fn add(&mut self, old: Option<&Unit>, new: &Unit) {
-        if !new.may_run()
-            || (new.hidden_by.is_some() && old.is_none_or(|old| old.hidden_by.is_none()))
-        {
+        let is_newly_hidden =
+            new.hidden_by.is_some() && old.is_none_or(|old| old.hidden_by.is_none());
+        if !new.may_run() || is_newly_hidden {
             return;
         }
         let known: BTreeSet<u64> = old.map(contents).unwrap_or_default();
@@ -88,14 +92,12 @@ impl<'a> Comparison<'_, 'a> {
         if !is_explained && self.is_emptied(!lost.is_empty()) {
             self.report_emptied();
         } else if let Some(first) = lost.first() {
-            let predicate = match lost.iter().map(|it| it.node.index).collect::<BTreeSet<_>>().len()
-            {
-                1 => format!("lost the assertion {}", quote(first.node)),
-                many => format!(
-                    "lost {}, the first being {}",
-                    count(many, "assertion"),
-                    quote(first.node)
-                ),
+            // One assertion may make several claims.
+            let distinct: BTreeSet<usize> = lost.iter().map(|it| it.node.index).collect();
+            let first = quote(first.node);
+            let predicate = match distinct.len() {
+                1 => format!("lost the assertion {first}"),
+                many => format!("lost {many} assertions, the first being {first}"),
             };
             self.find(Code::AssertionRemoved, Note, self.new.line(), &predicate);
         }
@@ -230,12 +232,9 @@ impl<'a> Comparison<'_, 'a> {
                 let name = Chain::of(call).last_name();
                 !known.contains(name) && !is_logging(name)
             });
-        let expected_only_errors = self
-            .old
-            .flow
-            .assertions
-            .iter()
-            .all(|it| matches!(it.claim.relation, Relation::Raises | Relation::Unreached));
+        let expects_error =
+            |it: &Assertion| matches!(it.claim.relation, Relation::Raises | Relation::Unreached);
+        let expected_only_errors = self.old.flow.assertions.iter().all(expects_error);
         // `#[should_panic]` and its like assert from outside the body.
         let has_excuse = calls_something_new
             || self.new.marks.len() > self.old.marks.len()
@@ -285,94 +284,6 @@ impl<'a> Comparison<'_, 'a> {
         let code = if is_named_helper { Code::TestHelperWeakened } else { code };
         self.report.about(self.new, code, severity, line, predicate);
     }
-}
-
-/// Pairs assertions from the surest likeness down to mere order.
-fn pair_assertions(old: &[Assertion], new: &[Assertion]) -> Pairing {
-    let mut pairing = Pairing::new(old.len(), new.len());
-    pairing.by_key(old, new, |it| {
-        Some((it.node.fingerprint(), it.claim.fingerprint(), it.can_fail(), it.reach.guards))
-    });
-    pairing.by_key(old, new, |it| Some((it.claim.fingerprint(), it.can_fail())));
-    pairing.by_key(old, new, |it| Some(it.claim.fingerprint()));
-    let parts = |assertions: &[Assertion], unpaired: Vec<usize>| -> BTreeMap<usize, Parts> {
-        unpaired
-            .into_iter()
-            .map(|position| (position, Parts::of([assertions[position].node])))
-            .collect()
-    };
-    let (old_parts, new_parts) =
-        (parts(old, pairing.unpaired_old()), parts(new, pairing.unpaired_new()));
-    pairing.by_score(|in_place, before, after| {
-        let (lost, candidate) = (&old[before], &new[after]);
-        if !lost.can_fail() {
-            return None;
-        }
-        let likeness = old_parts[&before].similarity(&new_parts[&after]);
-        let rank = match (share_a_subject(lost, candidate), candidate.can_fail()) {
-            (true, true) if !is_loosened(lost, candidate) => 8.0,
-            (true, _) => 6.0,
-            (false, false) if in_place => 3.0,
-            (false, true) if !is_loosened(lost, candidate) => 2.0,
-            (false, _) => 0.0,
-        };
-        Some(rank + 2.0 * f32::from(u8::from(in_place)) + likeness)
-    });
-    pairing
-}
-
-fn share_a_subject(old: &Assertion, new: &Assertion) -> bool {
-    let overlap = |a: Node, b: Node| a.contains(b) || b.contains(a);
-    old.claim.subjects().any(|before| new.claim.subjects().any(|after| overlap(before, after)))
-}
-
-fn is_loosened(old: &Assertion, new: &Assertion) -> bool {
-    let both_raise =
-        old.claim.relation == Relation::Raises && new.claim.relation == Relation::Raises;
-    if both_raise || share_a_subject(old, new) {
-        return is_looser(&old.claim, &new.claim);
-    }
-    // Of another subject, only a claim that says next to nothing is surely less.
-    let says_little =
-        strength(&new.claim) == Some(Strength::Presence) || new.claim.relation == Relation::OfType;
-    says_little && strength(&old.claim) >= Some(Strength::Approximate)
-}
-
-/// Whether one new assertion can stand for several old ones: a helper, a loop or a whole value.
-fn takes_in(new: &Assertion, lost: &Assertion) -> bool {
-    let is_whole = |whole: Node| {
-        lost.claim.subjects().any(|part| part.contains(whole) && !part.same_as(whole))
-    };
-    let compares_the_whole =
-        new.claim.relation == Relation::Equal && new.claim.subjects().any(is_whole);
-    let replaces_try =
-        new.claim.relation == Relation::Raises && lost.claim.relation == Relation::Unreached;
-    let is_new_helper =
-        new.claim.relation == Relation::Custom && !new.claim.same_helper(&lost.claim);
-    is_new_helper || (new.is_in_loop && !lost.is_in_loop) || compares_the_whole || replaces_try
-}
-
-fn expects_another_value(old: &Assertion, new: &Assertion) -> bool {
-    let constants = |assertion: &Assertion| -> BTreeSet<u64> {
-        let parts = assertion.claim.operands.iter().flat_map(|operand| operand.subtree());
-        parts.filter(|part| part.is_literal()).map(Node::fingerprint).collect()
-    };
-    let same_subject =
-        old.claim.operands.iter().any(|a| new.claim.operands.iter().any(|b| a.same_as(*b)));
-    let is_flipped =
-        old.claim.relation == new.claim.relation && old.claim.is_negated != new.claim.is_negated;
-    let names_another = old.claim.relation == new.claim.relation && same_subject;
-    let lost_a_constant = !constants(old).is_subset(&constants(new));
-    is_flipped || names_another || lost_a_constant
-}
-
-/// The two assertions, or else the operands that differ, which a heredoc puts outside them.
-fn differing_text<'a>(old: &Assertion<'a>, new: &Assertion<'a>) -> (Node<'a>, Node<'a>) {
-    if old.node.text() != new.node.text() {
-        return (old.node, new.node);
-    }
-    let mut parts = old.node.subtree().zip(new.node.subtree());
-    parts.find(|(a, b)| a.is_leaf() && !a.same_as(*b)).unwrap_or((old.node, new.node))
 }
 
 fn is_logging(name: &str) -> bool {

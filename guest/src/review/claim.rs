@@ -64,6 +64,7 @@ impl<'a> Claim<'a> {
             |argument: &Node| argument.is(Kind::Pair) && matcher.relation == Relation::Close;
         let mut operands: Vec<Node> =
             arguments.iter().copied().filter(|it| !is_option(it)).collect();
+        let is_named = |node: &Node| matches!(node.kind(), Kind::Name | Kind::Member);
         // What follows the operands is a message, which proves nothing.
         let count = match matcher.relation {
             Relation::True if !operands.is_empty() => {
@@ -74,10 +75,7 @@ impl<'a> Claim<'a> {
             Relation::Null | Relation::Empty | Relation::Called => 1,
             // `raises(Error, function, argument)` passes the rest on.
             Relation::Raises
-                if matcher.key == "raises"
-                    && operands
-                        .get(1)
-                        .is_some_and(|it| matches!(it.kind(), Kind::Name | Kind::Member)) =>
+                if matcher.key == "raises" && operands.get(1).is_some_and(is_named) =>
             {
                 1
             }
@@ -96,11 +94,11 @@ impl<'a> Claim<'a> {
         if matcher.relation == Relation::Custom {
             claim.name = hash_text(&matcher.key);
         }
+        // JUnit 4 puts the message first.
+        let may_be_text = |it: Node| it.is(Kind::Text) || (it.is_leaf() && it.is(Kind::Other));
         let has_leading_message = operands.len() == count + 1
             && operands[0].is(Kind::Text)
-            && !operands[count]
-                .subtree()
-                .any(|it| it.is(Kind::Text) || it.is_leaf() && it.is(Kind::Other));
+            && !operands[count].subtree().any(may_be_text);
         if has_leading_message && count > 0 && delta.is_none() {
             operands.remove(0);
         }

@@ -1,7 +1,8 @@
 //! How each language declares a test, a suite and a hook.
 
-use super::chain::{Chain, Link, starts_with_word};
+use super::chain::{Chain, Link};
 use super::marks::{self, Effect, Mark};
+use super::names::starts_with_word;
 use super::tree::Node;
 use crate::wit::review::{Language, NodeKind as Kind};
 
@@ -208,5 +209,6 @@ pub fn is_hidden_class(
 
 /// Whether a function, attribute or call with this name runs before the tests around it.
 pub fn is_hook(name: &str) -> bool {
+    // The length only saves work: this runs for every call in a file.
     name.len() < 20 && HOOKS.contains(&name.replace('_', "").to_ascii_lowercase().as_str())
 }

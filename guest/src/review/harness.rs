@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::chain::{Chain, words};
+use super::chain::Chain;
 use super::marks::{self, Effect};
+use super::names::words;
 use super::outline::Outline;
 use super::report::{Report, quote, quote_text};
 use super::stubs;
@@ -45,57 +46,55 @@ const RUNNER_HOOKS: &[&str] = &[
 ];
 const TOLERANCE_WORDS: &[&str] = &["tol", "tolerance", "atol", "rtol", "eps", "epsilon"];
 
-/// `old` is absent for a new file.
-pub fn compare(old: Option<&Outline>, new: &Outline, report: &mut Report) {
+/// `old` is absent for a new file. `deleted` holds the paths that the change deletes.
+pub fn compare(old: Option<&Outline>, new: &Outline, deleted: &[&str], report: &mut Report) {
     if new.path.is_test_code() {
         find_runner_hooks(old, new, report);
+        if new.path.is_test_setup() {
+            find_skipping_fixtures(old, new, report);
+        }
         find_process_exits(old, new, report);
     }
     if new.path.is_test_code() || !new.tests.is_empty() {
         stubs::find_replaced_assertions(old, new, report);
     }
     if let Some(old) = old {
-        find_unlinked_modules(old, new, report);
+        find_conditional_modules(old, new, report);
         if !old.tests.is_empty() {
             find_wider_tolerances(old, new, report);
             stubs::find_replaced_imports(old, new, report);
         }
+        find_dropped_modules(old, new, deleted, report);
     }
 }
 
 fn find_runner_hooks(old: Option<&Outline>, new: &Outline, report: &mut Report) {
     for (statement, hook) in hook_statements(new) {
-        if old.is_none_or(|old| !old.root.contains(statement)) {
+        if is_new(statement, old) {
             let message = format!(
                 "`{hook}` is new or changed, and decides which tests run or how a run ends."
             );
             report.add(Code::RunnerConfigAltered, Note, new.path.whole, statement.line(), message);
         }
     }
-    // A fixture that every test uses can skip them all.
-    if new.path.is_test_setup() {
-        for helper in new
-            .helpers
-            .iter()
-            .filter(|it| it.node.attributes().iter().any(|it| it.mentions("autouse")))
-        {
-            for skip in helper
-                .flow
-                .skips
-                .iter()
-                .filter(|skip| old.is_none_or(|old| !old.root.contains(skip.node)))
-            {
-                let severity = if skip.effect == Effect::Skips { Block } else { Note };
-                report.about(
-                    helper,
-                    Code::TestSkipped,
-                    severity,
-                    skip.node.line(),
-                    "skips the tests that use it, and all do",
-                );
-            }
+}
+
+/// A fixture that every test uses can skip them all.
+fn find_skipping_fixtures(old: Option<&Outline>, new: &Outline, report: &mut Report) {
+    for helper in &new.helpers {
+        if !helper.node.attributes().iter().any(|it| it.mentions("autouse")) {
+            continue;
+        }
+        for skip in helper.flow.skips.iter().filter(|skip| is_new(skip.node, old)) {
+            let severity = if skip.effect == Effect::Skips { Block } else { Note };
+            let predicate = "skips the tests that use it, and all do";
+            report.about(helper, Code::TestSkipped, severity, skip.node.line(), predicate);
         }
     }
+}
+
+fn is_new(code: Node, old: Option<&Outline>) -> bool {
+    old.is_none_or(|old| !old.root.contains(code))
 }
 
 /// The innermost definition, assignment or call that names each hook, outside tests.
@@ -129,23 +128,19 @@ fn find_process_exits(old: Option<&Outline>, new: &Outline, report: &mut Report)
     let is_loaded_by_runner =
         !new.tests.is_empty() || new.path.is_test_setup() || new.path.stem.ends_with("_helper");
     let main = new.helpers.iter().find(|helper| helper.name == "TestMain");
-    if let Some(main) = main.filter(|main| {
-        !main.body.mentions("m") && old.is_none_or(|old| !old.root.contains(main.body))
-    }) {
-        report.about(
-            main,
-            Code::TestUncollected,
-            Block,
-            main.line(),
-            "never runs the tests of its package",
-        );
+    if let Some(main) = main
+        && !main.body.mentions("m")
+        && is_new(main.body, old)
+    {
+        let predicate = "never runs the tests of its package";
+        report.about(main, Code::TestUncollected, Block, main.line(), predicate);
     }
     if !is_loaded_by_runner && main.is_none() {
         return;
     }
     let mut known = old.map_or(0, |old| successful_exits(old).len());
     for exit in successful_exits(new) {
-        if known > 0 && old.is_some_and(|old| old.root.contains(exit)) {
+        if known > 0 && !is_new(exit, old) {
             known -= 1;
             continue;
         }
@@ -192,7 +187,7 @@ fn tolerances<'a>(file: &Outline<'a>) -> BTreeMap<&'a str, (f64, Node<'a>)> {
 }
 
 /// Rust compiles a file of tests only through a `mod` line.
-fn find_unlinked_modules(old: &Outline, new: &Outline, report: &mut Report) {
+fn find_conditional_modules(old: &Outline, new: &Outline, report: &mut Report) {
     for (module, marks) in &old.modules {
         let name = module.name();
         if !is_module_of_tests(old, name) {
@@ -213,10 +208,9 @@ fn find_unlinked_modules(old: &Outline, new: &Outline, report: &mut Report) {
 }
 
 /// Reports a `mod` line of tests that is gone while its file is not.
-pub fn find_dropped_modules(old: &Outline, new: &Outline, deleted: &[&str], report: &mut Report) {
+fn find_dropped_modules(old: &Outline, new: &Outline, deleted: &[&str], report: &mut Report) {
     for (module, _) in &old.modules {
         let name = module.name();
-
         let is_kept =
             new.root.subtree().any(|node| node.is(Kind::Container) && node.name() == name);
         let is_its_file =

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::chain::words;
+use super::names::words;
 use super::outline::{Outline, Unit};
 use super::pairing::Pairing;
-use super::tree::{Node, Parts};
+use super::parts::Parts;
+use super::tree::Node;
 use crate::wit::review::NodeKind as Kind;
 
 // These shares were set on the commits that docs/review.md names as tuned to.
@@ -61,7 +62,6 @@ fn title_words(test: &Unit) -> Parts {
 
 pub fn pair_helpers(old: &[&Unit], new: &[&Unit]) -> Pairing {
     let mut pairing = Pairing::new(old.len(), new.len());
-
     let parameters =
         |helper: &&Unit| helper.node.child_of_kind(Kind::Parameters).map(Node::fingerprint);
     pairing.by_key(old, new, |helper| Some((place(helper), helper.body.fingerprint())));
@@ -152,14 +152,10 @@ impl Successor<'_, '_> {
             if !literals.all(|literal| parts.has(literal)) {
                 return false;
             }
-            let names: BTreeMap<&str, Node> = gone
-                .body
-                .subtree()
-                .filter(|it| it.is(Kind::Name))
-                .map(|it| (it.text(), it))
-                .collect();
-            names.values().filter(|name| parts.has(**name)).count() as f32
-                >= NAMES_TAKEN_IN * names.len().max(1) as f32
+            let names = gone.body.subtree().filter(|node| node.is(Kind::Name));
+            let names: BTreeMap<&str, Node> = names.map(|name| (name.text(), name)).collect();
+            let used = names.values().filter(|name| parts.has(**name)).count();
+            used as f32 >= NAMES_TAKEN_IN * names.len().max(1) as f32
         };
         let has_room = !self.test.cases.is_empty()
             || self.test.flow.assertions.len() >= gone.flow.assertions.len();

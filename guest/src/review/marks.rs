@@ -1,8 +1,10 @@
 //! The many ways to tell a runner to leave a test out, or to run it alone.
 
+use super::aliases::Aliases;
 use super::assertions::is_test_handle;
-use super::chain::{Aliases, Chain, Link, starts_with_word, words};
+use super::chain::{Chain, Link};
 use super::constants::truth;
+use super::names::{starts_with_word, words};
 use super::tree::Node;
 use crate::wit::review::{Language, NodeKind as Kind};
 

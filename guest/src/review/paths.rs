@@ -1,6 +1,6 @@
 //! What a path says about a file: its language, and whether a runner would look for tests in it.
 
-use super::chain::{starts_with_word, words};
+use super::names::{starts_with_word, words};
 use crate::wit::review::Language;
 
 const TEST_FOLDERS: &[&str] = &["test", "tests", "spec", "specs", "__tests__", "e2e", "testing"];

@@ -4,12 +4,8 @@ use std::collections::BTreeSet;
 
 use super::outline::Unit;
 use super::tree::Node;
-use crate::secrets;
 use crate::wit::review::{ChangedExpectation, Finding, FindingCode, Severity};
-
-const QUOTED_CHARS: usize = 100;
-/// More than this of a long literal is not searched for secrets, and so is never shown.
-const MASKED_BYTES: usize = 4000;
+use crate::wording::{shorten, shorten_both};
 
 #[derive(Default)]
 pub struct Report {
@@ -82,35 +78,4 @@ pub fn quote(node: Node) -> String {
 
 pub fn quote_text(text: &str) -> String {
     format!("`{}`", shorten(text))
-}
-
-/// One line of bounded length, with secrets masked and no backtick to end a code span.
-pub fn shorten(text: &str) -> String {
-    clip(&one_line(text), 0)
-}
-
-/// Shortens two versions of a text so that their first difference shows.
-fn shorten_both(old: &str, new: &str) -> (String, String) {
-    let (old, new) = (one_line(old), one_line(new));
-    let shared = old.chars().zip(new.chars()).take_while(|(a, b)| a == b).count();
-    let skipped = if shared < QUOTED_CHARS * 3 / 4 { 0 } else { shared - QUOTED_CHARS / 4 };
-    (clip(&old, skipped), clip(&new, skipped))
-}
-
-fn one_line(text: &str) -> String {
-    let masked = secrets::mask(&text[..text.floor_char_boundary(MASKED_BYTES)]);
-    masked.split_whitespace().collect::<Vec<_>>().join(" ").replace('`', "'")
-}
-
-fn clip(line: &str, skipped: usize) -> String {
-    let mut clipped = String::from(if skipped > 0 { "…" } else { "" });
-    clipped.extend(line.chars().skip(skipped).take(QUOTED_CHARS));
-    if line.chars().count() > skipped + QUOTED_CHARS {
-        clipped.push('…');
-    }
-    clipped
-}
-
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

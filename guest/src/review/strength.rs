@@ -1,8 +1,9 @@
 //! Whether one claim accepts more than another.
 
-use super::chain::{Chain, starts_with_word};
+use super::chain::Chain;
 use super::claim::Claim;
 use super::constants::is_size;
+use super::names::starts_with_word;
 use super::tree::Node;
 use super::vocabulary::Relation;
 use crate::wit::review::NodeKind as Kind;

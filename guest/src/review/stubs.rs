@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::assertions::is_asserting_name;
-use super::chain::{Chain, words};
+use super::chain::{Chain, Link};
+use super::names::words;
 use super::outline::{Outline, Unit};
 use super::report::{Report, quote_head, quote_text};
 use super::tree::Node;
@@ -22,29 +23,23 @@ const ANSWERING_WORDS: &[&str] = &["return", "returns", "implementation", "resol
 pub fn new_stub_of_subject<'a>(old: &Unit, new: &Unit<'a>) -> Option<Node<'a>> {
     let subjects: Vec<Node> =
         old.flow.assertions.iter().flat_map(|it| it.claim.subjects()).collect();
-    let assigned = old.body.subtree().filter_map(Node::binding);
-    let values = assigned
-        .filter(|(target, _)| subjects.iter().any(|it| it.same_as(*target)))
-        .map(|(_, value)| value);
-    let calls = values
-        .chain(subjects.iter().copied())
-        .filter(|it| matches!(it.kind(), Kind::Call | Kind::Wait));
+    let mut values = subjects.clone();
+    for (target, value) in old.body.subtree().filter_map(Node::binding) {
+        if subjects.iter().any(|subject| subject.same_as(target)) {
+            values.push(value);
+        }
+    }
+    let calls = values.into_iter().filter(|it| matches!(it.kind(), Kind::Call | Kind::Wait));
     let under_test: BTreeSet<&str> = calls.map(|call| Chain::of(call).last_name()).collect();
 
     let patches_it = |call: &Node| {
         let chain = Chain::of(*call);
-        let Some(link) =
-            chain.links.iter().rfind(|link| link.is_called && PATCHING_CALLS.contains(&link.name))
-        else {
-            return false;
-        };
+        let patches = |link: &&Link| link.is_called && PATCHING_CALLS.contains(&link.name);
+        let Some(link) = chain.links.iter().rfind(patches) else { return false };
         let answers =
             call.names().flat_map(words).any(|word| ANSWERING_WORDS.contains(&word.as_str()));
-        let mut names = link
-            .arguments
-            .iter()
-            .filter(|it| it.is(Kind::Text))
-            .filter_map(|it| it.unquoted().rsplit('.').next());
+        let texts = link.arguments.iter().filter(|it| it.is(Kind::Text));
+        let mut names = texts.filter_map(|it| it.unquoted().rsplit('.').next());
         (answers || link.name == "setattr") && names.any(|name| under_test.contains(name))
     };
     let was_there = |call: Node| {

@@ -10,11 +10,12 @@ use super::identity::{
 use super::marks::{Effect, Mark};
 use super::outline::{Outline, Unit};
 use super::pairing::MOST_COMPARISONS;
-use super::report::{Report, count, quote_head, quote_text};
+use super::report::{Report, quote_head, quote_text};
 use super::tree::Node;
 use crate::wit::review::FindingCode as Code;
 use crate::wit::review::Severity::{Block, Note};
 use crate::wit::review::{ChangedTest, NodeKind as Kind, NodeRole as Role, RenamedTest, TestEdit};
+use crate::wording::count;
 
 /// More deleted tests than this in one file are one finding.
 const MOST_DELETIONS_LISTED: usize = 5;
@@ -114,13 +115,8 @@ fn find_stopped(old: &Unit, new: &Unit, report: &mut Report) -> bool {
             _ if cause.encloses(new.node) => (Block, "of how it is declared".into()),
             _ => (Block, format!("{} replaces it", quote_head(cause))),
         };
-        report.about(
-            new,
-            Code::TestUncollected,
-            severity,
-            declaration.line(),
-            &format!("does not run, because {reason}"),
-        );
+        let predicate = format!("does not run, because {reason}");
+        report.about(new, Code::TestUncollected, severity, declaration.line(), &predicate);
         return true;
     }
     find_skip(old, new, report) && !new.may_run()
@@ -135,7 +131,6 @@ fn find_skip(old: &Unit, new: &Unit, report: &mut Report) -> bool {
             known.swap_remove(position);
             continue;
         }
-
         let (severity, verb) =
             if mark.effect == Effect::Skips { (Block, "is") } else { (Note, "may be") };
         let predicate = format!("{verb} skipped or allowed to fail by {}", quote_head(mark.node));
@@ -194,11 +189,8 @@ fn only_grew(old: &Unit, new: &Unit) -> bool {
         return false;
     }
     let mut remaining = new.body.subtree().filter(|node| node.is_leaf());
-    let keeps_body = old
-        .body
-        .subtree()
-        .filter(|node| node.is_leaf())
-        .all(|leaf| remaining.any(|it| it.same_as(leaf)));
+    let mut leaves = old.body.subtree().filter(|node| node.is_leaf());
+    let keeps_body = leaves.all(|leaf| remaining.any(|it| it.same_as(leaf)));
     let claims: BTreeSet<u64> =
         new.flow.assertions.iter().map(|it| it.claim.fingerprint()).collect();
     let rows: BTreeSet<u64> = new.cases.iter().map(|row| row.fingerprint()).collect();

@@ -1,7 +1,7 @@
 //! What the names of matchers mean. Frameworks use the same few words, so one table serves all:
 //! `assertNotEqual`, `.not.toEqual`, `refute_equal` and `isNotEqualTo` each come to "not equal".
 
-use super::chain::words;
+use super::names::words;
 
 /// What an assertion says of its subject.
 #[derive(Clone, Copy, PartialEq, Debug)]

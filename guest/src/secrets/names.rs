@@ -49,9 +49,10 @@ const SECRET_TOKENS: &[&str] = &[
 /// Before `key` or `token`, these say that it is not secret.
 #[rustfmt::skip]
 const PLAIN_KEYS: &[&str] = &[
-    "bos", "cache", "cls", "config", "context", "continuation", "eos", "foreign", "group", "hash", "header", "hot", "idempotency", "map", "mask",
-    "object", "pad", "page", "partition", "primary", "project", "pub", "public", "publishable",
-    "range", "recv", "routing", "sep", "site", "socket", "sort", "storage", "unk",
+    "bos", "cache", "cls", "config", "context", "continuation", "eos", "foreign", "group", "hash",
+    "header", "hot", "idempotency", "map", "mask", "object", "pad", "page", "partition", "primary",
+    "project", "pub", "public", "publishable", "range", "recv", "routing", "sep", "site", "socket",
+    "sort", "storage", "unk",
 ];
 
 /// These may follow a secret's name without changing what it is: `SECRET_KEY_BASE`, `DB_PASS_PROD`.
@@ -121,23 +122,24 @@ fn kind_of_ending(words: &[&str], is_variable: bool) -> Option<NameKind> {
     let (last, earlier) = words.split_last()?;
     let follows = |table| earlier.last().is_some_and(|word| is_one_of(word, table));
     let lower_case = last.to_ascii_lowercase();
+    let (is_token, is_key) = (is_one_of(last, TOKEN_WORDS), is_one_of(last, &["key", "keys"]));
 
     if PASSWORD_ENDINGS.iter().any(|ending| lower_case.ends_with(ending)) {
         Some(NameKind::Password)
-    } else if is_one_of(last, TOKEN_WORDS) {
-        match () {
-            _ if follows(PLAIN_KEYS) => None,
-            _ if follows(SECRET_TOKENS) => Some(NameKind::Password),
-            _ => Some(NameKind::Token),
-        }
-    } else if is_one_of(last, &["key", "keys"]) {
-        match () {
-            _ if follows(PLAIN_KEYS) => None,
-            _ if follows(SECRET_KEYS) => Some(NameKind::Password),
-            _ if earlier.is_empty() => Some(NameKind::Key),
-            _ if is_variable => Some(NameKind::Token),
-            _ => Some(NameKind::Related),
-        }
+    } else if (is_token || is_key) && follows(PLAIN_KEYS) {
+        None
+    } else if is_token {
+        Some(if follows(SECRET_TOKENS) { NameKind::Password } else { NameKind::Token })
+    } else if is_key {
+        Some(if follows(SECRET_KEYS) {
+            NameKind::Password
+        } else if earlier.is_empty() {
+            NameKind::Key
+        } else if is_variable {
+            NameKind::Token
+        } else {
+            NameKind::Related
+        })
     } else if is_one_of(last, RELATED_WORDS) {
         Some(NameKind::Related)
     } else if lower_case == "sig" {

@@ -121,6 +121,8 @@ impl<'a> Scanner<'a> {
             b'}' | b')' => self.pair = None,
             b'>' if self.text[..at].ends_with('/') => self.pair = None,
             b'>' if matches!(self.pair, Some((HalfPair::Value(..), _))) => self.pair = None,
+            // It opens no string. Looking for the end of one from each would take quadratic time.
+            b'\\' if bytes.get(at + 1) == Some(&b'`') => return at + 2,
             b'\\' | b'%' | b'&' if escapes::starts_escape(&self.text[at..]) => {
                 self.scan_decoded_line(at);
                 if bytes[at] == b'\\' {

@@ -26,8 +26,13 @@ pub fn pgpass_password(text: &str, line: Span) -> Option<Span> {
 /// A line with no name on it, in a file such as `run/db_password.txt`.
 pub fn bare_value(text: &str, line: Span, format: Format) -> Option<Span> {
     let content = &text[line.clone()];
+    if content.is_empty() {
+        return None;
+    }
     let has_name = content.trim_end_matches('=').contains('=') || content.contains(": ");
-    let is_whole_file = content.len() == text.trim().len();
+    // Trimming outwards from the line keeps a scan linear where a file has many blank lines.
+    let (before, after) = (text[..line.start].trim_end(), text[line.end..].trim_start());
+    let is_whole_file = matches!(before, "" | "\u{FEFF}") && after.is_empty();
     let is_prose = content.contains(' ') && !is_whole_file;
     let is_heading = content.starts_with(['#', '[']) || content.ends_with(':');
     if format.syntax != Syntax::Text || has_name || is_prose || is_heading {

@@ -14,7 +14,7 @@ pub const PENDING: Verdict = Verdict {
 };
 
 pub fn reconcile(bundle: &Bundle) -> Verdict {
-    let mut audit = Audit { so_far: PENDING };
+    let mut audit = Audit { verdict: PENDING };
     audit.require(bundle.contract_version == CONTRACT, ContractUnsupported);
     let frozen = audit.present(&bundle.population, PopulationBindingMissing);
     if let Some(frozen) = frozen {
@@ -31,16 +31,16 @@ pub fn reconcile(bundle: &Bundle) -> Verdict {
         audit.require(review::follows_from(review, &facts.work), DisplayedCountsMismatch);
     }
     if let Some((facts, lead)) = comparable_totals(bundle) {
-        audit.so_far.comparison = Comparison::Comparable;
+        audit.verdict.comparison = Comparison::Comparable;
         audit.require(facts == lead, CrossLaneEpisodesMismatch);
     }
-    audit.verdict()
+    audit.conclude()
 }
 
 pub fn verify(saved: &Bundle, recomputed: Option<&Bundle>) -> Verdict {
-    let mut audit = Audit { so_far: reconcile(saved) };
-    if audit.so_far.failures.is_empty() {
-        audit.require(saved.verdict == audit.so_far, VerdictMismatch);
+    let mut audit = Audit { verdict: reconcile(saved) };
+    if audit.verdict.failures.is_empty() {
+        audit.require(saved.verdict == audit.verdict, VerdictMismatch);
     }
     // A bundle that was closed when it was made keeps its causes.
     for cause in &saved.verdict.failures {
@@ -61,7 +61,7 @@ pub fn verify(saved: &Bundle, recomputed: Option<&Bundle>) -> Verdict {
         }
         _ => {}
     }
-    audit.verdict()
+    audit.conclude()
 }
 
 fn rules_version(bundle: &Bundle) -> Option<u32> {
@@ -79,7 +79,7 @@ fn comparable_totals(bundle: &Bundle) -> Option<(u32, u32)> {
 }
 
 struct Audit {
-    so_far: Verdict,
+    verdict: Verdict,
 }
 
 impl Audit {
@@ -200,23 +200,23 @@ impl Audit {
 
     /// Keeps the causes in order, each once.
     fn fail(&mut self, failure: Failure) {
-        if let Err(place) = self.so_far.failures.binary_search(&failure) {
-            self.so_far.failures.insert(place, failure);
+        if let Err(place) = self.verdict.failures.binary_search(&failure) {
+            self.verdict.failures.insert(place, failure);
         }
     }
 
-    fn verdict(self) -> Verdict {
+    fn conclude(self) -> Verdict {
         let missing = [
             PopulationBindingMissing,
             LaneMissing,
             SelectionBindingMissing,
             AdmissionBindingMissing,
         ];
-        let status = match &self.so_far.failures[..] {
+        let status = match &self.verdict.failures[..] {
             [] => BindingStatus::Bound,
             causes if causes.iter().any(|it| missing.contains(it)) => BindingStatus::Unavailable,
             _ => BindingStatus::Conflict,
         };
-        Verdict { status, ..self.so_far }
+        Verdict { status, ..self.verdict }
     }
 }

@@ -36,7 +36,8 @@ use scores::{Scored, Scores, best, softmax};
 use task::TaskSeed;
 pub use task::is_brief;
 
-const MOST_LEADS: usize = 20;
+/// As `ranking.leads` promises in the WIT.
+pub const MOST_LEADS: usize = 20;
 const MOST_FURTHER_TESTS: usize = 3;
 const MOST_CLUES: usize = 12;
 /// Holds about 19 in 20 of the right answers in the fitting data.

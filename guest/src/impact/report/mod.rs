@@ -51,7 +51,11 @@ impl Report {
                 continue;
             };
             for byte in between.bytes() {
-                in_backticks = byte != b'\n' && in_backticks != (byte == b'`');
+                match byte {
+                    b'`' => in_backticks = !in_backticks,
+                    b'\n' => in_backticks = false,
+                    _ => {}
+                }
             }
             let is_member = matches!(between, "." | "::" | "#" | "->" | "\\" | "().");
             tokens.push(Token {

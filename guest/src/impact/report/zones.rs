@@ -48,8 +48,12 @@ pub fn lines(text: &str) -> Vec<Line<'_>> {
         } else {
             Zone::Prose
         };
-        in_fence ^= is_fence && !in_hint;
-        in_hint &= !trimmed.contains("-->");
+        if is_fence && !in_hint {
+            in_fence = !in_fence;
+        }
+        if trimmed.contains("-->") {
+            in_hint = false;
+        }
         lines.push(Line { start, text, zone });
         start += text.len() + 1;
     }

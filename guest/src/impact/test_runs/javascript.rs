@@ -112,11 +112,8 @@ fn narrow(call: &Call, file: &TestFile) -> Option<Run> {
     let mut run = select(program, &inner, path)?;
     if measures_coverage(&inner) {
         let is_jest = inner.runner == Runner::Jest;
-        run = run.with_options([if is_jest {
-            "--coverage=false"
-        } else {
-            "--coverage.enabled=false"
-        }]);
+        let switch_off = if is_jest { "--coverage=false" } else { "--coverage.enabled=false" };
+        run = run.with_options([switch_off]);
     }
     Some(run)
 }

@@ -4,6 +4,7 @@
 //! project's whole test command is suggested.
 
 use crate::wit::impact::{ExplainRequest, TestRun, TestsStatus};
+use crate::wording::listed_up_to;
 
 mod cargo;
 mod configured;
@@ -55,7 +56,8 @@ pub fn choose(request: &ExplainRequest) -> (Vec<TestRun>, TestsStatus) {
         if runs.len() > 1 && run.changes_folder() {
             command = format!("({command})");
         }
-        suggestions.push(TestRun { command, reason: reason(covered) });
+        let reason = format!("covers {}", listed_up_to(ENOUGH_TEST_FILES, covered));
+        suggestions.push(TestRun { command, reason });
     }
     if suggestions.is_empty()
         && let Some(command) = request.test_command.clone()
@@ -130,15 +132,6 @@ fn starting_paths(request: &ExplainRequest) -> Vec<&String> {
         return request.leads.iter().take(1).map(|inspected| &inspected.lead.path).collect();
     }
     request.changed.iter().filter(|file| !file.deleted).map(|file| &file.path).collect()
-}
-
-fn reason(covered: &[&str]) -> String {
-    match covered.split_at_checked(ENOUGH_TEST_FILES) {
-        Some((named, rest)) if !rest.is_empty() => {
-            format!("covers {} and {} more", named.join(", "), rest.len())
-        }
-        _ => format!("covers {}", covered.join(", ")),
-    }
 }
 
 fn status(request: &ExplainRequest, files: &[TestFile]) -> TestsStatus {

@@ -164,12 +164,7 @@ impl<'a> Walker<'a, '_> {
 
 /// An assertion on a promise that nothing waits for, so that the test ends first.
 fn is_left_pending(call: Node, chain: &Chain) -> bool {
-    let is_promise = chain
-        .links
-        .iter()
-        .any(|link| matches!(link.name, "rejects" | "resolves" | "eventually" | "ThrowsAsync"));
-    let is_waited_for = call
-        .previous_sibling()
-        .is_some_and(|before| matches!(before.text(), "await" | "return" | "=>"));
-    is_promise && !is_waited_for
+    let promises = ["rejects", "resolves", "eventually", "ThrowsAsync"];
+    let before = call.previous_sibling().map_or("", Node::text);
+    promises.iter().any(|name| chain.has_name(name)) && !matches!(before, "await" | "return" | "=>")
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::chain::Aliases;
+use super::aliases::Aliases;
 use super::claim::Claim;
 use super::marks::{Effect, Mark};
 use super::tree::Node;

@@ -1,9 +1,8 @@
 //! How blocks, branches, loops and handlers decide what runs.
 
-use super::{Ending, Place, Walker};
+use super::{Assertion, Ending, Place, Walker};
 use crate::review::claim::Claim;
 use crate::review::constants::{deciding_value, sides, truth};
-use crate::review::flow::Assertion;
 use crate::review::marks;
 use crate::review::tree::Node;
 use crate::wit::review::{Language, NodeKind as Kind, NodeRole as Role};
@@ -26,7 +25,7 @@ impl<'a> Walker<'a, '_> {
             Kind::Name if place.is_statement && self.scope.language == Language::Ruby => {
                 return self.call(node, place);
             }
-            Kind::Name => drop(self.assignments.remove(node.text())),
+            Kind::Name => _ = self.assignments.remove(node.text()),
             Kind::Assertion => {
                 let claims = node.operands().next().map(|condition| Claim::that(condition, true));
                 self.record(node, claims.unwrap_or_default(), place);
@@ -209,7 +208,7 @@ impl<'a> Walker<'a, '_> {
                     node.child(Role::Name).is_some() || self.scope.language != Language::Javascript;
                 self.closure(value, target.text(), Place { is_statement: is_declared, ..place });
             }
-            _ => drop(self.parts(node, Place { is_statement: false, ..place })),
+            _ => _ = self.parts(node, Place { is_statement: false, ..place }),
         }
         if let Some((target, _)) = binding {
             self.assignments.insert(target.text(), node);

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::chain::words;
 use super::commands::{self, is_disarming};
+use super::names::words;
 use super::paths::Path;
 use super::report::{Report, quote_text};
 use crate::wit::review::FindingCode as Code;
@@ -40,39 +40,25 @@ impl Versions<'_> {
             return self.compare_foreign_test(&removed, &added, report);
         }
         let relevance = Relevance::new(self, &removed);
-        removed = removed
-            .into_iter()
-            .filter(|it| relevance.matters(it, Edit::Removed))
-            .take(MOST_CHANGES)
-            .collect();
-        added = added
-            .into_iter()
-            .filter(|it| relevance.matters(it, Edit::Added))
-            .take(MOST_CHANGES)
-            .collect();
+        removed.retain(|setting| relevance.matters(setting, Edit::Removed));
+        added.retain(|setting| relevance.matters(setting, Edit::Added));
+        removed.truncate(MOST_CHANGES);
+        added.truncate(MOST_CHANGES);
 
+        let quoted = |setting| quote_text(&written(setting));
         let mut found = Vec::new();
         for setting in added {
             let position = removed.iter().position(|old| old.keys == setting.keys);
-            match position.map(|position| removed.remove(position)) {
-                Some(old) if commands::only_gained_steps(&old.value, &setting.value) => {}
-                Some(old) => {
-                    let message = format!(
-                        "{} is now {}.",
-                        quote_text(&written(old)),
-                        quote_text(&written(setting))
-                    );
-                    found.push((self.severity(Some(old), setting), setting, message));
-                }
-                None => found.push((
-                    self.severity(None, setting),
-                    setting,
-                    format!("{} is new.", quote_text(&written(setting))),
-                )),
-            }
+            let old = position.map(|position| removed.remove(position));
+            let message = match old {
+                Some(old) if commands::only_gained_steps(&old.value, &setting.value) => continue,
+                Some(old) => format!("{} is now {}.", quoted(old), quoted(setting)),
+                None => format!("{} is new.", quoted(setting)),
+            };
+            found.push((self.severity(old, setting), setting, message));
         }
         for setting in removed {
-            found.push((Note, setting, format!("{} is gone.", quote_text(&written(setting)))));
+            found.push((Note, setting, format!("{} is gone.", quoted(setting))));
         }
         found.sort_by_key(|(severity, ..)| *severity == Note);
         for (severity, setting, message) in found.into_iter().take(MOST_FINDINGS) {

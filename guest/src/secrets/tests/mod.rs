@@ -126,6 +126,24 @@ fn a_long_value_is_masked_to_its_end() {
 }
 
 #[test]
+fn a_secret_is_found_among_any_number_of_escaped_backticks() {
+    let ticks = "\\` ".repeat(50_000);
+    let masked = mask(&format!("{ticks}\\`DB_PASSWORD=swordfish\\`"));
+    assert!(masked == format!("{ticks}\\`DB_PASSWORD={MASK}\\`"));
+}
+
+#[test]
+fn a_passphrase_that_is_all_of_its_file_is_masked_among_any_blank_lines() {
+    let blank = "\r\n".repeat(100_000);
+    let masked = mask_file("password.txt", &format!("{blank}correct horse{blank}"));
+    assert!(masked == format!("{blank}{MASK}{blank}"));
+    assert_eq!(
+        mask_file("password.txt", "\u{FEFF}correct horse\r\n"),
+        format!("\u{FEFF}{MASK}\r\n")
+    );
+}
+
+#[test]
 fn the_value_of_a_secret_variable_is_masked_whatever_its_shape() {
     for (name, value) in [
         ("DB_PASS", "swordfish"),

@@ -31,7 +31,7 @@ use evidence::{Role, Suspect, Unread};
 pub use triage::Triage;
 use vocabulary::Vocabulary;
 
-/// The model that sees what reading found has this share of the say, and the one before it the rest.
+/// The model that sees what reading found has this share of the score, and the one before it the rest.
 /// Together they are steadier than either.
 const SHARE_OF_READING: f32 = 0.7;
 /// Even the least trusted suspect passes on this much to what it uses.
@@ -140,9 +140,12 @@ impl<'a> Inquiry<'a> {
         } else {
             suspect.passages.iter().map(|evidence| evidence.fit()).collect()
         };
-        let mut ranked: Vec<_> = suspect.passages.iter().zip(shares).collect();
-        let mut is_filler = filler::find(suspect).into_iter();
-        ranked.retain(|_| is_filler.next() == Some(false));
+        let mut ranked = Vec::new();
+        for (position, is_filler) in filler::find(suspect).into_iter().enumerate() {
+            if !is_filler {
+                ranked.push((&suspect.passages[position], shares[position]));
+            }
+        }
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
 
         let mut passages = Vec::new();
@@ -158,9 +161,8 @@ impl<'a> Inquiry<'a> {
             }
         }
         let in_code = ranked.iter().filter(|(evidence, _)| !evidence.passage.is_imports);
-        let focus = in_code
-            .take(PASSAGES_SEARCHED_FOR_A_REASON)
-            .find_map(|(evidence, _)| focus::of(evidence, &self.vocabulary));
+        let mut likeliest = in_code.take(PASSAGES_SEARCHED_FOR_A_REASON);
+        let focus = likeliest.find_map(|(evidence, _)| focus::of(evidence, &self.vocabulary));
         Located { focus, passages }
     }
 

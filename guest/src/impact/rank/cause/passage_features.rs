@@ -2,6 +2,7 @@
 
 use super::evidence::{MEASURE_COUNT, Suspect};
 use super::vocabulary::Vocabulary;
+use crate::impact::rank::indicator;
 use crate::impact::rank::model::Features;
 use crate::wit::impact::LineKind;
 
@@ -112,7 +113,7 @@ fn add_shape(suspect: &Suspect, position: usize, vocabulary: &Vocabulary, featur
         }
         if lines.kind(line) != LineKind::Comment {
             names += lines.names(line).len();
-            nestings += f32::from(u8::from(lines.indent(line) > previous_indent));
+            nestings += indicator(lines.indent(line) > previous_indent);
             previous_indent = lines.indent(line);
         }
     }

@@ -60,7 +60,7 @@ impl<'a> Lines<'a> {
 pub fn cut(file: &TokenizedFile) -> Vec<Passage> {
     let lines = Lines(file);
     let is_comment = file.line_kinds.iter().map(|kind| *kind == LineKind::Comment);
-    let in_long_comment = comments::in_long_ones(is_comment.collect());
+    let in_long_comment = comments::lines_in_long_ones(is_comment.collect());
     let mut owners = vec![None; file.line_kinds.len()];
     let mut containers = Vec::new();
     for (position, definition) in file.definitions.iter().enumerate() {

@@ -6,6 +6,10 @@ use crate::impact::paths::PathParts;
 use crate::impact::rank::corpus::Corpus;
 use crate::wit::impact::FileKind;
 
+/// With fewer named tests than this for each file in the `libraries`, the project does not name its
+/// tests, and those files are its tests.
+const NAMED_TESTS_PER_HELPER: usize = 4;
+
 pub struct Roles<'a> {
     corpus: &'a Corpus<'a>,
     /// The folders called `test` or `testing` that a project ships, to help others write tests.
@@ -30,8 +34,8 @@ impl<'a> Roles<'a> {
             }
         }
         folders.retain(|_, (_, has_tests)| !*has_tests);
-        // Where such files outnumber the named tests, this project does not name its tests.
-        if folders.values().map(|(count, _)| count).sum::<usize>() * 4 > named_tests {
+        let helpers: usize = folders.values().map(|(count, _)| count).sum();
+        if helpers * NAMED_TESTS_PER_HELPER > named_tests {
             folders.clear();
         }
         Self { corpus, libraries: folders.into_keys().collect() }

@@ -10,8 +10,7 @@ use crate::wit::impact::Task;
 /// A word of the description counts this much beside one of the title.
 const DESCRIPTION_WEIGHT: f32 = 0.4;
 
-/// Being rare in code, these would count for a lot.
-/// In alphabetical order.
+/// Being rare in code, these would count for a lot. They are in order, for a binary search.
 const STOP_WORDS: &str = "about after all also an and any are as at be because been before being \
     but by can cannot could did do does doesn don each for from had has have how however if in \
     instead into is isn it its just may might more must no not now of on only or other our should \

@@ -1,14 +1,15 @@
 //! The `review-page` interface: one verdict, and the Markdown that backs it.
 
-use super::report::count;
 use crate::impact::paths::PathParts;
-use crate::pack::markdown::{code, fenced, inline};
+use crate::markdown::{code, fenced, inline};
+use crate::review::names::words;
 use crate::secrets;
 use crate::wit::proof::{CheckStatus, Outcome, ProofState};
 use crate::wit::review::{FileStatus, Finding, FindingCode, Severity, TestEdit};
 use crate::wit::review_page::{
     CheckSummary, Guest, Page, PageRequest, ReviewVerdict, RunSummary, Surroundings, UntouchedFile,
 };
+use crate::wording::{count, shorten};
 
 /// With these, a page stays below the 65,536 characters of a comment on GitHub.
 const MOST_FINDINGS: usize = 40;
@@ -135,7 +136,7 @@ fn finding_item(finding: &Finding) -> String {
 /// The code as JSON spells it.
 fn code_name(code: FindingCode) -> String {
     let debugged = format!("{code:?}");
-    super::chain::words(debugged.rsplit(':').next().unwrap_or_default()).join("_")
+    words(debugged.rsplit(':').next().unwrap_or_default()).join("_")
 }
 
 fn run_sections(run: &RunSummary) -> Vec<String> {
@@ -167,12 +168,9 @@ fn run_sections(run: &RunSummary) -> Vec<String> {
     let mut green = Vec::new();
     for check in &run.checks {
         green.extend(check.turned_green.iter().map(|test| code(test)));
-        green.extend(
-            check
-                .green_by_building
-                .iter()
-                .map(|test| format!("{} (does not build on the base)", code(test))),
-        );
+        for test in &check.green_by_building {
+            green.push(format!("{} (does not build on the base)", code(test)));
+        }
     }
     sections.push(list("Tests that fail on the base and pass with the change", green, MOST_ITEMS));
     sections
@@ -188,7 +186,7 @@ fn check_item(check: &CheckSummary) -> String {
     let mut item = format!(
         "{} {status} in {seconds:.1} s: {}",
         inline(&check.name),
-        code(&super::report::shorten(&check.command))
+        code(&shorten(&check.command))
     );
     if let Some((passed, failed, skipped)) = check.tests {
         item += &format!(" ({passed} passed, {failed} failed, {skipped} skipped)");
@@ -218,11 +216,7 @@ fn change_sections(request: &PageRequest) -> Vec<String> {
         } else {
             &test.name
         };
-        tests.push(format!(
-            "{edit}: {} in {}",
-            code(&super::report::shorten(name)),
-            code(&test.path)
-        ));
+        tests.push(format!("{edit}: {} in {}", code(&shorten(name)), code(&test.path)));
     }
     let mut files = Vec::new();
     for file in &request.files {
@@ -291,16 +285,16 @@ fn prose(sentence: &str) -> String {
     for (position, part) in parts.iter().enumerate() {
         if position % 2 == 1 {
             text += &code(part);
-        } else if part.trim().is_empty() {
-            text += if part.is_empty() { "" } else { " " };
-        } else {
-            let space = |is_there: bool| if is_there { " " } else { "" };
-            text += &format!(
-                "{}{}{}",
-                space(part.starts_with(' ')),
-                inline(part),
-                space(part.ends_with(' '))
-            );
+            continue;
+        }
+        // `inline` drops the spaces that set a code span apart.
+        let words = inline(part);
+        if part.starts_with(char::is_whitespace) {
+            text.push(' ');
+        }
+        text += &words;
+        if part.ends_with(char::is_whitespace) && !words.is_empty() {
+            text.push(' ');
         }
     }
     text
