@@ -31,6 +31,8 @@ def main() -> None:
     parser.add_argument("--isolated", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     names = options.clients or list(CLIENTS)
+    if unknown := [name for name in names if name not in CLIENTS]:
+        parser.error(f"there is no client called {unknown[0]}")
     packages = [CLIENTS[name].package for name in names if CLIENTS[name].package]
 
     if packages and not options.isolated:

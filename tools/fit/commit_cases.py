@@ -32,7 +32,9 @@ def draw(repositories: Path, name: str, count: int) -> list[dict[str, Any]]:
 
 def edits_of(clone: Path, commit: str) -> dict[str, list[list[int]]]:
     """For each source file that the commit modified, the old lines of each edit."""
-    patch = git(clone, "diff-tree", "-p", "-U0", "--diff-filter=M", "--no-renames", commit)
+    options = ["-p", "-U0", "--diff-filter=M", "--no-renames"]
+    # A partial clone may lack a commit's files.
+    patch = git(clone, "diff-tree", *options, commit, check=False)
     edits: dict[str, list[list[int]]] = {}
     path = ""
     for line in patch.split("\n"):
@@ -44,6 +46,6 @@ def edits_of(clone: Path, commit: str) -> dict[str, list[list[int]]]:
     return edits
 
 
-def git(clone: Path, *arguments: str) -> str:
-    done = subprocess.run(["git", *arguments], cwd=clone, capture_output=True, check=False)
+def git(clone: Path, *arguments: str, check: bool = True) -> str:
+    done = subprocess.run(["git", *arguments], cwd=clone, stdout=subprocess.PIPE, check=check)
     return done.stdout.decode(errors="replace")

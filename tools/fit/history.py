@@ -32,14 +32,17 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=CHECKOUT / "guest/src/impact/weights")
     parser.add_argument("--reuse", action="store_true", help="keep features already in --work")
     args = parser.parse_args()
+    args.work.mkdir(parents=True, exist_ok=True)
     for model, flags in {"change": [], "task": ["--from-task"]}.items():
         cases = []
         for repository in args.repositories:
-            file = args.work.resolve() / f"{model}-{repository.name}.jsonl"
+            file = args.work.resolve() / f"{model}-{repository.resolve().name}.jsonl"
             if not (args.reuse and file.exists()):
                 replay = ["eval", "history", *flags, "--cases", args.cases, "--features", file]
-                subprocess.run([args.pcl, *replay], cwd=repository, check=True)
+                subprocess.run([args.pcl.resolve(), *replay], cwd=repository, check=True)
             cases += load(file)
+        if not cases:
+            raise SystemExit(f"no commit of these clones gives a case for the {model} model")
         names = cases[0]["feature_names"]
         if any(case["feature_names"] != names for case in cases):
             raise SystemExit("the cases have different features; run again without --reuse")

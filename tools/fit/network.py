@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 
+# AdamW's learning rate at the first step.
 RATE = 0.006
 
 
@@ -65,9 +66,10 @@ def train(groups: list[Group], settings: Settings, seed: int) -> Floats:
         drawn = random.choice(len(groups), settings.batch, p=weights / weights.sum())
         batch = []
         for group in [groups[number] for number in drawn]:
-            kept = (random.random(width) >= settings.dropout) / (1 - settings.dropout)
-            kept[0] = 1  # the bias
-            batch.append(Group(group.features * kept.astype(np.float32), group.wanted))
+            is_kept = random.random(width) >= settings.dropout
+            factors = np.where(is_kept, 1 / (1 - settings.dropout), 0).astype(np.float32)
+            factors[0] = 1  # the bias
+            batch.append(Group(group.features * factors, group.wanted))
         gradient = gradient_of(units, batch)
         momentum += 0.1 * (gradient - momentum)
         variance += 0.01 * (gradient**2 - variance)

@@ -55,6 +55,7 @@ def main() -> None:
             file.write_text("".join(json.dumps(case) + "\n" for some in drawn for case in some))
         sources[file] = COMMIT_WEIGHT
 
+    # Every row carries the same names of features.
     cases, names = [], {}
     for source, weight in sources.items():
         features = args.work / f"features-{source.name}"
@@ -66,6 +67,8 @@ def main() -> None:
                 if row["suspects"] and row["repo"] not in args.leave_out:
                     cases.append(case_of(row, weight))
                     names = row
+    if not cases:
+        raise SystemExit("no case has a file to read; check --repos and --leave-out")
 
     for model, groups, settings in [
         ("report", [case.sources for case in cases], REPORT),

@@ -16,13 +16,17 @@ from typing import Any
 
 from project import Project, finished
 
+CREATE = "task create --title {word} --description " + "x" * 6000
+IMPACT = "impact --diff --for-task T-0001"
+FINISH = "finish --task T-0002 --emit-packet"
 WRITERS = [
-    "task create --title {word} --description " + "x" * 6000,
+    CREATE,
     "evidence add --file out.txt --file src/calc.py --copy --task T-0001 --summary {word}",
-    "impact --diff --for-task T-0001",
+    IMPACT,
     "handoff --new 'Round cents {word}'",
-    "finish --task T-0002 --emit-packet",
+    FINISH,
 ]
+LINKED = "SELECT 1 FROM evidence_links WHERE target_id = '{}' AND link_role = '{}'"
 
 
 class Trial:
@@ -62,8 +66,8 @@ class Trial:
         sql = self.project.sql
         texts = sql("SELECT title FROM tasks UNION ALL SELECT summary FROM evidence")
         stored = Counter(text.split()[-1] for text in texts)
-        stored[WRITERS[2]] = len(sql(LINKED.format("T-0001", "code_context")))
-        stored[WRITERS[4]] = len(sql(LINKED.format("T-0002", "proof")))
+        stored[IMPACT] = len(sql(LINKED.format("T-0001", "code_context")))
+        stored[FINISH] = len(sql(LINKED.format("T-0002", "proof")))
         lost = self.acknowledged - stored
         assert not lost, f"acknowledged and lost: {lost}"
         logged = [json.loads(line)["id"] for line in self.project.log.read_bytes().splitlines()]
@@ -76,9 +80,6 @@ class Trial:
         self.project.run(self.pcl, "audit repair --apply")
         self.project.run(self.pcl, "audit check")
         return self.acknowledged.total()
-
-
-LINKED = "SELECT 1 FROM evidence_links WHERE target_id = '{}' AND link_role = '{}'"
 
 
 def kills(trial: Trial, wanted: int) -> None:
@@ -95,7 +96,7 @@ def kills(trial: Trial, wanted: int) -> None:
             time.sleep(trial.random.random() * 0.003)
             bystander = None
         else:
-            bystander = trial.start(WRITERS[0])
+            bystander = trial.start(CREATE)
             time.sleep(trial.random.random() * lifetimes[writer])
         victim.send_signal(trial.random.choice([signal.SIGKILL] * 3 + [signal.SIGTERM]))
         printed, _ = victim.communicate()
