@@ -116,6 +116,7 @@ fn request_for(title: &str, description: &str, max_tokens: u32) -> pack::PackReq
         role: None,
         max_tokens,
         max_bytes: None,
+        after: None,
         now: 0,
     }
 }
