@@ -18,6 +18,8 @@ end_descendants() {
 end_all() {
   before=none
   for _ in 1 2 3 4 5 6 7 8 9 10; do
+    # Stopped, it cannot start the command after the last look.
+    kill -s STOP $$
     end_descendants $$
     now=$(cat /proc/$$/task/*/children)
     [ "$now" != "$before" ] || break
@@ -25,8 +27,9 @@ end_all() {
   done
 }
 
-# When pcl dies, the kernel hangs up on this group if any of it is stopped.
-trap '' HUP
+# This shell holds the orphans, so it must outlive pcl. The kernel then hangs up on this group if
+# any of it is stopped, and the shell's own word that the command was killed meets a closed pipe.
+trap '' HUP PIPE
 exec 3<&0 </dev/null
 (
   read -r _ <&3
@@ -37,11 +40,9 @@ exec 3<&0 </dev/null
   rm -rf -- "$reports" "$scratch"
   kill -s KILL 0
 ) >/dev/null 2>&1 &
-echo "$!"
+echo "$!" || exit
 
 # The subshell keeps this shell alive if the command signals its parent.
-(trap - HUP; "$@" <"$input" >&2 3<&-; exit $?)
-status=$?
-trap '' PIPE
-echo "$status"
+(trap - HUP PIPE; "$@" <"$input" >&2 3<&-; exit $?)
+echo "$?"
 wait
