@@ -105,7 +105,8 @@ fn proof_sentence(run: Option<&RunSummary>) -> &'static str {
         (Some(ProofState::Stale | ProofState::Landed | ProofState::Discarded), _)
             if is_reported =>
         {
-            "Another clone reports that it proved other files than these. The checks have not run here."
+            "Another clone reports that it proved this task, but the files here differ from its own. \
+             The checks have not run here."
         }
         (None | Some(ProofState::Current), _) if run.checks.is_empty() => {
             "There are no checks to run."

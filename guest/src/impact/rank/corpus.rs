@@ -27,6 +27,9 @@ const MOST_SUBSTRING_WORDS: usize = 200;
 const HIGHEST_SUBSTRING_MATCH: f32 = 2.0;
 /// A name that no file defines is likely a local variable that two files share by chance.
 const CLUE_WEIGHT_OF_UNDEFINED_NAME: f32 = 0.4;
+/// A clue is told from a keyword by its capitals, which these have too.
+const CAPITALISED_KEYWORDS: [&str; 8] =
+    ["Err", "False", "NULL", "None", "Ok", "Self", "Some", "True"];
 
 /// The first stage's weights for what holds of a file whatever the seed.
 mod prior {
@@ -317,7 +320,8 @@ impl<'a> Corpus<'a> {
             // A plain word that no file defines is a keyword, a built-in or a local variable.
             let is_plain = name.text.bytes().all(|byte| byte.is_ascii_lowercase());
             let is_module = !name.imported_in.is_empty() && self.is_module(&name.text);
-            let says_nothing = is_plain && name.defined_in.is_empty() && !is_module;
+            let says_nothing = (is_plain && name.defined_in.is_empty() && !is_module)
+                || CAPITALISED_KEYWORDS.contains(&name.text.as_str());
             if says_nothing || !ids::contains(&name.used_in, file as u32) {
                 continue;
             }

@@ -103,6 +103,15 @@ fn a_user_of_a_changed_definition_is_listed_and_unrelated_files_are_not() {
 }
 
 #[test]
+fn a_literal_that_two_files_share_is_no_reason() {
+    let mut project = Project::new();
+    project.code("money/rates.py", "True round_cents").code("shop/cart.py", "True round_cents");
+    project.change("money/rates.py", "True round_cents", "");
+    let clues = lead_for(&project, "shop/cart.py").clues;
+    assert_eq!(Vec::from_iter(clues.iter().map(|clue| &clue.text)), ["round_cents"]);
+}
+
+#[test]
 fn a_rare_shared_name_beats_a_common_one() {
     let mut project = Project::new();
     project.code("money/rates.py", "value round_cents");
