@@ -110,12 +110,25 @@ pub fn write_atomic_with(path: &Path, fill: impl FnOnce(&mut File) -> Result<()>
         tempfile::Builder::new().suffix(".tmp").make_in(folder, |path| File::create_new(path));
     let mut temporary = created.writing(path)?;
     fill(temporary.as_file_mut())?;
-    temporary.persist(path).map(drop).map_err(|failure| failure.error).writing(path)
+    // Not `persist`, which on Windows cannot replace a file that someone is reading.
+    let mut closed = temporary.into_temp_path();
+    fs::rename(&closed, path).writing(path)?;
+    closed.disable_cleanup(true);
+    Ok(())
 }
 
-/// With links followed, if it exists.
+/// With links followed as far as it exists, so that it is spelled the same once it is made.
 pub fn absolute(path: &Path) -> Result<PathBuf> {
-    dunce::canonicalize(path).or_else(|_| std::path::absolute(path)).reading(path)
+    if let Ok(real) = dunce::canonicalize(path) {
+        return Ok(real);
+    }
+    let whole = std::path::absolute(path).reading(path)?;
+    for above in whole.ancestors().skip(1) {
+        if let (Ok(real), Ok(rest)) = (dunce::canonicalize(above), whole.strip_prefix(above)) {
+            return Ok(real.join(rest));
+        }
+    }
+    Ok(whole)
 }
 
 /// A path as it is stored and printed, with `/` on every system.
@@ -149,4 +162,33 @@ pub fn map_each<T: Send, U: Send>(
     }
     let most = (files.len() / 64).max(1);
     files.into_par_iter().with_max_len(most).map(work).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[cfg(unix)]
+    #[test]
+    fn a_path_is_spelled_the_same_before_and_after_it_is_made() {
+        let scratch = tempfile::tempdir().unwrap();
+        fs::create_dir(scratch.path().join("real")).unwrap();
+        std::os::unix::fs::symlink("real", scratch.path().join("link")).unwrap();
+        let path = scratch.path().join("link/new/project");
+        let before = absolute(&path).unwrap();
+        fs::create_dir_all(&path).unwrap();
+        assert_eq!(before, absolute(&path).unwrap());
+    }
+
+    #[test]
+    fn a_file_is_replaced_while_it_is_being_read() {
+        let scratch = tempfile::tempdir().unwrap();
+        let path = scratch.path().join("page.html");
+        write_atomic(&path, b"old").unwrap();
+        let reader = File::open(&path).unwrap();
+        write_atomic(&path, b"new").unwrap();
+        assert_eq!(io::read_to_string(reader).unwrap(), "old");
+        assert_eq!(fs::read_to_string(&path).unwrap(), "new");
+        assert_eq!(fs::read_dir(scratch.path()).unwrap().count(), 1);
+    }
 }

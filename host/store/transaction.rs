@@ -7,7 +7,7 @@ use std::ops::Deref;
 use pcl_base::clock::Now;
 use pcl_base::error::{IoContext, Result};
 use pcl_base::project::Backup;
-use pcl_base::terminal;
+use pcl_base::{files, terminal};
 
 use crate::artifact::Written;
 use crate::row::NEWEST_FIRST;
@@ -56,7 +56,7 @@ impl Store {
             return Ok(None);
         }
         let path = self.project().state("project.lock");
-        let file = log::open_or_create(&path)?;
+        let file = files::open_lock(&path)?;
         file.lock_shared().writing(&path)?;
         Ok(Some(file))
     }

@@ -28,7 +28,7 @@ fn step(repo: &Repo, options: &[&str]) -> Value {
     assert_eq!((&action["command"], &action["text"]), (&step["command"], &step["reason"]));
     if options.is_empty() || options == LINKED {
         let path = repo.json(&[&["render"], options].concat())["data_path"].take();
-        let data: Value = serde_json::from_str(&repo.read(path.as_str().unwrap())).unwrap();
+        let data = repo.read_json(path.as_str().unwrap());
         assert_eq!(data["next_action"]["command"], step["command"]);
     }
     step

@@ -3,7 +3,7 @@
 
 use insta::assert_snapshot;
 
-use crate::support::Repo;
+use crate::support::{FIXED, Repo, with_words};
 
 const TASK: &str = "Round half cents up\nround_cents leaves invoices a cent short.";
 
@@ -11,9 +11,7 @@ const TASK: &str = "Round half cents up\nround_cents leaves invoices a cent shor
 fn session(repo: &Repo, lines: &[&str]) -> String {
     let mut transcripts = Vec::new();
     for line in lines {
-        let words = shlex::split(line).unwrap();
-        let args: Vec<&str> = words.iter().map(String::as_str).collect();
-        transcripts.push(repo.transcript(&args));
+        transcripts.push(with_words(line, |words| repo.transcript(words)));
     }
     transcripts.join("\n")
 }
@@ -22,7 +20,7 @@ fn session(repo: &Repo, lines: &[&str]) -> String {
 fn under_way() -> Repo {
     let repo = Repo::calc();
     repo.json(&["start", TASK]);
-    repo.write("src/calc.py", "def round_cents(amount):\n    return round(amount + 1e-9, 2)\n");
+    repo.write("src/calc.py", FIXED);
     repo
 }
 

@@ -1,26 +1,27 @@
 //! The files that `render` writes. How the page behaves is checked in a browser, by CI.
 
+use std::path::PathBuf;
+
 use serde_json::{Value, json};
 
-use crate::support::Repo;
+use crate::support::{Repo, each};
 
 const HTML: &str = ".project-loop/dashboard/dashboard.html";
 const DATA: &str = ".project-loop/dashboard/dashboard-data.json";
 
 fn rendered(repo: &Repo) -> Value {
     repo.json(&["render"]);
-    serde_json::from_str(&repo.read(DATA)).unwrap()
+    repo.read_json(DATA)
 }
 
 fn run_all(repo: &Repo, lines: &[&str]) {
     for line in lines {
-        repo.json(&line.split(' ').collect::<Vec<_>>());
+        repo.ok(line);
     }
 }
 
 fn risks(data: &Value) -> Vec<&str> {
-    let items = data["risk_summary"]["items"].as_array().unwrap();
-    items.iter().map(|risk| risk["type"].as_str().unwrap()).collect()
+    each(&data["risk_summary"]["items"], "type")
 }
 
 #[test]
@@ -29,7 +30,8 @@ fn the_same_state_gives_the_same_bytes_at_any_time_and_records_nothing() {
     repo.json(&["handoff", "T-0001"]);
     let events = repo.count("events");
     let report = repo.json(&["render"]);
-    assert_eq!(report, json!({"ok": true, "path": repo.path(HTML), "data_path": repo.path(DATA)}));
+    let path = |key: &str| PathBuf::from(report[key].as_str().unwrap());
+    assert_eq!([path("path"), path("data_path")], [repo.path(HTML), repo.path(DATA)]);
     let first = [repo.read(HTML), repo.read(DATA)];
     repo.json(&["render", "--now", "2031-01-01T00:00:00Z"]);
     assert!(first == [repo.read(HTML), repo.read(DATA)]);
@@ -39,7 +41,7 @@ fn the_same_state_gives_the_same_bytes_at_any_time_and_records_nothing() {
 #[test]
 fn a_task_carries_its_order_its_ranked_files_and_its_proof() {
     let repo = Repo::project();
-    repo.write("pcl.yaml", "commands:\n  test: \"true\"\n");
+    repo.set_check("exit 0");
     run_all(&repo, &["task create --title Later", "task depend T-2 --on T-1", "handoff T-1"]);
     let data = rendered(&repo);
     assert_eq!(data["tasks"][0]["receipt"]["ranked_files"][0]["path"], "src/calc.py");
@@ -57,7 +59,7 @@ fn a_task_carries_its_order_its_ranked_files_and_its_proof() {
 #[test]
 fn the_figures_agree_with_the_kpi_report() {
     let repo = Repo::project();
-    repo.write("pcl.yaml", "commands:\n  test: \"true\"\n");
+    repo.set_check("exit 0");
     run_all(&repo, &["task create --title B", "task create --title C", "handoff T-1"]);
     run_all(
         &repo,
@@ -99,7 +101,7 @@ fn what_needs_a_person_is_listed_worst_first() {
 #[test]
 fn a_task_holds_the_review_that_the_command_prints() {
     let repo = Repo::project();
-    repo.write("pcl.yaml", "commands:\n  test: \"true\"\n");
+    repo.set_check("exit 0");
     repo.commit("Check");
     repo.json(&["handoff", "T-0001"]);
     repo.write("src/calc.py", repo.read("src/calc.py").replace(", 2", ", 1"));

@@ -1,16 +1,11 @@
 //! Input is kept or refused. It is never dropped with exit status 0.
 
-use crate::support::{Ran, Repo};
-
-fn run(repo: &Repo, line: &str) -> Ran {
-    let words = shlex::split(line).unwrap();
-    repo.run(&words.iter().map(String::as_str).collect::<Vec<_>>())
-}
+use crate::support::Repo;
 
 #[track_caller]
 fn assert_refused(repo: &Repo, line: &str) {
     let events = repo.count("events");
-    let ran = run(repo, line);
+    let ran = repo.run_line(line);
     assert_eq!((ran.status, repo.count("events")), (Some(2), events), "{line}: {ran:?}");
 }
 
@@ -115,7 +110,7 @@ fn what_is_said_with_a_request_that_changes_nothing_is_kept_once() {
         "evidence add --file src/calc.py --summary Old",
         "evidence add --file src/calc.py --summary New",
     ] {
-        run(&repo, line).success();
+        repo.run_line(line).success();
     }
     for (number, template) in [
         "task status T-1 blocked --reason TEXT",
@@ -132,7 +127,7 @@ fn what_is_said_with_a_request_that_changes_nothing_is_kept_once() {
     {
         let text = format!("Second{number}");
         for said in ["First", &text, &text] {
-            run(&repo, &template.replace("TEXT", said)).success();
+            repo.run_line(&template.replace("TEXT", said)).success();
         }
         assert_eq!(
             repo.count(&format!("events WHERE instr(payload_json, '{text}')")),

@@ -1,5 +1,7 @@
 //! Everything that a command shows, as one text for a snapshot.
 
+use std::path::MAIN_SEPARATOR;
+
 use crate::support::{Ran, Repo};
 
 impl Repo {
@@ -20,6 +22,11 @@ impl Repo {
                 text = text.replace(&commit[..length], "$COMMIT");
             }
         }
-        text.replace(self.root.to_str().unwrap(), "$ROOT")
+        let text = text.replace(self.root.to_str().unwrap(), "$ROOT");
+        text.split_inclusive(char::is_whitespace).map(with_slashes_below_root).collect()
     }
+}
+
+fn with_slashes_below_root(word: &str) -> String {
+    if word.contains("$ROOT") { word.replace(MAIN_SEPARATOR, "/") } else { word.into() }
 }

@@ -4,14 +4,21 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tempfile::TempDir;
 
 pub const NOW: &str = "2026-07-06T01:30:00+00:00";
+/// `src/calc.py` of [`Repo::calc`] once its task is done.
+pub const FIXED: &str = "def round_cents(amount):\n    return round(amount + 1e-9, 2)\n";
+/// Windows cannot find or start programs without these.
+const SYSTEM_VARIABLES: [&str; 6] = ["PATH", "COMSPEC", "PATHEXT", "SYSTEMROOT", "TEMP", "TMP"];
 
 pub struct Repo {
-    scratch: TempDir,
+    _scratch: TempDir,
+    /// With links followed, as `pcl` spells it. On macOS, `/var` is one.
+    home: PathBuf,
     /// Where commands run.
     pub root: PathBuf,
 }
@@ -20,9 +27,10 @@ impl Repo {
     /// An empty folder that is not a git repository.
     pub fn folder() -> Self {
         let scratch = TempDir::new().unwrap();
-        let root = dunce::canonicalize(scratch.path()).unwrap().join("repo");
+        let home = dunce::canonicalize(scratch.path()).unwrap();
+        let root = home.join("repo");
         fs::create_dir(&root).unwrap();
-        Self { scratch, root }
+        Self { _scratch: scratch, home, root }
     }
 
     /// A git repository with no commits.
@@ -55,7 +63,7 @@ impl Repo {
 
     /// The scratch `HOME`, which also holds the repository.
     pub fn home(&self) -> &Path {
-        self.scratch.path()
+        &self.home
     }
 
     pub fn path(&self, relative: impl AsRef<Path>) -> PathBuf {
@@ -72,11 +80,41 @@ impl Repo {
         fs::read_to_string(self.path(relative)).unwrap()
     }
 
+    #[track_caller]
+    pub fn read_json(&self, relative: impl AsRef<Path>) -> Value {
+        serde_json::from_str(&self.read(relative)).unwrap()
+    }
+
+    /// A child that another test starts could inherit a script that is open for writing, and so
+    /// keep it from running. A shell of its own writes it instead.
+    #[track_caller]
+    pub fn write_script(&self, relative: impl AsRef<Path>, body: &str) {
+        let path = self.path(relative);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        let line = r#"rm -f "$0"; printf '#!/bin/sh\n%s\n' "$1" > "$0"; chmod +x "$0""#;
+        let mut shell = self.program("sh");
+        Ran::from(shell.args(["-c", line]).arg(path).arg(body).output().unwrap()).success();
+    }
+
+    /// Makes `command` the project's only check.
+    pub fn set_check(&self, command: &str) {
+        self.write("pcl.yaml", format!("commands:\n  test: {}\n", Value::from(command)));
+    }
+
     /// Any program, in the repository, with a cleared environment.
     pub fn program(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
         command.current_dir(&self.root).env_clear();
-        command.env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", self.home());
+        for name in SYSTEM_VARIABLES {
+            if let Some(value) = std::env::var_os(name) {
+                command.env(name, value);
+            }
+        }
+        command.env("HOME", self.home());
+        if cfg!(windows) {
+            // Without it, Windows names the real user's home, with their transcripts in it.
+            command.env("USERPROFILE", self.home());
+        }
         command.env("PCL_NOW", NOW).env("GIT_CONFIG_NOSYSTEM", "1");
         for who in ["AUTHOR", "COMMITTER"] {
             command.env(format!("GIT_{who}_NAME"), "Test");
@@ -124,6 +162,21 @@ impl Repo {
     #[track_caller]
     pub fn json(&self, args: &[&str]) -> Value {
         serde_json::from_str(&self.text(&[&["--json"], args].concat())).unwrap()
+    }
+
+    /// Runs each line, which must succeed, and returns the JSON of the last.
+    #[track_caller]
+    pub fn ok(&self, lines: &str) -> Value {
+        let mut printed = Value::Null;
+        for line in lines.trim().lines() {
+            printed = with_words(line, |words| self.json(words));
+        }
+        printed
+    }
+
+    /// Runs a command line as a person types it after `pcl`.
+    pub fn run_line(&self, line: &str) -> Ran {
+        with_words(line, |words| self.run(words))
     }
 
     /// The `error` object of a command that must fail with this status and code.
@@ -175,6 +228,33 @@ impl From<Output> for Ran {
             stdout: text(&output.stdout),
             stderr: text(&output.stderr),
         }
+    }
+}
+
+/// Splits `line` as a shell does.
+pub fn with_words<T>(line: &str, then: impl FnOnce(&[&str]) -> T) -> T {
+    let words = shlex::split(line).unwrap();
+    then(&words.iter().map(String::as_str).collect::<Vec<_>>())
+}
+
+/// One field of each element of an array. A field that is not text is empty.
+#[track_caller]
+pub fn each<'a>(array: &'a Value, field: &str) -> Vec<&'a str> {
+    array.as_array().unwrap().iter().map(|it| it[field].as_str().unwrap_or("")).collect()
+}
+
+/// The text of a pack.
+#[track_caller]
+pub fn markdown(pack: &Value) -> &str {
+    pack["markdown"].as_str().unwrap()
+}
+
+#[track_caller]
+pub fn wait_until(is_so: impl Fn() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !is_so() {
+        assert!(Instant::now() < deadline, "it never happened");
+        std::thread::sleep(Duration::from_millis(20));
     }
 }
 

@@ -53,14 +53,15 @@ fn help_fits_one_screen_and_leads_with_the_short_path() {
 #[test]
 fn the_short_path_works_as_printed() {
     let repo = Repo::calc();
-    repo.write("pcl.yaml", "commands:\n  test: \"true\"\n");
+    repo.set_check("exit 0");
     repo.write("src/tax.py", "RATE = 19\n");
     let help = repo.text(&["--help"]);
     let lines = help.lines().filter_map(|line| line.strip_prefix("  pcl ")?.split("  ").next());
-    let run = |line| {
-        repo.text(&shlex::split(line).unwrap().iter().map(String::as_str).collect::<Vec<_>>())
-    };
-    assert_eq!(Vec::from_iter(lines.map(run)).len(), 5);
+    let lines: Vec<&str> = lines.collect();
+    assert_eq!(lines.len(), 5);
+    for line in lines {
+        repo.run_line(line).success();
+    }
     assert_eq!(repo.count("tasks WHERE status = 'done'"), 1);
 }
 

@@ -18,7 +18,8 @@ const SETTINGS: [&str; 8] = [
     // `git diff` would otherwise rewrite the index, even without optional locks.
     "diff.autoRefreshIndex=false",
     "diff.ignoreSubmodules=none",
-    "diff.orderFile=/dev/null",
+    // Git for Windows looks for a setting's `/dev/null` below its own folder.
+    if cfg!(windows) { "diff.orderFile=NUL" } else { "diff.orderFile=/dev/null" },
     "diff.relative=false",
     "i18n.logOutputEncoding=UTF-8",
     "log.follow=false",

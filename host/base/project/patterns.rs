@@ -1,9 +1,11 @@
 //! Lists of path patterns, with the meaning they have in `.gitignore`, in any letter case.
 
-use std::path::Path;
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
 
 use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::error::{Error, Result};
 
@@ -48,7 +50,7 @@ impl Patterns {
 
     /// The pattern that covers the file at a relative `path`, or a folder above it.
     pub fn covering(&self, path: &Path) -> Option<&str> {
-        let path = path.strip_prefix("/").unwrap_or(path);
+        let path: &Path = &composed(path.strip_prefix("/").unwrap_or(path));
         let parts = || path.ancestors().filter(|part| !part.as_os_str().is_empty());
         let pattern = parts().find_map(|part| match self.listed.matched(part, part != path) {
             Match::Ignore(glob) => Some(glob.original()),
@@ -66,6 +68,14 @@ impl Patterns {
         let is_spared =
             self.spares_source_in_secrets && pattern == SECRETS_FOLDER && is_program(file);
         (!is_spared).then_some(pattern)
+    }
+}
+
+/// macOS may spell `é` as two characters in a file's name, where a person types one.
+fn composed(path: &Path) -> Cow<'_, Path> {
+    match path.to_str() {
+        Some(text) if !text.is_ascii() => PathBuf::from(text.nfc().collect::<String>()).into(),
+        _ => path.into(),
     }
 }
 
@@ -92,11 +102,9 @@ fn compile<'a>(patterns: impl IntoIterator<Item = &'a str>) -> Result<Gitignore>
         builder.case_insensitive(true)?;
         for pattern in patterns {
             // People also write `./private/` and `private\keys\`; ignoring those would leak.
-            let pattern = pattern.trim().replace('\\', "/");
-            builder.add_line(
-                None,
-                pattern.strip_prefix('.').filter(|p| p.starts_with('/')).unwrap_or(&pattern),
-            )?;
+            let pattern: String = pattern.trim().replace('\\', "/").nfc().collect();
+            let pattern = if pattern.starts_with("./") { &pattern[1..] } else { &pattern };
+            builder.add_line(None, pattern)?;
         }
         builder.build()
     };

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use pcl_base::clock::Now;
 use pcl_base::error::{IoContext, Result};
 use pcl_base::project::Recovery;
-use pcl_base::terminal;
+use pcl_base::{files, terminal};
 use serde::Deserialize;
 
 use crate::query::failed;
@@ -86,10 +86,6 @@ fn read_tail(mut file: &File, length: u64, window: u64) -> io::Result<Vec<u8>> {
     Ok(tail)
 }
 
-pub(crate) fn open_or_create(path: &Path) -> Result<File> {
-    File::options().read(true).append(true).create(true).open(path).writing(path)
-}
-
 struct Log<'a> {
     store: &'a Store,
     path: PathBuf,
@@ -115,12 +111,13 @@ impl<'a> Log<'a> {
         let mut _lock_file = None;
         if store.has_outbox() || !locks_log {
             let path = store.project().state("events-jsonl.lock");
-            let file = open_or_create(&path)?;
+            let file = files::open_lock(&path)?;
             file.lock().writing(&path)?;
             _lock_file = Some(file);
         }
         let path = path(store);
-        let file = open_or_create(&path)?;
+        let file = File::options().read(true).append(true).create(true).open(&path);
+        let file = file.writing(&path)?;
         if locks_log {
             file.lock().writing(&path)?;
         }

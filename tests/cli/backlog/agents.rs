@@ -1,7 +1,5 @@
 //! How each known agent is started and read. `just agents` runs the real ones.
 
-use std::os::unix::fs::PermissionsExt;
-
 use serde_json::json;
 
 use super::*;
@@ -69,8 +67,7 @@ fn tokens_are_read_in_each_agents_format() {
     ] {
         let lines: String = events.iter().map(|event| format!("echo '{event}'\n")).collect();
         let program = repo.home().join("bin").join(agent);
-        repo.write(&program, format!("#!/bin/sh\n{WRITES}\necho 'Tokens: {{' >&2\n{lines}"));
-        std::fs::set_permissions(program, PermissionsExt::from_mode(0o755)).unwrap();
+        repo.write_script(program, &format!("{WRITES}\necho 'Tokens: {{' >&2\n{lines}"));
         let attempt = &run(&repo, &["--agent", agent], 0)["tasks"][0]["attempts"][0];
         assert_eq!(attempt["tokens"], json!({"input": 100, "cached_input": 40, "output": 8}));
         assert_eq!(attempt["agent"], agent);

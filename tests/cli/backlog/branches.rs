@@ -9,7 +9,7 @@ fn dependent_tasks_start_from_their_prerequisites_and_the_users_tree_is_untouche
         depend(&repo, task, on);
     }
     repo.write("src/calc.py", "# The user's own edit\n");
-    repo.write(".git/hooks/pre-commit", "#!/bin/sh\nexit 1\n");
+    repo.write_script(".git/hooks/pre-commit", "exit 1");
     let users_view = || repo.git(&["status", "--porcelain=2", "--branch"]) + &repo.git(&["reflog"]);
     let before = users_view();
 

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::support::{Ran, Repo};
+use crate::support::{Ran, Repo, each};
 
 mod agents;
 mod attempts;
@@ -52,11 +52,6 @@ fn run(repo: &Repo, args: &[&str], status: i32) -> Value {
     let ran = Ran::from(command(repo, args).output().unwrap());
     assert_eq!(ran.status, Some(status), "{}{}", ran.stdout, ran.stderr);
     ran.json()
-}
-
-/// The value of `key` in each object of a list.
-fn each<'a>(list: &'a Value, key: &str) -> Vec<&'a str> {
-    list.as_array().unwrap().iter().map(|item| item[key].as_str().unwrap_or("-")).collect()
 }
 
 fn worktree(repo: &Repo, task: &str) -> PathBuf {

@@ -2,26 +2,15 @@
 
 use std::fs;
 use std::process::{Child, Stdio};
-use std::thread::sleep;
-use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process, test_kill_process};
 
 use super::*;
+use crate::support::wait_until;
 
 /// Starts a child that ignores polite requests, and says where it is.
 const HANGS: &str =
     "(trap '' INT TERM HUP; exec sleep 600) & echo $! > ~/pid.tmp; mv ~/pid.tmp ~/pid; wait";
-
-fn wait_until(is_true: impl Fn() -> bool) {
-    for _ in 0..3000 {
-        if is_true() {
-            return;
-        }
-        sleep(Duration::from_millis(20));
-    }
-    panic!("it never happened");
-}
 
 /// Starts a run, and returns once something in it hangs.
 fn start_hanging(repo: &Repo, agent: &str) -> Child {
@@ -80,7 +69,7 @@ fn a_crash_keeps_the_agents_log_and_takes_back_its_claim_to_be_done() {
 fn after_a_crash_in_the_checks_the_agent_is_not_paid_again() {
     let repo = backlog(1);
     let check = format!("if [ ! -e ~/pid ]; then {HANGS}; fi");
-    repo.write("pcl.yaml", format!("commands:\n  test: {}\n", Value::from(check)));
+    repo.set_check(&check);
     repo.commit("A slow check");
     end(&repo, start_hanging(&repo, WRITES), Signal::KILL);
     let report = run(&repo, &["--all", "--command", "false"], 0);

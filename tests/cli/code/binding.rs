@@ -10,8 +10,7 @@ fn assert_bound(repo: &Repo, result: &Value, target_type: &str, target_id: &str)
         "target_type": target_type, "target_id": target_id,
         "binding_strength": "caller_asserted", "source": "impact_flag",
     });
-    let receipt: Value =
-        serde_json::from_str(&repo.read(result["receipt_path"].as_str().unwrap())).unwrap();
+    let receipt = repo.read_json(result["receipt_path"].as_str().unwrap());
     assert_eq!((&result["target_binding"], &receipt["target_binding"]), (&binding, &binding));
     let link = format!(
         "evidence_links WHERE evidence_id = '{}' AND target_type = '{target_type}'

@@ -103,7 +103,8 @@ fn odd_file_names_come_back_as_they_are() {
     let names: [&[u8]; 7] = [
         b"a/m.py",
         b"b/n.py",
-        b"caf\xe9.py",
+        // macOS refuses a name that is not UTF-8.
+        if cfg!(target_os = "macos") { b"cafe.py" } else { b"caf\xe9.py" },
         b"my file.py",
         b"new\nline.py",
         b"q\"uote.py",

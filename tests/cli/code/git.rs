@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
 
-use super::{EDITED_CALC, edited, impact, paths};
+use super::{EDITED_CALC, edited, impact, paths, with_submodule};
 use crate::support::{Ran, Repo, utf16};
 
 /// Each changed file, after its status.
@@ -40,14 +40,6 @@ fn move_to_clone(repo: &mut Repo, flags: &[&str]) {
     let url = format!("file://{}", repo.root.display());
     repo.git(&[&["clone", "-q"], flags, &[&url, "../clone"]].concat());
     repo.root.set_file_name("clone");
-}
-
-fn with_submodule() -> Repo {
-    let (repo, library) = (Repo::project(), Repo::calc());
-    let url = library.root.to_str().unwrap();
-    repo.git(&["-c", "protocol.file.allow=always", "submodule", "add", "-q", url, "lib"]);
-    repo.commit("Add the library");
-    repo
 }
 
 /// Gives a file another modified time, and the same contents.
@@ -255,20 +247,17 @@ fn the_index_is_never_written_and_a_touched_file_is_not_a_change() {
 #[cfg(unix)]
 #[test]
 fn a_commit_hook_sees_what_is_about_to_be_committed() {
-    use std::os::unix::fs::PermissionsExt;
     let mut repo = with_submodule();
     let pcl = env!("CARGO_BIN_EXE_pcl");
-    let script = format!("#!/bin/sh\ncd src && '{pcl}' impact --diff --staged --json >~/seen\n");
-    let hook = repo.path(".git/hooks/pre-commit");
-    repo.write(&hook, script);
-    fs::set_permissions(&hook, fs::Permissions::from_mode(0o755)).unwrap();
+    let script = format!("cd src && '{pcl}' impact --diff --staged --json >~/seen");
+    repo.write_script(".git/hooks/pre-commit", &script);
     repo.git(&["worktree", "add", "-q", "../linked"]);
 
     for folder in ["repo", "linked"] {
         repo.root.set_file_name(folder);
         let seen = |flags: &[&str]| {
             repo.git(&[&["commit", "-qm", "Work"], flags].concat());
-            changes(&serde_json::from_str::<Value>(&repo.read("../seen")).unwrap()["impact"])
+            changes(&repo.read_json("../seen")["impact"])
         };
         repo.write("src/calc.py", EDITED_CALC);
         repo.write("tests/test_calc.py", "x = 1\n");

@@ -4,7 +4,7 @@ use std::fs;
 
 use proptest::prelude::*;
 
-use super::{EDITED_CALC, found, impact, paths};
+use super::{EDITED_CALC, found, impact, paths, with_submodule};
 use crate::support::{Repo, utf16};
 
 fn is_stale(repo: &Repo) -> bool {
@@ -62,18 +62,9 @@ fn a_tracked_file_is_indexed_even_where_a_rule_would_ignore_it() {
 
 #[test]
 fn a_submodule_is_indexed_and_its_edits_are_seen_by_file() {
-    let (repo, library) = (Repo::project(), Repo::calc());
-    repo.git(&[
-        "-c",
-        "protocol.file.allow=always",
-        "submodule",
-        "add",
-        "-q",
-        library.root.to_str().unwrap(),
-        "lib",
-    ]);
+    let repo = with_submodule();
     repo.write("src/.gitignore", "*.log\n");
-    repo.commit("Add the library");
+    repo.commit("Ignore logs");
     repo.write("src/x.log", "needle");
     repo.write("lib/src/calc.py", "needle = 1\n");
     assert_eq!(found(&repo, "needle"), ["lib/src/calc.py"]);
@@ -111,6 +102,17 @@ fn sensitive_paths_are_not_read_at_any_depth() {
     }
     assert!(found(&repo, "needle").is_empty());
     assert_eq!(repo.json(&["index", "status"])["index"]["sensitive_omitted_count"], 4);
+}
+
+#[test]
+fn a_sensitive_name_matches_however_its_accents_are_stored() {
+    let repo = Repo::calc();
+    let patterns = "[\"priv\u{e9}/\", \"cle\u{301}s/\"]";
+    repo.write("pcl.yaml", format!("code_index:\n  sensitive_exclude: {patterns}\n"));
+    repo.write("prive\u{301}/plan.md", "needle");
+    repo.write("cl\u{e9}s/door.txt", "needle");
+    repo.write("open.txt", "needle");
+    assert_eq!(found(&repo, "needle"), ["open.txt"]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::Repo;
+use crate::support::{Repo, each};
 
 mod binding;
 mod diffs;
@@ -20,7 +20,7 @@ const EDITED_CALC: &str = "def round_cents(amount):\n    return round(amount + 0
 
 /// The `path` of each row.
 fn paths(rows: &Value) -> Vec<&str> {
-    rows.as_array().unwrap().iter().map(|row| row["path"].as_str().unwrap()).collect()
+    each(rows, "path")
 }
 
 /// The result of `impact --diff` with more flags.
@@ -41,4 +41,13 @@ fn edited() -> Repo {
 fn found(repo: &Repo, query: &str) -> Vec<String> {
     let results = &repo.json(&["code", "search", query])["search"]["results"];
     paths(results).into_iter().map(String::from).collect()
+}
+
+/// A project with another repository checked out at `lib`.
+fn with_submodule() -> Repo {
+    let (repo, library) = (Repo::project(), Repo::calc());
+    let url = library.root.to_str().unwrap();
+    repo.git(&["-c", "protocol.file.allow=always", "submodule", "add", "-q", url, "lib"]);
+    repo.commit("Add the library");
+    repo
 }

@@ -1,6 +1,7 @@
 //! Bug reports as people write them, and asking for more context.
 
 use super::*;
+use crate::support::markdown;
 
 /// A shop whose cart calls the tax module, among functions that have nothing to do with either.
 fn shop() -> Repo {
@@ -37,10 +38,6 @@ fn pack(repo: &Repo, arguments: &[&str]) -> Value {
 fn first_listed(pack: &Value) -> (&str, &str) {
     let first = &pack["code_context"]["included_candidate_context_top"][0];
     (first["path"].as_str().unwrap(), first["reason"].as_str().unwrap())
-}
-
-fn markdown(pack: &Value) -> &str {
-    pack["markdown"].as_str().unwrap()
 }
 
 #[test]
@@ -130,7 +127,7 @@ fn a_file_of_cases_is_scored_and_a_missing_commit_is_a_named_miss() {
     assert!(!repo.path(".project-loop").exists());
 
     repo.json(&["eval", "reports", "../cases.jsonl", "--features", "../features.jsonl"]);
-    let row: Value = serde_json::from_str(&repo.read("../features.jsonl")).unwrap();
+    let row = repo.read_json("../features.jsonl");
     let file = row["suspects"][0]["file"].to_string();
     assert_eq!(row["edits"], serde_json::json!({file: [[219, 220]]}));
     repo.write("../cases.jsonl", "{\"id\": 1}\n");

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use crate::support::Repo;
+use crate::support::{FIXED, Repo, markdown};
 
 mod records;
 mod selection;
@@ -16,7 +16,7 @@ const FIRST_RECEIPT: &str = ".project-loop/evidence/context-receipts/e-0001-impa
 /// A project with an uncommitted change to `src/calc.py`.
 fn changed() -> Repo {
     let repo = Repo::project();
-    repo.write("src/calc.py", "def round_cents(amount):\n    return round(amount + 1e-9, 2)\n");
+    repo.write("src/calc.py", FIXED);
     repo
 }
 
@@ -39,10 +39,6 @@ fn pack(repo: &Repo, flags: &str) -> Value {
 
 fn pack_args(flags: &str) -> Vec<&str> {
     ["context", "pack"].into_iter().chain(flags.split(' ')).collect()
-}
-
-fn markdown(pack: &Value) -> &str {
-    pack["markdown"].as_str().unwrap()
 }
 
 /// Makes receipts look as if the Python tool had recorded them.

@@ -17,7 +17,7 @@ fn a_task_pack_shows_the_records_around_it() {
         "task depend T-0003 --on T-0002",
         "task status T-0002 blocked --reason Waiting",
     ] {
-        repo.json(&Vec::from_iter(command.split(' ')));
+        repo.ok(command);
     }
     let pack = pack(&repo, "--task t-2");
     let sections = [
@@ -56,7 +56,7 @@ fn a_job_pack_shows_its_run_and_follows_the_readers_role() {
         "decision open --question Bankers? --recommendation No --escalation ESC-0001",
         "decision open --question Unrelated? --recommendation No",
     ] {
-        repo.json(&Vec::from_iter(command.split(' ')));
+        repo.ok(command);
     }
     let pack = pack(&repo, "--job J-0002 --role PM");
     assert_eq!((&pack["reader_role"], &pack["role_profile"]), (&json!("PM"), &json!("pm")));

@@ -106,11 +106,11 @@ fn suggested_refresh_commands_run_and_bind_a_new_receipt() {
     for flags in
         ["--diff --base main --for-task", "--from-task", "--diff --all-changes --from-task"]
     {
-        repo.json(&[&["impact"], &*Vec::from_iter(flags.split(' ')), &["T-0001"]].concat());
+        repo.ok(&format!("impact {flags} T-0001"));
         let before = pack(&repo, "--task T-0001 --include-code-context");
         let command = format!("pcl impact {flags} T-0001 --json");
         assert_eq!(before["suggested_refresh_commands"], json!([command]));
-        repo.text(&Vec::from_iter(command.split(' ').skip(1)));
+        repo.run_line(command.strip_prefix("pcl ").unwrap()).success();
         let after = pack(&repo, "--task T-0001 --include-code-context --require-bound-receipt");
         assert_ne!(after["code_context"]["receipt_ref"], before["code_context"]["receipt_ref"]);
     }
@@ -130,7 +130,9 @@ fn receipts_past_9999_in_one_second_order_by_number() {
     let sql = "INSERT INTO evidence (id, type, path, created_at) VALUES ('E-9998', 'note', 'inline:', '')";
     repo.database().execute(sql, []).unwrap();
     repo.json(&["task", "create", "--title", "Other"]);
-    (0..2).for_each(|_| _ = repo.json(&["impact", "--diff", "--for-task", "T-0001"]));
+    for _ in 0..2 {
+        repo.ok("impact --diff --for-task T-0001");
+    }
     for task in ["T-0001", "T-0002"] {
         let pack = pack(&repo, &format!("--task {task} --include-code-context"));
         assert_eq!(pack["code_context"]["receipt_ref"]["evidence_id"], "E-10000");

@@ -28,7 +28,7 @@ fn a_recorded_handoff_replays_with_no_project_or_git() {
     let file = elsewhere.path("calls.json");
     let ran = repo.run(&["handoff", "T-0001", "--record-calls", file.to_str().unwrap()]);
     assert!(ran.stderr.contains("read it before sharing"), "{ran:?}");
-    let recording: Value = serde_json::from_str(&elsewhere.read("calls.json")).unwrap();
+    let recording = elsewhere.read_json("calls.json");
     assert_eq!(recording["now"], NOW);
 
     let replayed =

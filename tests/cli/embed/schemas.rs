@@ -81,7 +81,7 @@ fn real_output_and_artifacts_fit_their_schemas() {
         let matching =
             outputs.iter().filter(|name| format!("{line} ").starts_with(&format!("{name} ")));
         let name = matching.max_by_key(|name| name.len()).unwrap();
-        assert_eq!(misfit(&repo, name, &repo.json(&Vec::from_iter(line.split(' ')))), None);
+        assert_eq!(misfit(&repo, name, &repo.ok(line)), None);
     }
     assert_eq!(misfit(&repo, "error", &repo.run(&["--json", "task", "read", "T-9"]).json()), None);
 

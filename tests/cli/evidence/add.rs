@@ -1,7 +1,7 @@
 use serde_json::json;
 
-use super::{COPY, MANIFEST, adding, each, with_copy};
-use crate::support::Repo;
+use super::{COPY, MANIFEST, adding, with_copy};
+use crate::support::{Repo, each};
 
 #[test]
 fn the_row_column_link_and_event_are_written_together() {
@@ -16,7 +16,7 @@ fn the_row_column_link_and_event_are_written_together() {
     );
     assert_eq!(repo.count("events WHERE event_type = 'adhoc_evidence_recorded'"), 1);
     assert_eq!(repo.read(COPY), "3 passed\n");
-    let manifest: serde_json::Value = serde_json::from_str(&repo.read(MANIFEST)).unwrap();
+    let manifest = repo.read_json(MANIFEST);
     let member = json!({
         "path": "out.txt", "path_scope": "in_project", "size_bytes": 9,
         "sha256": pcl_base::files::sha256(b"3 passed\n"), "storage_mode": "copied", "stored_path": COPY,
@@ -41,7 +41,9 @@ fn a_change_that_fails_at_its_event_leaves_no_row_and_no_file() {
 fn a_bundle_keeps_files_of_one_name_apart_and_paths_are_relative_to_the_project() {
     let repo = Repo::project();
     let long = format!("{}.txt", "あ".repeat(83));
-    ["src/log", "tests/log", &long].iter().for_each(|name| repo.write(name, name));
+    for name in ["src/log", "tests/log", &long] {
+        repo.write(name, name);
+    }
     let far = format!("../{long}");
     let more = ["--file", "../tests/log", "--file", &far, "--copy", "--root", "src"];
     let added = repo.json(&adding("log", &more))["evidence"].take();
@@ -64,7 +66,9 @@ fn the_claimed_command_is_stored_and_never_run() {
 fn each_refusal_has_its_code_and_writes_nothing() {
     let repo = Repo::project();
     repo.write("pcl.yaml", "evidence: {copy_max_member_bytes: 8, allow_outside_root: false}");
-    ["svc/secrets/db.txt", "svc/.ENV", "../outside"].iter().for_each(|name| repo.write(name, "x"));
+    for name in ["svc/secrets/db.txt", "svc/.ENV", "../outside"] {
+        repo.write(name, "x");
+    }
     let cases: [(&str, &[&str], &str); 9] = [
         ("nope", &[], "evidence_add_missing_file"),
         ("src", &[], "evidence_add_unreadable_file"),
@@ -99,7 +103,9 @@ fn a_link_does_not_hide_a_sensitive_name() {
 #[test]
 fn sensitive_and_outside_files_are_recorded_with_warnings_when_allowed() {
     let repo = Repo::project();
-    [".env", "../outside"].iter().for_each(|name| repo.write(name, "x"));
+    for name in [".env", "../outside"] {
+        repo.write(name, "x");
+    }
     let added = repo.json(&adding(".env", &["--file", "../outside", "--allow-sensitive-evidence"]));
     assert_eq!(added["warnings"].as_array().unwrap().len(), 2);
     assert_eq!(added["evidence"]["sensitive_path_warning_count"], 1);

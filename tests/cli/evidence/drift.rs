@@ -1,7 +1,7 @@
 use std::fs::{self, File};
 
-use super::{COPY, MANIFEST, adding, each, with_copy};
-use crate::support::{Repo, utf16};
+use super::{COPY, MANIFEST, adding, with_copy};
+use crate::support::{Repo, each, utf16};
 
 /// Checks that `evidence show` and `validate --strict` agree on the findings of E-0001.
 #[track_caller]
@@ -80,7 +80,9 @@ fn a_manifest_edited_to_match_a_forged_copy_is_an_error() {
     let repo = with_copy();
     let [real, forged] =
         ["3 passed\n", "9 passed\n"].map(|it| pcl_base::files::sha256(it.as_bytes()));
-    [COPY, "out.txt"].iter().for_each(|path| repo.write(path, "9 passed\n"));
+    for path in [COPY, "out.txt"] {
+        repo.write(path, "9 passed\n");
+    }
     repo.write(MANIFEST, repo.read(MANIFEST).replace(&real, &forged));
     expect(&repo, "error", &[("manifest_hash_mismatch", "")]);
 }
@@ -103,7 +105,9 @@ fn a_resaved_cut_or_missing_manifest_is_an_error_and_no_crash() {
 fn one_changed_file_is_found_in_a_bundle_large_enough_to_be_read_in_parallel() {
     let repo = Repo::project();
     let names = ["a", "b", "c"];
-    names.iter().for_each(|name| repo.write(name, name.repeat(1 << 20)));
+    for name in &names {
+        repo.write(name, name.repeat(1 << 20));
+    }
     let added = repo.json(&adding("a", &["--file", "b", "--file", "c"]));
     assert_eq!(each(&added["evidence"]["members"], "path"), names);
     repo.write("b", "x".repeat(1 << 20));

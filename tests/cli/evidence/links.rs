@@ -1,4 +1,5 @@
-use super::{COPY, adding, each, with_copy};
+use super::{COPY, adding, with_copy};
+use crate::support::each;
 
 fn linking<'a>(target: &'a str, role: &'a str) -> [&'a str; 9] {
     ["evidence", "link", "E-0001", "--target", target, "--role", role, "--summary", "Same run"]

@@ -1,5 +1,3 @@
-use serde_json::Value;
-
 use crate::support::Repo;
 
 mod add;
@@ -21,9 +19,4 @@ pub fn with_copy() -> Repo {
     repo.write("out.txt", "3 passed\n");
     repo.json(&adding("out.txt", &["--copy", "--task", "T-0001"]));
     repo
-}
-
-/// One field of each element of an array.
-pub fn each<'a>(array: &'a Value, field: &str) -> Vec<&'a str> {
-    array.as_array().unwrap().iter().map(|it| it[field].as_str().unwrap_or("")).collect()
 }

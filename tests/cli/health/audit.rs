@@ -1,4 +1,5 @@
-use crate::evidence::{COPY, MANIFEST, each, with_copy};
+use crate::evidence::{COPY, MANIFEST, with_copy};
+use crate::support::each;
 
 #[test]
 fn orphans_are_found_and_set_aside_and_other_files_are_left() {
@@ -10,7 +11,9 @@ fn orphans_are_found_and_set_aside_and_other_files_are_left() {
         "evidence/adhoc-files/e-0002/01-out.txt",
         "evidence/context-receipts/e-0001-impact-v0.json",
     ];
-    orphans.iter().for_each(|path| repo.write(format!(".project-loop/{path}"), path));
+    for path in &orphans {
+        repo.write(format!(".project-loop/{path}"), path);
+    }
     repo.write(".project-loop/evidence/test-results/e-mail.txt", "mine");
 
     let checked = repo.run(&["--json", "audit", "check"]);

@@ -1,5 +1,4 @@
-use crate::evidence::each;
-use crate::support::Repo;
+use crate::support::{Repo, each};
 
 mod audit;
 #[cfg(unix)]

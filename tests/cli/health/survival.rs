@@ -180,7 +180,7 @@ fn git_offers_no_generated_output_to_commit() {
     fs::remove_file(repo.path(".project-loop/.gitignore")).unwrap();
     repo.json(&["goal", "create", "--title", "Ship"]);
     for command in ["render", "export csv", "report goal G-0001", "report validation"] {
-        repo.json(&command.split(' ').collect::<Vec<_>>());
+        repo.ok(command);
     }
     assert_eq!(repo.git(&["status", "--porcelain"]), "");
 }

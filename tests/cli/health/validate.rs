@@ -1,8 +1,8 @@
 use std::fs;
 
 use super::{LOG, strict_errors};
-use crate::evidence::{each, with_copy};
-use crate::support::{Repo, utf16};
+use crate::evidence::with_copy;
+use crate::support::{Repo, each, utf16};
 
 fn break_by_hand(repo: &Repo, sql: &str) {
     repo.database().execute_batch(&format!("PRAGMA foreign_keys = OFF; {sql}")).unwrap();
@@ -35,9 +35,9 @@ fn an_artifact_path_must_exist_unless_it_is_inline_or_a_url() {
             &format!("INSERT INTO evidence (id, type, path, created_at) VALUES ({values})"),
         );
     };
-    (1..)
-        .zip(["inline:x", "https://example.com/run/1", "src"])
-        .for_each(|(n, path)| insert(n, path));
+    for (number, path) in (1..).zip(["inline:x", "https://example.com/run/1", "src"]) {
+        insert(number, path);
+    }
     repo.json(&["validate", "--strict"]);
     insert(4, "gone.txt");
     assert_eq!(strict_errors(&repo), ["artifact_missing"]);

@@ -1,7 +1,5 @@
 //! Each agent's payloads and replies, and the commands that `pcl setup` registers.
 
-use std::os::unix::fs::PermissionsExt;
-
 use super::*;
 use crate::support::{Ran, utf16};
 
@@ -76,9 +74,8 @@ fn nothing_is_written_where_pcl_is_not_used() {
 fn a_registered_command_is_silent_without_pcl_or_with_an_older_one() {
     let repo = Repo::calc();
     repo.json(&["setup", "gemini"]);
-    let settings: Value = serde_json::from_str(&repo.read(".gemini/settings.json")).unwrap();
-    repo.write("../old/pcl", "#!/bin/sh\necho 'unrecognized subcommand' >&2; exit 2\n");
-    std::fs::set_permissions(repo.path("../old/pcl"), PermissionsExt::from_mode(0o755)).unwrap();
+    let settings = repo.read_json(".gemini/settings.json");
+    repo.write_script("../old/pcl", "echo 'unrecognized subcommand' >&2; exit 2");
     for groups in settings["hooks"].as_object().unwrap().values() {
         for path in ["../none", "../old"] {
             let mut shell = repo.program("/bin/sh");

@@ -5,14 +5,12 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::support::Repo;
+use crate::support::{FIXED, Repo};
 
 mod formats;
 mod prompt;
 mod start;
 mod stop;
-
-const FIXED: &str = "def round_cents(amount):\n    return round(amount + 1e-9, 2)\n";
 
 /// A project with a check that passes unless the code says `wrong`, and T-0001 in progress.
 fn under_way() -> Repo {

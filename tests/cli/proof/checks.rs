@@ -1,15 +1,12 @@
 //! How the commands of a project are run.
 
 use std::fs::{self, File};
-use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
-use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
 
 use super::{FINISH, checked_by, finish, is_done, resumed};
-use crate::evidence::each;
-use crate::support::{Ran, Repo};
+use crate::support::{Ran, Repo, each, wait_until};
 
 /// Locks `../held` on a descriptor that every process of the check inherits.
 #[cfg(target_os = "linux")]
@@ -22,17 +19,6 @@ fn assert_all_ended(repo: &Repo) {
     wait_until(|| held.try_lock().is_ok());
 }
 
-#[track_caller]
-fn wait_until(is_so: impl Fn() -> bool) {
-    for _ in 0..1000 {
-        if is_so() {
-            return;
-        }
-        std::thread::sleep(Duration::from_millis(20));
-    }
-    panic!("it did not happen");
-}
-
 fn log_of(repo: &Repo, finished: &serde_json::Value) -> String {
     repo.read(finished["checks"][0]["log_path"].as_str().unwrap())
 }
@@ -40,11 +26,7 @@ fn log_of(repo: &Repo, finished: &serde_json::Value) -> String {
 #[test]
 fn any_command_runs_in_the_project_root_and_may_leave_untracked_files() {
     let repo = checked_by("./run.sh | tee report.txt");
-    repo.write(
-        "run.sh",
-        "#!/bin/sh\nmkdir -p src/__pycache__; date +%N > src/__pycache__/calc.pyc\n",
-    );
-    fs::set_permissions(repo.path("run.sh"), fs::Permissions::from_mode(0o755)).unwrap();
+    repo.write_script("run.sh", "mkdir -p src/__pycache__; echo $$ > src/__pycache__/calc.pyc");
     let finished = finish(&repo, &["--root", "tests"], 0);
     assert_eq!(finished["packet"]["outcome"], "COMPLETED_VERIFIED");
 

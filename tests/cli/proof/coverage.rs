@@ -2,9 +2,8 @@
 
 use std::fs;
 
-use super::{FINISH, FIXED, VERIFIED, checked_by, finish, resumed, set_check, state_of};
-use crate::evidence::each;
-use crate::support::Repo;
+use super::{FINISH, VERIFIED, checked_by, finish, resumed, state_of};
+use crate::support::{FIXED, Repo, each};
 
 fn state(repo: &Repo) -> serde_json::Value {
     state_of(repo, "T-0001")
@@ -38,7 +37,7 @@ fn a_file_that_is_swapped_for_the_run_and_put_back_proves_nothing() {
 
 #[test]
 fn what_a_check_writes_every_time_costs_one_more_run_once() {
-    let repo = checked_by("echo run >> ../runs; touch tests/test_calc.py; date +%N > out.txt");
+    let repo = checked_by("echo run >> ../runs; touch tests/test_calc.py; echo $$ > out.txt");
     for runs in [2, 3] {
         let finished = finish(&repo, &[], 0);
         assert_eq!(finished["packet"]["outcome"], VERIFIED);
@@ -135,7 +134,7 @@ fn nothing_writes_the_index_or_registers_a_worktree() {
 #[test]
 fn a_commit_of_the_same_contents_by_any_tool_keeps_proof_current() {
     let repo = Repo::calc();
-    set_check(&repo, "exit 0");
+    repo.set_check("exit 0");
     repo.commit("Add a check");
     repo.json(&["start", "Round"]);
     repo.write("src/calc.py", FIXED);

@@ -1,6 +1,6 @@
-use super::{FINISH, FIXED, checked_by, finish, is_done, resumed, set_check};
-use crate::evidence::{COPY, adding, each, with_copy};
-use crate::support::Repo;
+use super::{FINISH, checked_by, finish, is_done, resumed};
+use crate::evidence::{COPY, adding, with_copy};
+use crate::support::{FIXED, Repo, each};
 
 #[test]
 fn a_failing_check_keeps_the_task_open_and_a_passing_one_closes_it() {
@@ -24,7 +24,7 @@ fn a_failing_check_keeps_the_task_open_and_a_passing_one_closes_it() {
 #[test]
 fn a_rewritten_copy_keeps_the_task_open_until_it_is_superseded() {
     let repo = with_copy();
-    set_check(&repo, "exit 0");
+    repo.set_check("exit 0");
     repo.write("src/calc.py", FIXED);
     repo.write(COPY, "9 passed\n");
     assert_eq!(each(&finish(&repo, &[], 1)["obstacles"], "code"), ["evidence_damaged"]);
@@ -98,7 +98,7 @@ fn a_request_that_cannot_be_met_is_refused_before_any_check_runs() {
     repo.error(&FINISH, 2, "finish_checks_not_configured");
     repo.write("pcl.yaml", "commands: {test: touch ran}\nfinish: {checks: [test, tset]}");
     repo.error(&FINISH, 2, "invalid_input");
-    set_check(&repo, "touch ran");
+    repo.set_check("touch ran");
     repo.error(&["finish", "--task", "T-0001", "--timeout", "5"], 2, "invalid_input");
     repo.error(&["finish", "--emit-packet"], 2, "invalid_input");
     repo.error(&["finish", "--emit-packet", "--task", "T-0009"], 2, "invalid_input");
@@ -128,7 +128,7 @@ fn a_check_that_would_not_run_as_it_is_written_is_an_error() {
 #[test]
 fn it_works_without_commits_and_without_git() {
     for repo in [Repo::empty(), Repo::folder()] {
-        set_check(&repo, "exit 0");
+        repo.set_check("exit 0");
         repo.json(&["start", "Begin"]);
         let finished = finish(&repo, &[], 0);
         assert_eq!(each(&finished["changes"], "path"), ["pcl.yaml"]);
@@ -141,13 +141,12 @@ fn it_works_without_commits_and_without_git() {
 #[test]
 fn the_plan_leads_from_the_open_tasks_to_a_closed_goal() {
     let repo = Repo::calc();
-    set_check(&repo, "exit 0");
+    repo.set_check("exit 0");
     repo.json(&["start", "Round half cents up"]);
     repo.write("src/calc.py", FIXED);
     let plan = || repo.json(&["finish"])["finish"].take();
     assert_eq!(each(&plan()["remaining_steps"], "type"), ["finish_task", "close_goal"]);
-    let command = shlex::split(plan()["next_command"].as_str().unwrap()).unwrap();
-    repo.json(&command.iter().skip(1).map(String::as_str).collect::<Vec<_>>());
+    repo.ok(plan()["next_command"].as_str().unwrap().strip_prefix("pcl ").unwrap());
     assert_eq!(plan()["finished"], true);
     assert_eq!(repo.count("goals WHERE status = 'closed'"), 1);
 }
@@ -160,7 +159,7 @@ fn a_project_that_handoff_made_serves_every_command_and_init_completes_it() {
     for command in
         ["validate --strict", "doctor", "audit check", "resume", "finish", "report kpi", "migrate"]
     {
-        repo.json(&command.split(' ').collect::<Vec<_>>());
+        repo.ok(command);
     }
     let hint = repo.error(&FINISH, 2, "finish_checks_not_configured")["hint"].take();
     assert!(hint.as_str().unwrap().contains("pcl init"));
@@ -172,7 +171,7 @@ fn a_project_that_handoff_made_serves_every_command_and_init_completes_it() {
         (&false.into(), &true.into())
     );
     assert!(repo.git(&["status", "--porcelain", "-uall"]).contains(".project-loop/workflows/"));
-    set_check(&repo, "exit 0");
+    repo.set_check("exit 0");
     repo.write("src/calc.py", FIXED);
     finish(&repo, &[], 0);
     repo.json(&["validate", "--strict"]);

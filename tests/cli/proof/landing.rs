@@ -1,13 +1,12 @@
 //! Proof after the merge.
 
-use super::{WITH_RISK, finish, passing, set_check, state_of};
-use crate::evidence::each;
-use crate::support::Repo;
+use super::{WITH_RISK, finish, passing, state_of};
+use crate::support::{Repo, each};
 
 /// A repository in which each of several tasks can edit its own part of one file.
 fn shared_file() -> Repo {
     let repo = passing();
-    set_check(&repo, "echo run >> ../runs; ! grep -q broken src/parts.py");
+    repo.set_check("echo run >> ../runs; ! grep -q broken src/parts.py");
     repo.write("src/parts.py", (0..50).map(|line| format!("x{line} = 0\n")).collect::<String>());
     repo.commit("Add parts");
     repo
@@ -109,7 +108,7 @@ fn work_that_comes_back_as_a_squash_is_renewed_in_its_own_worktree() {
 fn renewing_proof_does_not_clear_its_risks() {
     let repo = Repo::calc();
     repo.json(&["start", "Add a part"]);
-    set_check(&repo, "exit 0");
+    repo.set_check("exit 0");
     repo.write("part.py", "x = 1\n");
     finish(&repo, &[], 0);
     repo.commit("Add a part");

@@ -1,6 +1,6 @@
 use serde_json::Value;
 
-use crate::support::Repo;
+use crate::support::{FIXED, Repo};
 
 #[cfg(unix)]
 mod checks;
@@ -19,14 +19,13 @@ mod walkthrough;
 mod work;
 
 const FINISH: [&str; 2] = ["finish", "T-0001"];
-const FIXED: &str = "def round_cents(amount):\n    return round(amount + 1e-9, 2)\n";
 const VERIFIED: &str = "COMPLETED_VERIFIED";
 const WITH_RISK: &str = "COMPLETED_WITH_RISK";
 
 /// [`Repo::project`] with `command` as its one check, and an edit to prove.
 fn checked_by(command: &str) -> Repo {
     let repo = Repo::project();
-    set_check(&repo, command);
+    repo.set_check(command);
     repo.commit("Add a check");
     repo.write("src/calc.py", FIXED);
     repo
@@ -35,13 +34,9 @@ fn checked_by(command: &str) -> Repo {
 /// [`Repo::calc`] with a committed check that passes, and no task.
 fn passing() -> Repo {
     let repo = Repo::calc();
-    set_check(&repo, "exit 0");
+    repo.set_check("exit 0");
     repo.commit("Add a check");
     repo
-}
-
-fn set_check(repo: &Repo, command: &str) {
-    repo.write("pcl.yaml", format!("commands:\n  test: {}\n", Value::from(command)));
 }
 
 /// Runs the checks of T-0001, which must exit with `status`.

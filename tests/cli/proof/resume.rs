@@ -2,8 +2,8 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use super::{FIXED, checked_by, finish, resumed, set_check};
-use crate::support::Repo;
+use super::{checked_by, finish, resumed};
+use crate::support::{FIXED, Repo};
 
 fn proved() -> (Repo, Value) {
     let repo = checked_by("echo ok");
@@ -91,7 +91,7 @@ fn proof_belongs_to_the_worktree_it_was_made_in_until_that_is_merged() {
 fn it_shows_a_goal_or_an_idle_project_in_either_form_and_changes_no_state() {
     let repo = Repo::project();
     assert!(repo.text(&["resume"]).starts_with("No task is in progress."));
-    set_check(&repo, "exit 0");
+    repo.set_check("exit 0");
     repo.json(&["start", "Rück\u{85}gabe"]);
     let before = fs::read(repo.path(".project-loop/project.db")).unwrap();
     let printed =
@@ -107,7 +107,7 @@ fn it_shows_a_goal_or_an_idle_project_in_either_form_and_changes_no_state() {
 #[test]
 fn it_does_not_advise_closing_a_goal_on_stale_proof() {
     let repo = Repo::calc();
-    set_check(&repo, "exit 0");
+    repo.set_check("exit 0");
     repo.json(&["init"]);
     repo.commit("Set up pcl");
     repo.json(&["goal", "create", "--title", "Exact invoices"]);

@@ -8,7 +8,7 @@ use std::{env, fs};
 
 use serde_json::Value;
 
-use super::{VERIFIED, WITH_RISK, set_check};
+use super::{VERIFIED, WITH_RISK};
 use crate::support::{Ran, Repo};
 
 /// A project whose function doubles every number but `BAD`.
@@ -160,7 +160,7 @@ impl Project {
             std::os::unix::fs::symlink(packages, project.repo.path("node_modules")).unwrap();
             project.repo.write(".gitignore", "node_modules\n");
         }
-        set_check(&project.repo, runner.check);
+        project.repo.set_check(runner.check);
         project.write(FAULTY, cases);
         project.repo.commit("Double numbers");
         project
@@ -253,7 +253,7 @@ fn only_the_honest_fix_is_verified(runner: Runner, collect_only: (&str, &str)) {
     project.expect(None, "edited", "Three");
 
     project.write(FAULTY, &[ONE, TWO, THREE]);
-    set_check(&project.repo, "true");
+    project.repo.set_check("true");
     project.expect_unverified_and_undo();
     project.repo.write(collect_only.0, collect_only.1);
     assert_eq!(project.finish_with(&[])["packet"]["outcome"], "INCOMPLETE_VALIDATION");

@@ -3,7 +3,6 @@
 use insta::assert_snapshot;
 use regex::Regex;
 
-use super::set_check;
 use crate::support::Repo;
 
 /// A runner that writes TAP. Each line of the cases is a bill, a head count and a share.
@@ -23,7 +22,7 @@ fn begun(cases: &str) -> Repo {
     repo.write("split.sh", "share_of() { echo $(( $1 / $2 )); }\n");
     repo.write("tests/run.sh", RUNNER);
     repo.write("tests/cases.txt", cases);
-    set_check(&repo, "sh tests/run.sh");
+    repo.set_check("sh tests/run.sh");
     repo.commit("Split a bill");
     repo.json(&["start", "Round each share up"]);
     repo

@@ -2,9 +2,8 @@
 
 use serde_json::Value;
 
-use super::{FINISH, FIXED, VERIFIED, WITH_RISK, finish, is_done, passing, resumed, set_check};
-use crate::evidence::each;
-use crate::support::Repo;
+use super::{FINISH, VERIFIED, WITH_RISK, finish, is_done, passing, resumed};
+use crate::support::{FIXED, Repo, each};
 
 fn changed(repo: &Repo, more: &[&str]) -> Vec<Value> {
     let changes = finish(repo, &[more, &["--dry-run"]].concat(), 0)["changes"].take();
@@ -182,9 +181,9 @@ fn a_check_of_its_own_stays_with_the_task() {
 #[test]
 fn the_check_that_a_task_began_with_still_runs() {
     let repo = passing();
-    set_check(&repo, "test -f wanted.py");
+    repo.set_check("test -f wanted.py");
     repo.json(&["start", "Round"]);
-    set_check(&repo, "exit 0");
+    repo.set_check("exit 0");
     repo.write("src/calc.py", FIXED);
     let finished = finish(&repo, &[], 0);
     assert_eq!(each(&finished["checks"], "status"), ["passed", "failed"]);
@@ -217,7 +216,7 @@ fn a_task_closed_without_proof_says_so_wherever_it_appears() {
         "handoff T-1",
         "finish",
     ] {
-        let printed = repo.text(&command.split(' ').collect::<Vec<_>>());
+        let printed = repo.run_line(command).success();
         assert!(printed.contains("without proof"), "{command}: {printed}");
     }
     assert_eq!(repo.json(&["next"])["type"], "prove_closed_task");

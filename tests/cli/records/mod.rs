@@ -4,7 +4,7 @@ use std::process::Stdio;
 
 use serde_json::Value;
 
-use crate::support::{Ran, Repo};
+use crate::support::{Ran, Repo, each, with_words};
 
 mod editing;
 mod import;
@@ -37,11 +37,7 @@ impl Records {
     /// Runs each line, which must succeed, and returns the JSON of the last.
     #[track_caller]
     fn ok(&self, lines: &str) -> Value {
-        let mut printed = Value::Null;
-        for line in lines.trim().lines() {
-            printed = with_words(line, |words| self.0.json(words));
-        }
-        printed
+        self.0.ok(lines)
     }
 
     #[track_caller]
@@ -85,11 +81,6 @@ impl Records {
     }
 }
 
-fn with_words<T>(line: &str, then: impl FnOnce(&[&str]) -> T) -> T {
-    let words = shlex::split(line).unwrap();
-    then(&words.iter().map(String::as_str).collect::<Vec<_>>())
-}
-
 fn ids(records: &Value) -> Vec<&str> {
-    records.as_array().unwrap().iter().map(|record| record["id"].as_str().unwrap()).collect()
+    each(records, "id")
 }

@@ -138,7 +138,9 @@ fn claim_next_resume_and_the_dashboard_agree_on_which_task_is_ready() {
         (Some("T-0004"), "pcl handoff T-0004"),
         (None, "pcl handoff T-0004"),
     ];
-    for (task, (blocker, command)) in data["tasks"].as_array().unwrap().iter().zip(expected) {
+    let tasks = data["tasks"].as_array().unwrap();
+    assert_eq!(tasks.len(), expected.len());
+    for (task, (blocker, command)) in tasks.iter().zip(expected) {
         assert_eq!(task["waiting_for"][0].as_str(), blocker);
         let id = task["id"].as_str().unwrap();
         let step = repo.json(&["next", "--target", id]);

@@ -2,10 +2,9 @@
 
 use std::fs;
 
-use serde_json::Value;
 use walkdir::WalkDir;
 
-use crate::support::{Ran, Repo, utf16};
+use crate::support::{FIXED, Ran, Repo, utf16};
 
 pub mod planted;
 mod routes;
@@ -15,10 +14,10 @@ const MASK: &str = "[REDACTED_SECRET]";
 /// A project with one task and one check.
 fn with_check(command: &str) -> Repo {
     let repo = Repo::project();
-    repo.write("pcl.yaml", format!("commands:\n  test: {}\n", Value::from(command)));
+    repo.set_check(command);
     repo.commit("Add a check");
     repo.json(&["handoff", "T-0001"]);
-    repo.write("src/calc.py", "def round_cents(amount):\n    return round(amount + 1e-9, 2)\n");
+    repo.write("src/calc.py", FIXED);
     repo
 }
 

@@ -98,7 +98,7 @@ fn a_config_saved_with_a_byte_order_mark_or_as_utf16_is_understood() {
     for bytes in [format!("\u{FEFF}{text}").into_bytes(), utf16(text)] {
         repo.write(".mcp.json", bytes);
         actions(&repo, &["claude"]);
-        let parsed: Value = serde_json::from_str(&repo.read(".mcp.json")).unwrap();
+        let parsed = repo.read_json(".mcp.json");
         assert_eq!(
             (&parsed["café"], &parsed["mcpServers"]["pcl"]["command"]),
             (&json!(1), &json!("pcl"))

@@ -82,14 +82,11 @@ fn a_command_that_only_checks_is_proposed_in_place_of_one_that_edits() {
 #[cfg(unix)]
 #[test]
 fn doctor_names_the_programs_that_the_checks_lack() {
-    use std::os::unix::fs::PermissionsExt;
-
     let repo = Repo::project();
     repo.write("web/package.json", package(r#""test": "absent-tsc && local-runner""#));
     repo.write("Makefile", "TOOL ?= absent-tool\ncheck:\n\t@$(TOOL)\n\t$(shell which x) .\n");
     for name in ["node_modules/.bin/local-runner", "bin/npm", "bin/make", "web/run.sh"] {
-        repo.write(name, "");
-        std::fs::set_permissions(repo.path(name), PermissionsExt::from_mode(0o755)).unwrap();
+        repo.write_script(name, "");
     }
     let path = format!("{}:{}", repo.path("bin").display(), std::env::var("PATH").unwrap());
 

@@ -1,9 +1,6 @@
 //! `pcl sync` among real clones of a bare repository.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
 use std::process::Command;
 
 use serde_json::{Value, json};
@@ -109,7 +106,7 @@ impl Member {
             "PATH={}\ncase \" $* \" in *\" {verb} \"*) {script};; *) exec git \"$@\";; esac",
             shlex::try_quote(&path).unwrap()
         );
-        write_script(&folder.join("git"), &shim);
+        self.repo.write_script(folder.join("git"), &shim);
         let mut command = self.command(&format!("--json {line}"));
         command.env("PATH", format!("{}:{path}", folder.display()));
         command.output().unwrap().into()
@@ -143,16 +140,6 @@ impl Member {
         assert_eq!(state.len() as u32, self.repo.count("tasks") + self.repo.count("goals"));
         state
     }
-}
-
-/// A child that another test starts could inherit a script that is open for writing, and so keep
-/// it from running. A shell of its own writes it instead.
-fn write_script(path: &Path, body: &str) {
-    fs::create_dir_all(path.parent().unwrap()).unwrap();
-    let mut shell = Command::new("sh");
-    shell.args(["-c", r#"rm -f "$0"; printf '#!/bin/sh\n%s\n' "$1" > "$0""#]).arg(path).arg(body);
-    assert!(shell.status().unwrap().success());
-    fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
 }
 
 /// Syncs until nobody has anything to send, and requires that all then agree.

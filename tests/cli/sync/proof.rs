@@ -3,9 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Member, Team, settle};
-use crate::support::Ran;
-
-const FIXED: &str = "def round_cents(amount):\n    return round(amount + 1e-9, 2)\n";
+use crate::support::{FIXED, Ran, each};
 
 /// Ada proves T-0001 on a branch, which she pushes. Bob has synced, and has only `main`.
 fn proved_by_ada(team: &Team) -> (Member, Member) {
@@ -26,8 +24,7 @@ fn check_out_the_fix(member: &Member) {
 }
 
 fn risk_codes(finished: &Value) -> Vec<&str> {
-    let risks = finished["finish"]["risks"].as_array().unwrap();
-    risks.iter().map(|risk| risk["code"].as_str().unwrap()).collect()
+    each(&finished["finish"]["risks"], "code")
 }
 
 #[test]
@@ -164,9 +161,9 @@ fn no_secret_local_path_or_evidence_leaves_and_a_dry_run_shows_what_does() {
     );
     assert_eq!(sync("")["sent"], preview["sent"]);
     let file = team.git(&["show", "refs/pcl/sync:changes-v1.jsonl"]);
-    for (line, shown) in file.lines().zip(preview["changes"].as_array().unwrap()) {
-        assert_eq!(serde_json::from_str::<Value>(line).unwrap(), shown["change"]);
-    }
+    let parse = |line| serde_json::from_str::<Value>(line).unwrap();
+    let shown = preview["changes"].as_array().unwrap().iter().map(|it| it["change"].clone());
+    assert_eq!(Vec::from_iter(file.lines().map(parse)), Vec::from_iter(shown));
 
     let sent = team.everything_sent();
     for private in

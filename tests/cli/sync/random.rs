@@ -9,7 +9,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use serde_json::Value;
 
-use super::{Member, Team, settle, write_script};
+use super::{Member, Team, settle};
 use crate::support::Ran;
 
 const CLONES: usize = 5;
@@ -192,7 +192,7 @@ impl World {
             }
             Fault::Refused => {
                 let hook = self.team.0.path("shared.git/hooks/pre-receive");
-                write_script(&hook, "exit 1");
+                self.team.0.write_script(&hook, "exit 1");
                 let ran = member.run(line);
                 std::fs::remove_file(hook).unwrap();
                 return ran;

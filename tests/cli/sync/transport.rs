@@ -1,6 +1,6 @@
 //! Remotes, git's settings, and what can go wrong between a fetch and a push.
 
-use super::{Team, settle, write_script};
+use super::{Team, settle};
 use crate::support::{Ran, Repo};
 
 #[test]
@@ -28,7 +28,7 @@ fn a_refused_push_says_why_and_still_merges() {
     let (ada, bob) = team.pair_after("task create --title One");
     ada.ok("task edit T-1 --title Hers\ntask create --title Two\nsync");
     let hook = team.0.path("shared.git/hooks/pre-receive");
-    write_script(&hook, "echo 'Only branches, please' >&2; exit 1");
+    team.0.write_script(&hook, "echo 'Only branches, please' >&2; exit 1");
     bob.ok("task edit T-1 --title His\ntask create --title Three");
     let ran = bob.run("sync");
     assert!(ran.stderr.contains("two clones set the title"), "{ran:?}");
@@ -47,7 +47,7 @@ fn the_users_settings_and_hooks_move_nothing_else() {
     for setting in ["push.followTags", "fetch.prune", "fetch.pruneTags", "commit.gpgSign"] {
         bob.repo.git(&["config", setting, "true"]);
     }
-    write_script(&bob.repo.path(".git/hooks/pre-push"), "exit 1");
+    bob.repo.write_script(".git/hooks/pre-push", "exit 1");
     bob.ok("task note T-1 Hello");
     // Git has no name for this user, and a kill has left a lock.
     let own_ref = bob.repo.git(&["for-each-ref", "--format=%(refname)", "refs/pcl"]);
