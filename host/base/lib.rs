@@ -5,6 +5,7 @@ pub mod error;
 pub mod files;
 pub mod git;
 pub mod json;
+pub mod path_text;
 pub mod project;
 pub mod sorted_json;
 pub mod terminal;

@@ -23,15 +23,20 @@ pub struct Invocation {
     pub guest: Arc<Guest>,
 }
 
+pub struct StoreOrStandIn {
+    pub store: Store,
+    /// Where a stand-in is. It comes last, since Windows deletes no database that is still open.
+    _folder: Option<TempDir>,
+}
+
 impl Invocation {
     /// The project that holds the folder, or `not_initialized`.
     pub fn project(&self) -> Result<Project> {
         Project::find(&self.folder)
     }
 
-    /// The project's store, made if need be. For a dry run where there is none, it is an empty
-    /// one in a temporary folder, which lasts as long as the second value.
-    pub fn store_or_stand_in(&self, is_dry_run: bool) -> Result<(Store, Option<TempDir>)> {
+    /// The project's store, made if need be. For a dry run where there is none, it is an empty one.
+    pub fn store_or_stand_in(&self, is_dry_run: bool) -> Result<StoreOrStandIn> {
         let mut project = Project::find_or_place(&self.folder);
         let mut folder = None;
         if is_dry_run && !project.database().is_file() {
@@ -39,7 +44,7 @@ impl Invocation {
             project.root = made.path().into();
             folder = Some(made);
         }
-        Ok((Store::open_or_create(&project, self.now)?, folder))
+        Ok(StoreOrStandIn { store: Store::open_or_create(&project, self.now)?, _folder: folder })
     }
 
     /// `text`, or the number that it has in this clone if it is a shared id.

@@ -134,7 +134,9 @@ fn a_proved_branch_is_offered_for_merging_in_the_main_checkout_until_it_is_merge
     repo.json(&["run", "--all", "--command", "echo x = 1 > $PCL_TASK.py"]);
     assert_eq!(step(&repo, &["--target", "T-0001"])["command"], "git merge pcl/T-0001");
     assert_eq!(step(&repo, &LINKED)["type"], "close_goal");
-    assert_eq!(step(&repo, &[])["command"], "git merge pcl/T-0002");
+    let merge = step(&repo, &[]);
+    assert_eq!(merge["command"], "git merge pcl/T-0002");
+    assert!(merge["options"][0]["why_safe"].as_str().unwrap().contains("this checkout"));
     repo.git(&["merge", "-q", "--squash", "pcl/T-0002"]);
     repo.commit("Squash");
     assert_eq!(step(&repo, &[])["command"], "git merge pcl/T-0001");

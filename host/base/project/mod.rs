@@ -69,11 +69,7 @@ impl Project {
 
     /// The project around `folder`, also in a fresh clone that has its `pcl.yaml` but no state.
     pub fn find_or_configured(folder: &Path) -> Option<Self> {
-        Self::find(folder).ok().or_else(|| {
-            let top = Checkout::around(folder)?.top;
-            let mut inside = folder.ancestors().take_while(|tree| tree.starts_with(&top));
-            inside.find(|tree| tree.join(CONFIG_FILE).is_file()).map(Self::at)
-        })
+        Self::find(folder).ok().or_else(|| configured_tree(folder).map(Self::at))
     }
 
     fn sharing(tree: &Path, checkout: Option<&Checkout>) -> Self {
@@ -153,12 +149,24 @@ fn require_linked(folder: &Path) -> Result<()> {
         .detail("worktree", worktree))
 }
 
+/// The nearest folder at or above `folder`, within its repository, that has a `pcl.yaml`.
+pub fn configured_tree(folder: &Path) -> Option<&Path> {
+    let top = Checkout::around(folder)?.top;
+    let mut inside = folder.ancestors().take_while(|tree| tree.starts_with(&top));
+    inside.find(|tree| tree.join(CONFIG_FILE).is_file())
+}
+
 pub fn not_initialized(folder: &Path) -> Error {
     if let Err(stranded) = require_linked(folder) {
         return stranded;
     }
     let message = format!("no pcl project at or above {}", folder.display());
+    let hint = if configured_tree(folder).is_some() {
+        "run `pcl sync` to get the tasks that others shared, or begin with `pcl start \"what to do\"`"
+    } else {
+        "run `pcl init`, or start with `pcl handoff --new \"what to do\"`"
+    };
     Error::new(Exit::NotInitialized, "not_initialized", message)
-        .hint("run `pcl init`, or start with `pcl handoff --new \"what to do\"`")
+        .hint(hint)
         .detail("root", folder.to_string_lossy())
 }

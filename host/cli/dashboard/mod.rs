@@ -88,12 +88,8 @@ impl Run for Render {
 
 impl Render {
     fn show(&self, rendered: &Rendered) {
-        if self.open
-            && let Err(cause) = open::that_detached(&rendered.path)
-        {
-            terminal::warn(&format!(
-                "no browser could be started ({cause}); open the file yourself"
-            ));
+        if self.open && open::that_detached(&rendered.path).is_err() {
+            terminal::warn("no browser could be started; open the file yourself");
         }
     }
 }

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use super::entry::Arguments;
 use super::reply::Reply;
 use crate::command::{Dispatch, Invocation};
-use crate::records::task::{self};
+use crate::records::task;
 
 /// Actions: create (title, description?, priority?, owner?, goal?); edit (id, any of those); note
 /// (id, text); claim the next ready task (owner, goal?); status (id, status, reason); depend,

@@ -2,6 +2,7 @@
 
 use clap::Args;
 use pcl_base::error::{Exit, Result};
+use pcl_base::project;
 use pcl_store::Store;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -62,7 +63,9 @@ impl Run for Next {
     fn run(self, invocation: &Invocation) -> Result<Advice> {
         let store = invocation.project().and_then(|it| Store::open(&it));
         let store = store.map_err(|error| match error.exit {
-            Exit::NotInitialized => error.hint("begin with `pcl start \"what to do\"`"),
+            Exit::NotInitialized if project::configured_tree(&invocation.folder).is_none() => {
+                error.hint("begin with `pcl start \"what to do\"`")
+            }
             _ => error,
         })?;
         let step = advise(invocation, &store, self.target.as_deref(), self.asker.name());

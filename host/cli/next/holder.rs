@@ -64,7 +64,7 @@ impl Holder {
     }
 }
 
-/// The Python tool stores a blank for no owner.
+/// A blank owner is no owner.
 pub fn owner_of(task: &Task) -> Option<&str> {
     task.owner.as_deref().filter(|owner| !owner.is_empty())
 }

@@ -99,7 +99,9 @@ fn first_lapse(
             Some(Lapse::Unmerged { merge_command: Some(command), .. }) if may_merge => {
                 let risks = if proof.risks.is_empty() { "" } else { " with risks" };
                 let reason = format!("{id} is proved{risks}, and not merged yet: {}", task.title);
-                let step = MERGE.step(target(store, task)?, reason, command);
+                let step = MERGE
+                    .step(target(store, task)?, reason, command)
+                    .safe_because("It changes only this checkout, and pushes nothing.");
                 let review = format!("pcl review {id}");
                 return Ok(Some(step.with_option(
                     "Request more evidence",

@@ -138,6 +138,14 @@ impl Step {
         self
     }
 
+    /// For a step whose own command does more than keep records.
+    pub(super) fn safe_because(mut self, why_safe: &'static str) -> Self {
+        if let Some(choice) = self.question.as_mut().and_then(|it| it.options.first_mut()) {
+            choice.why_safe = why_safe;
+        }
+        self
+    }
+
     /// Passes on the advice of whoever raised the question.
     pub(super) fn with_advice(mut self, advice: Option<String>) -> Self {
         if let Some(question) = &mut self.question

@@ -29,7 +29,10 @@ pub fn wait_for_holder(store: &Store, task: &Task, owner: Option<&str>) -> Resul
     let (Task { id, title, .. }, target) = (task, target(store, task.clone())?);
     if let Holder::StoppedRun { command_to_go_on, .. } = &holder {
         let reason = format!("{id} is {holder}. The task: {title}");
-        return Ok(Some(GO_ON.step(target, reason, command_to_go_on.clone())));
+        let step = GO_ON.step(target, reason, command_to_go_on.clone());
+        return Ok(Some(
+            step.safe_because("The agent starts in a worktree of its own, and nothing is merged."),
+        ));
     }
     let reason = format!("{id} is {holder}, so look for other work. The task: {title}");
     Ok(Some(WAIT.step(target, reason, "pcl next".into())))
@@ -63,7 +66,8 @@ pub fn recheck(store: &Store, task: &Task) -> Result<Option<Step>> {
         return Ok(None);
     }
     let reason = format!("{} was closed without proof: {}", task.id, task.title);
-    Ok(Some(RECHECK.step(target(store, task.clone())?, reason, prove_command(task.id))))
+    let step = RECHECK.step(target(store, task.clone())?, reason, prove_command(task.id));
+    Ok(Some(step.safe_because("It runs only the checks of the project and the task.")))
 }
 
 pub fn task(store: &Store, named: Task, owner: Option<&str>) -> Result<Step> {

@@ -33,13 +33,9 @@ pub fn judge_files(
     guest: &Guest,
     project: &Project,
     base: &str,
-    changed: &[(String, FileStatus)],
+    mut files: Vec<ChangedFile>,
     commands: &[String],
 ) -> Result<Judgement> {
-    let mut files: Vec<_> = changed
-        .iter()
-        .map(|(path, status)| ChangedFile { path: path.clone(), status: *status })
-        .collect();
     files.sort_by(|a, b| a.path.cmp(&b.path));
     let (before, after) = Rules::before_and_after(project, base, &files)?;
     let none = Config::default();
@@ -145,7 +141,8 @@ impl Version {
         let contents = match *reading {
             Reading::Unread => Some(Contents::Absent),
             Reading::Syntax(language) | Reading::SyntaxIfTested(language) => {
-                syntax::read(language, !path.ends_with("ts"), text).map(Contents::Syntax)
+                let has_jsx = ![".ts", ".mts", ".cts"].iter().any(|end| path.ends_with(end));
+                syntax::read(language, has_jsx, text).map(Contents::Syntax)
             }
             Reading::Settings(format) => settings::read(format, &text).map(Contents::Settings),
         };

@@ -90,12 +90,8 @@ impl Run for Review {
         let base = match received.filter(|_| self.base.is_none()) {
             None => self.base(&project, task.as_ref())?,
             Some(received) => {
-                match received.approach(
-                    guest,
-                    &project,
-                    self.base(&project, None).ok(),
-                    self.run,
-                )? {
+                let own_base = self.base(&project, None).ok();
+                match received.approach(guest, &project, own_base, self.run)? {
                     Approach::Repeat(review) => return Ok(Reviewed { review: *review }),
                     Approach::JudgeFrom(base) => base,
                 }
@@ -103,37 +99,31 @@ impl Run for Review {
         };
         let commands = task.as_ref().map_or(&[][..], |task| &task.commands);
         let judge = |files: &[ChangedFile]| {
-            let changed: Vec<_> =
-                files.iter().map(|file| (file.path.clone(), file.status)).collect();
-            judging::judge_files(guest, &project, &base, &changed, commands)
+            judging::judge_files(guest, &project, &base, files.to_vec(), commands)
         };
         // A task's base may have been rebased away, and the ranking's diff starts from a merge base.
         let is_merge_base = || {
             task.is_none()
                 || git::merge_base(&project.tree, &base).is_ok_and(|it| it.commit == base)
         };
-        let (files, judgement, surroundings);
-        if surroundings::has_index(&project) && is_merge_base() {
+        let (files, (surroundings, judgement)) = if surroundings::has_index(&project)
+            && is_merge_base()
+        {
             // The ranking asks git for the same diff and list, so they are asked for once.
             let inputs = surroundings::read_inputs(invocation, &project, &base)?;
             let tracked = inputs.diff.as_ref().map_or(&[][..], |diff| &diff.files);
-            files = changes::combine(
-                &project,
-                &base,
-                tracked,
-                &inputs.index.untracked,
-                &inputs.index.unwatched,
-            )?;
-            (surroundings, judgement) =
-                beside(|| surroundings::rank(invocation, inputs), || judge(&files));
+            let (untracked, unwatched) = (&inputs.index.untracked, &inputs.index.unwatched);
+            let files = changes::combine(&project, &base, tracked, untracked, unwatched)?;
+            let found = beside(|| surroundings::rank(invocation, inputs), || judge(&files));
+            (files, found)
         } else {
-            let listed;
-            (files, listed) = changes::since(guest, &project, &base)?;
+            let (files, listed) = changes::since(guest, &project, &base)?;
             let gather = || {
                 surroundings::without_index(invocation, &project, &base, &files, &listed, self.run)
             };
-            (surroundings, judgement) = beside(gather, || judge(&files));
-        }
+            let found = beside(gather, || judge(&files));
+            (files, found)
+        };
         let (judgement, surroundings) = (judgement?, surroundings?);
         let (task, mut run) = task.map_or((None, None), |task| (Some(task.title), task.run));
         if self.run {

@@ -50,9 +50,11 @@ impl TaskFacts {
     pub fn at_hand(invocation: &Invocation, project: &Project) -> Result<Option<Self>> {
         let Some(store) = Store::open_if_present(project)? else { return Ok(None) };
         let mut begun = work::tasks_here(&store, None)?;
-        if !begun.is_empty() {
-            let only = begun.pop().filter(|_| begun.is_empty());
-            return only.map(|task| Self::of(invocation, &store, task)).transpose();
+        if begun.len() > 1 {
+            return Ok(None);
+        }
+        if let Some(only) = begun.pop() {
+            return Self::of(invocation, &store, only).map(Some);
         }
         let Some(task) = Task::last_checked(&store)? else { return Ok(None) };
         let facts = Self::of(invocation, &store, task)?;

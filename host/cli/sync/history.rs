@@ -39,9 +39,10 @@ pub struct Fetched {
     pub faults: BTreeMap<String, usize>,
 }
 
-pub fn read(folder: &Path, name: &str, known: Option<&str>) -> Result<Fetched> {
-    let mut objects = Objects::open(folder).map_err(cannot_run_git)?;
-    let fetched = walk(&mut objects, name, known);
+/// `prefix` is the project's folder in the repository.
+pub fn read(folder: &Path, prefix: &Path, name: &str, known: Option<&str>) -> Result<Fetched> {
+    let mut objects = Objects::open(folder).map_err(git::cannot_run)?;
+    let fetched = walk(&mut objects, prefix, name, known);
     objects.close();
     fetched.map_err(|cause| {
         Error::new(
@@ -55,7 +56,12 @@ pub fn read(folder: &Path, name: &str, known: Option<&str>) -> Result<Fetched> {
     })
 }
 
-fn walk(objects: &mut Objects, name: &str, known: Option<&str>) -> io::Result<Fetched> {
+fn walk(
+    objects: &mut Objects,
+    prefix: &Path,
+    name: &str,
+    known: Option<&str>,
+) -> io::Result<Fetched> {
     let mut fetched = Fetched::default();
     let mut newest_first = Vec::new();
     let mut next = Some(name.to_owned());
@@ -96,7 +102,7 @@ fn walk(objects: &mut Objects, name: &str, known: Option<&str>) -> io::Result<Fe
     }
     for file in files {
         for line in lines(&file) {
-            match read_line(line) {
+            match read_line(line, prefix) {
                 Ok(change) => fetched.changes.push(change),
                 Err(fault) => *fetched.faults.entry(fault).or_default() += 1,
             }
@@ -109,9 +115,9 @@ fn lines(file: &[u8]) -> impl Iterator<Item = &[u8]> {
     file.split_str("\n").filter(|line| !line.is_empty())
 }
 
-fn read_line(line: &[u8]) -> Result<Sealed, String> {
+fn read_line(line: &[u8], prefix: &Path) -> Result<Sealed, String> {
     let sealed = Sealed::read(line.to_str().map_err(|_| "it is not UTF-8")?)?;
-    proof::check(&sealed.change)?;
+    proof::check(&sealed.change, prefix)?;
     Ok(sealed)
 }
 
@@ -200,10 +206,10 @@ pub fn append(
     let mut command = git::command(folder);
     command.args(["fast-import", "--quiet", "--done"]);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = command.spawn().map_err(cannot_run_git)?;
+    let mut child = command.spawn().map_err(git::cannot_run)?;
     // If git stops reading, its own message says why.
     let _ = child.stdin.take().map(|mut input| input.write_all(script.as_bytes()));
-    let done = child.wait_with_output().map_err(cannot_run_git)?;
+    let done = child.wait_with_output().map_err(git::cannot_run)?;
     if !done.status.success() {
         let said = String::from_utf8_lossy(&done.stderr);
         let cause = said.lines().next().unwrap_or("no message");
@@ -211,8 +217,4 @@ pub fn append(
             .hint("check free space, and that the repository's .git folder is writable"));
     }
     Ok(String::from_utf8_lossy(&done.stdout).trim().into())
-}
-
-pub fn cannot_run_git(cause: io::Error) -> Error {
-    Error::invalid_input(format!("cannot run git: {cause}")).hint("install git and put it on PATH")
 }

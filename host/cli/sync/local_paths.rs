@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::env;
 use std::path::{Path, PathBuf};
 
+use pcl_base::path_text::{self, is_in_name};
 use pcl_base::project::Project;
 
 use crate::proof::worktree;
@@ -32,6 +33,8 @@ impl LocalPaths {
     pub fn for_output(&self, output: &str, worktree_name: Option<&str>) -> Self {
         let mut paths = self.clone();
         let temporary = env::temp_dir();
+        // On macOS, it lies behind a link, and output may name it either way.
+        let real_temporary = dunce::canonicalize(&temporary).unwrap_or_else(|_| temporary.clone());
         let mut found: Vec<(PathBuf, &str)> = Vec::new();
         for word in
             output.split(|c: char| !is_in_name(c) && c != '/').filter(|it| it.starts_with('/'))
@@ -39,7 +42,9 @@ impl LocalPaths {
             // In `file:///home`, the path begins at the last of the slashes.
             let path = Path::new(&word[word.len() - word.trim_start_matches('/').len() - 1..]);
             let is_worktree = |folder: &&Path| worktree_name.is_some_and(|it| folder.ends_with(it));
-            let is_scratch = |folder: &&Path| folder.parent() == Some(&temporary);
+            let is_scratch = |folder: &&Path| {
+                folder.parent().is_some_and(|it| it == temporary || it == real_temporary)
+            };
             let folder = if let Some(folder) = path.ancestors().filter(is_worktree).last() {
                 (folder.into(), ".")
             } else if let Some(folder) = path.ancestors().find(is_scratch) {
@@ -60,13 +65,9 @@ impl LocalPaths {
 
     fn add(&mut self, folder: &Path, stand_in: &'static str) {
         let real = dunce::canonicalize(folder).unwrap_or_else(|_| folder.into());
-        // The root of the file system is in every path, and tells nothing.
-        for folder in [folder, &real].into_iter().filter(|it| it.parent().is_some()) {
-            let text = folder.to_string_lossy().trim_end_matches(['/', '\\']).to_owned();
-            for spelling in [text.replace('\\', "/"), text] {
-                if self.0.iter().all(|(known, _)| *known != spelling) {
-                    self.0.push((spelling, stand_in));
-                }
+        for spelling in [folder, &real].into_iter().flat_map(path_text::spellings) {
+            if self.0.iter().all(|(known, _)| *known != spelling) {
+                self.0.push((spelling, stand_in));
             }
         }
         self.0.sort_by_key(|(folder, _)| Reverse(folder.len()));
@@ -74,34 +75,7 @@ impl LocalPaths {
 
     pub fn remove_from(&self, text: &mut String) {
         for (folder, stand_in) in &self.0 {
-            let mut rewritten = String::new();
-            let mut copied = 0;
-            for (start, _) in text.match_indices(folder.as_str()) {
-                let end = start + folder.len();
-                if is_whole_path(&text[..start], &text[end..]) {
-                    rewritten += &text[copied..start];
-                    rewritten += stand_in;
-                    copied = end;
-                }
-            }
-            if copied > 0 {
-                *text = rewritten + &text[copied..];
-            }
+            path_text::replace(text, folder, stand_in);
         }
     }
-}
-
-/// With a home at `/app`, `src/app` and `/apple` are other paths. `-I/app` and a colour code
-/// before it are not.
-fn is_whole_path(before: &str, after: &str) -> bool {
-    // The end of the word before it, backwards.
-    let lead: String = before.chars().rev().take(4).take_while(|c| is_in_name(*c)).collect();
-    let is_flag = lead.len() == 2 && lead.ends_with('-');
-    let is_colour = lead.strip_prefix('m').is_some_and(|it| it.bytes().all(|b| b.is_ascii_digit()));
-    let goes_on = after.trim_start_matches('.').starts_with(is_in_name);
-    (lead.is_empty() || lead == "+" || is_flag || is_colour) && !goes_on
-}
-
-fn is_in_name(c: char) -> bool {
-    c.is_alphanumeric() || "-_.+@".contains(c)
 }

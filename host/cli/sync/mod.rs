@@ -37,18 +37,18 @@ impl Run for Sync {
 
     fn run(self, invocation: &Invocation) -> Result<Synced> {
         remote::require_repository(&invocation.folder)?;
-        let (store, _stand_in) = invocation.store_or_stand_in(self.dry_run)?;
+        let store = &invocation.store_or_stand_in(self.dry_run)?.store;
         if self.dry_run {
-            return Session::open(invocation, &store, &self.remote)?.rehearse();
+            return Session::open(invocation, store, &self.remote)?.rehearse();
         }
-        exchange(invocation, &store, &self.remote)
+        exchange(invocation, store, &self.remote)
     }
 }
 
 /// The project's store, which a fresh clone has yet to make.
 pub fn open_store(invocation: &Invocation) -> Result<Store> {
     remote::require_repository(&invocation.folder)?;
-    Ok(invocation.store_or_stand_in(false)?.0)
+    Ok(invocation.store_or_stand_in(false)?.store)
 }
 
 /// Takes what the remote has and this clone lacks, and gives it the rest.

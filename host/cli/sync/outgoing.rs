@@ -11,6 +11,7 @@ use pcl_store::sharing::{self, Draft, LONGEST_NAME_CHARS, LONGEST_TEXT_BYTES, Se
 use super::local_paths::LocalPaths;
 use super::proof;
 use super::report::Synced;
+use crate::proof::worktree;
 
 /// Masking in batches keeps a first sync within the component's memory.
 const BATCH_BYTES: usize = 16 << 20;
@@ -91,7 +92,7 @@ impl<'a> Packer<'a> {
         for entry in &mut draft.change.sets {
             entry.setting.mend();
         }
-        proof::check(&draft.change)?;
+        proof::check(&draft.change, worktree::prefix(self.tx.project()))?;
         draft.change.seal()
     }
 

@@ -11,8 +11,8 @@ use pcl_store::{Evidence, Id, Role, Store, Transaction};
 use serde::Deserialize;
 
 use super::local_paths::LocalPaths;
-use crate::proof::finish;
 use crate::proof::packet::{self, Packet};
+use crate::proof::{finish, worktree};
 
 /// Every clone keeps every log for good, so only its start and its end travel.
 const LONGEST_LOG_BYTES: usize = 256 << 10;
@@ -103,16 +103,17 @@ fn drop_middle(log: &mut String) {
 }
 
 /// Refuses a change whose proof is no packet, or could lead `pcl` or git outside the repository.
-pub fn check(change: &Change) -> Result<(), &'static str> {
+/// `prefix` is the project's folder in that.
+pub fn check(change: &Change, prefix: &Path) -> Result<(), &'static str> {
     for entry in &change.sets {
         if let Setting::Proof(proof) = &entry.setting {
-            read(proof).ok_or("its proof is not a valid packet")?;
+            read(proof, prefix).ok_or("its proof is not a valid packet")?;
         }
     }
     Ok(())
 }
 
-fn read(proof: &SharedProof) -> Option<Packet> {
+fn read(proof: &SharedProof, prefix: &Path) -> Option<Packet> {
     let packet = Packet::deserialize(&proof.packet).ok()?;
     let found = &packet.findings;
     let mut commits = found.repository.base_revision.iter().chain(&found.repository.head_revision);
@@ -122,7 +123,7 @@ fn read(proof: &SharedProof) -> Option<Packet> {
         && found.checks.len() <= MOST_CHECKS
         && commits.all(|id| is_commit_id(id))
         && found.repository.branch.as_ref().is_none_or(|name| is_branch(name))
-        && found.changes.iter().all(|file| is_inside_project(&file.path));
+        && found.changes.iter().all(|file| is_inside_repository(&file.path, prefix));
     is_valid.then_some(packet)
 }
 
@@ -134,14 +135,21 @@ fn is_branch(name: &str) -> bool {
     name.starts_with("refs/") && !name.contains(|c: char| c.is_control() || " ~^:".contains(c))
 }
 
-fn is_inside_project(path: &str) -> bool {
+/// A project in a subfolder may change files above it.
+fn is_inside_repository(path: &str, prefix: &Path) -> bool {
+    let mut downwards = path;
+    for _ in prefix.components() {
+        downwards = downwards.strip_prefix("../").unwrap_or(downwards);
+    }
     let is_name = |part| matches!(part, Component::Normal(_));
-    !path.is_empty() && !path.contains('\0') && Path::new(path).components().all(is_name)
+    !downwards.is_empty() && !path.contains('\0') && Path::new(downwards).components().all(is_name)
 }
 
 /// Stores a proof as evidence of its task, as no more than the sender's word.
 pub fn store(guest: &Guest, tx: &Transaction, arrival: Arrival) -> Result<()> {
-    let Some(mut packet) = read(arrival.proof) else { return Ok(()) };
+    let Some(mut packet) = read(arrival.proof, worktree::prefix(tx.project())) else {
+        return Ok(());
+    };
     if is_newest_here(tx, arrival.task, &packet)? {
         return Ok(());
     }

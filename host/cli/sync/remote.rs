@@ -132,7 +132,7 @@ impl Remote {
     fn git(&self, verb: &str, options: &[&str], refspec: &str) -> Result<Output> {
         let mut command = git::command(&self.folder);
         command.arg(verb).args(options).args(["--", &self.name, refspec]);
-        command.output().map_err(super::history::cannot_run_git)
+        command.output().map_err(git::cannot_run)
     }
 
     /// Only a sync writes this ref, and no other sync is running.

@@ -100,12 +100,14 @@ impl Synced {
 impl Report for Synced {
     fn render(&self, page: &mut Page) {
         let Self { remote, received, sent, .. } = self;
+        let changes = if *received == 1 { "change" } else { "changes" };
+        let counts = format!("{received} {changes} in, {sent} out");
         if self.dry_run {
-            page.line(format_args!("Would sync with {remote}: {received} in, {sent} out"));
+            page.line(format_args!("Would sync with {remote}: {counts}"));
         } else if received + sent == 0 {
             page.line(format_args!("Up to date with {remote}"));
         } else {
-            page.line(format_args!("Synced with {remote}: {received} in, {sent} out"));
+            page.line(format_args!("Synced with {remote}: {counts}"));
         }
         page.fields([("new", first_ids(&self.created)), ("updated", first_ids(&self.updated))]);
         for warning in &self.warnings {
@@ -134,8 +136,8 @@ fn describe(setting: &Setting, is_first: bool) -> String {
         (Setting::WaitsFor { task, .. }, _) => format!("no longer waits for {task}"),
         (Setting::Source(source), _) => format!("imported from {}", source.name()),
         (Setting::Proof(proof), _) => {
-            let sizes: Vec<String> = proof.logs.iter().map(|log| log.len().to_string()).collect();
-            format!("proof: its packet, and logs of {} bytes; --json has them", sizes.join(", "))
+            let bytes: usize = proof.logs.iter().map(String::len).sum();
+            format!("proof: its verdict, and {bytes} bytes of logs; --json has them")
         }
         (_, Some(value)) if !(is_first && ["", "{}"].contains(&value.as_str())) => {
             format!("{name}: {value}")

@@ -21,6 +21,7 @@ use super::proof;
 use super::remote::{Refusal, Remote};
 use super::report::Synced;
 use crate::command::Invocation;
+use crate::proof::worktree;
 
 /// Each lost round is another clone's success, so this is about how many may push at once.
 const MOST_ROUNDS: u32 = 100;
@@ -141,8 +142,9 @@ impl<'a> Session<'a> {
         let (remote, folder) = (&self.remote, self.remote.folder());
         let (local_ref, author) = beside(|| remote.fetch(), || Author::of(folder));
         self.author = author;
+        let prefix = worktree::prefix(self.store.project());
         let fetched = match local_ref? {
-            Some(name) => history::read(folder, &name, state.tip.as_deref())?,
+            Some(name) => history::read(folder, prefix, &name, state.tip.as_deref())?,
             None => Fetched::default(),
         };
         if state.tip.is_some() && !fetched.continues_known {

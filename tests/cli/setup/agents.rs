@@ -173,7 +173,9 @@ fn other_peoples_hooks_and_comments_are_kept_byte_for_byte() {
         let (agent, file) = HOOK_FILES[which];
         repo.write(file, text);
         actions(&repo, &[agent]);
-        assert_eq!(repo.read(file).matches("pcl hook stop").count(), 1);
+        // Codex has a second command, for Windows.
+        let commands = if agent == "codex" { 2 } else { 1 };
+        assert_eq!(repo.read(file).matches("pcl hook stop").count(), commands);
         actions(&repo, &[agent, "--remove"]);
         assert_eq!(repo.read(file), text);
     }

@@ -34,6 +34,7 @@ fn a_teammate_reviews_it_as_a_report_until_the_checks_run_there() {
     assert_eq!(ada.ok("review T-1")["review"]["verdict"], "verified");
 
     assert!(bob.text("task list").contains("done, proved elsewhere"));
+    assert!(bob.text("task read T-1").contains("`pcl review T-0001` has the verdict"));
     assert!(ada.task("T-1")["proved_elsewhere"].is_null());
     let page = bob.text("review T-1");
     for part in
@@ -176,4 +177,28 @@ fn no_secret_local_path_or_evidence_leaves_and_a_dry_run_shows_what_does() {
     assert_eq!(bob.task("T-1")["description"], masked);
     ada.ok("sync");
     assert_eq!(ada.task("T-1")["description"], description);
+}
+
+#[test]
+fn a_fresh_clone_is_pointed_to_the_tasks_of_others() {
+    let fresh = Team::new().member("Bob");
+    for line in ["task list", "next"] {
+        let hint = fresh.run(line).json()["error"]["hint"].take();
+        assert!(hint.as_str().unwrap().contains("pcl sync"), "{line}: {hint}");
+    }
+}
+
+#[test]
+fn a_project_in_a_subfolder_shares_the_proof_of_a_change_above_it() {
+    let team = Team::new();
+    let (ada, bob) = (team.member("Ada"), team.member("Bob"));
+    for member in [&ada, &bob] {
+        member.repo.write("app/pcl.yaml", "commands:\n  test: echo ran\n");
+        member.repo.commit("Add a project");
+    }
+    ada.ok("--root app start One");
+    ada.repo.write("src/calc.py", FIXED);
+    ada.ok("--root app finish T-1\n--root app sync");
+    bob.ok("--root app sync");
+    assert_eq!(bob.ok("--root app task read T-1")["task"]["proved_elsewhere"], true);
 }

@@ -14,7 +14,8 @@ use pcl_code::index::{Index, Scope, Term, is_sensitive, mark};
 use pcl_component::wit::impact::{ChangedPath, ExplainRequest, Explained, Lead, SetAsideReason};
 use pcl_component::wit::receipts::Passage;
 
-use super::facts::{self, Facts, MOST_CHANGES, TaskText};
+use super::TaskText;
+use super::facts::{self, Facts, MOST_CHANGES};
 use super::{inspect, manifests};
 use crate::code::index::IndexRun;
 use crate::command::Invocation;

@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use bstr::{BString, ByteSlice};
 use pcl_base::error::Result;
@@ -19,6 +18,7 @@ use pcl_component::wit::impact::{
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::TaskText;
 use super::terms::Terms;
 use crate::code::lookup;
 
@@ -26,14 +26,6 @@ use crate::code::lookup;
 pub const MOST_CHANGES: usize = 12;
 /// The changed files that are read before those are chosen. A change can add thousands.
 const MOST_READ: usize = 20 * MOST_CHANGES;
-
-#[derive(Default)]
-pub struct TaskText {
-    pub title: String,
-    pub description: String,
-    /// Paths to list first and quote, as the caller typed them.
-    pub pins: Vec<PathBuf>,
-}
 
 pub struct Facts {
     pub request: RankRequest,

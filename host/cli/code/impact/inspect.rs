@@ -1,8 +1,8 @@
 //! Looks inside the ranked files for the guest's clues.
 
 use pcl_code::index::Index;
+use pcl_code::scan;
 use pcl_code::scan::words::Splitter;
-use pcl_code::scan::{self};
 use pcl_component::wit::impact::{FileKind, Focus, InspectedLead, Lead, Relation, Sighting, Usage};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;

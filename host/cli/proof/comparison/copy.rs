@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::proof::listing::DEPENDENCY_FOLDERS;
 
@@ -18,13 +18,21 @@ pub struct Copier<'a> {
 }
 
 impl Copier<'_> {
+    /// The place in the copy of an absolute path that leads into the worktree, if only by a link.
+    pub fn counterpart(&self, path: &Path) -> Option<PathBuf> {
+        if path.is_relative() {
+            return None;
+        }
+        let in_copy = |path: &Path| path.strip_prefix(self.from).ok().map(|it| self.to.join(it));
+        in_copy(path).or_else(|| in_copy(&dunce::canonicalize(path).ok()?))
+    }
+
     /// Replaces `target`. Its modified time is now, so that build tools notice it.
     pub fn file(&self, source: &Path, target: &Path) -> io::Result<()> {
         make_room(target)?;
         if source.is_symlink() {
             let points_to = fs::read_link(source)?;
-            let inside = points_to.strip_prefix(self.from).map(|rest| self.to.join(rest));
-            return link(&inside.unwrap_or(points_to), target);
+            return link(&self.counterpart(&points_to).unwrap_or(points_to), target);
         }
         let (mut source, mut target) = (File::open(source)?, File::create_new(target)?);
         io::copy(&mut source, &mut target)?;
@@ -97,7 +105,7 @@ fn is_installed(folder: &Path) -> bool {
 }
 
 /// Clears the way for a new file, even where a folder or a link is.
-pub fn make_room(target: &Path) -> io::Result<()> {
+fn make_room(target: &Path) -> io::Result<()> {
     remove(target)?;
     fs::create_dir_all(target.parent().unwrap_or(target))
 }

@@ -11,8 +11,8 @@ use std::time::Duration;
 use std::{env, fs};
 
 use bstr::ByteSlice;
-use pcl_base::git;
 use pcl_base::project::Project;
+use pcl_base::{files, git, path_text};
 use pcl_code::index::Cache;
 use pcl_code::inline_tests;
 use pcl_component::wit::comparison::{TrialKind, TrialPlan};
@@ -21,10 +21,9 @@ use tempfile::TempDir;
 
 use super::Subject;
 use super::copy::{self, Copier};
-use crate::proof::listing;
 use crate::proof::packet::ChangeType;
 use crate::proof::runner::Setting;
-use crate::proof::{tree, worktree};
+use crate::proof::{listing, tree, worktree};
 
 /// No language that we know of accepts this.
 const UNREADABLE_SOURCE: &str = ")] this file is unreadable on purpose [(\n";
@@ -177,7 +176,7 @@ impl Scratch {
     /// Refuses to follow a link out of the copy.
     fn remove(&self, path: &str) -> io::Result<()> {
         let target = self.project.join(path);
-        if !pcl_base::files::is_inside(&self.top, target.parent().unwrap_or(&target)) {
+        if !files::is_inside(&self.top, target.parent().unwrap_or(&target)) {
             return Err(io::Error::other(format!("{path} lies behind a link")));
         }
         copy::remove(&target)
@@ -185,12 +184,11 @@ impl Scratch {
 
     /// The command, with any mention of the worktree's path leading here.
     pub fn redirect(&self, project: &Project, command: &str) -> String {
-        let (from, to) = (worktree::top(project).display(), self.top.display());
-        let mut command = format!("{command}\n");
-        for next in ['/', ' ', '\n', '"', '\'', ':', ';'] {
-            command = command.replace(&format!("{from}{next}"), &format!("{to}{next}"));
+        let (mut command, copy) = (command.to_owned(), files::with_slashes(&self.top));
+        for spelling in path_text::spellings(worktree::top(project)) {
+            path_text::replace(&mut command, &spelling, &copy);
         }
-        command.trim_end().into()
+        command
     }
 
     pub fn setting(&self, subject: &Subject, focus: Vec<String>, time_limit: Duration) -> Setting {
@@ -227,8 +225,8 @@ impl Scratch {
     fn search_path(&self, project: &Project, name: &str, more: Vec<PathBuf>) -> Option<OsString> {
         let mut folders = Vec::new();
         for folder in env::var_os(name).iter().flat_map(env::split_paths) {
-            let copy = folder.strip_prefix(worktree::top(project)).map(|rest| self.top.join(rest));
-            folders.push(copy.ok().filter(|copy| copy.exists()).unwrap_or(folder));
+            let copy = self.copier(project).counterpart(&folder);
+            folders.push(copy.filter(|copy| copy.exists()).unwrap_or(folder));
         }
         folders.extend(more);
         env::join_paths(folders).ok().filter(|joined| !joined.is_empty())

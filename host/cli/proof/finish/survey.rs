@@ -5,7 +5,7 @@ use pcl_base::project::Project;
 use pcl_base::terminal;
 use pcl_code::diff::Mode;
 use pcl_component::Guest;
-use pcl_component::wit::review::{Finding, FindingCode, Judgement};
+use pcl_component::wit::review::{self, Finding, FindingCode, Judgement};
 
 use crate::code::impact::{Analysis, DiffChoice};
 use crate::command::Invocation;
@@ -22,8 +22,10 @@ pub fn survey(
     changes: &[ChangedFile],
     commands: &[String],
 ) -> Result<Survey> {
-    let files: Vec<_> = changes.iter().map(|file| (file.path.clone(), file.status())).collect();
-    let judgement = judge_files(guest, project, base, &files, commands)?;
+    let files = changes
+        .iter()
+        .map(|file| review::ChangedFile { path: file.path.clone(), status: file.status() });
+    let judgement = judge_files(guest, project, base, files.collect(), commands)?;
     let renamed = judgement.renamed.into_iter().map(|test| (test.old_name, test.name));
     let Judgement { findings, mut tests, mut expectations, .. } = judgement;
     // These are stored in the packet.

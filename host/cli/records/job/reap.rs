@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::lease::Holder;
 use crate::output::{Page, Report};
 use crate::records::common::Edit;
-use crate::records::escalation::{self};
+use crate::records::escalation;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  pcl jobs reap")]

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use clap::Args;
 use pcl_base::clock::Now;
 use pcl_base::error::Result;
-use pcl_store::records::{Task, TaskHistory, TaskNote, TaskStatus, Work};
+use pcl_store::records::{Task, TaskHistory, TaskNote, TaskStatus, Work, Workspace};
 use pcl_store::sharing::{Overruled, SharedId};
-use pcl_store::{Kind, Store, Vocabulary};
+use pcl_store::{Id, Kind, Role, Store, Vocabulary};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -180,6 +180,12 @@ pub struct TaskView {
     /// Values that lost to another clone's, oldest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub overruled: Vec<Overruled>,
+    /// The evidence of the newest run of its checks.
+    #[serde(skip)]
+    last_check: Option<Id>,
+    /// Where `pcl run` put its work.
+    #[serde(skip)]
+    branch: Option<String>,
 }
 
 impl View for TaskView {
@@ -198,12 +204,23 @@ impl View for TaskView {
             held_by: history.holder(),
             imported_from: history.source().map(|source| source.name().into()),
             overruled: Overruled::of(store, task.id)?,
+            last_check: store.newest_linked(task.id, Role::Proof)?,
+            branch: Workspace::of(store, task.id)?.map(|workspace| workspace.branch),
             row: TaskRow::of(task, store, now)?,
         })
     }
 
     fn describe(&self, page: &mut Page) {
         self.describe_fields(page, &["notes", "overruled", "unaccepted_checks"]);
+        if let Some(evidence) = self.last_check {
+            let branch = self.branch.as_ref().map(|it| format!("; `pcl run` worked on {it}"));
+            page.heading("last checked");
+            page.line(format_args!(
+                "in {evidence}{}; `pcl review {}` has the verdict",
+                branch.unwrap_or_default(),
+                self.row.task.id
+            ));
+        }
         if !self.unaccepted_checks.is_empty() {
             let accept = format!("pcl task accept {}", self.row.task.id);
             page.heading(format_args!("checks from another clone; `{accept}` lets them run"));

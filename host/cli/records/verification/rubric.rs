@@ -65,7 +65,7 @@ impl Review {
         review
     }
 
-    pub fn missing_evidence(&self, store: &Store) -> Result<Vec<&str>> {
+    fn missing_evidence(&self, store: &Store) -> Result<Vec<&str>> {
         let mut missing = Vec::new();
         for cited in &self.cited {
             let id =

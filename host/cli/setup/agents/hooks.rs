@@ -76,11 +76,19 @@ fn entry(agent: Agent, event: Event) -> Value {
         event.to_possible_value().map(|it| it.get_name().to_owned()).unwrap_or_default();
     let call = format!("{OUR_COMMAND}{event_name} --agent {}", spelled(agent));
     // Some agents take a failure for a refusal, and a teammate may have no `pcl` or an older one.
-    let command = format!("{call} 2>/dev/null || true");
+    let posix = format!("{call} 2>/dev/null || true");
+    let powershell = format!("{call}; exit 0");
+    // For an agent that has one command for all systems, and uses PowerShell on Windows. A POSIX
+    // shell runs that form too, only less quietly.
+    let command = if cfg!(windows) { &powershell } else { &posix };
     let handler = match agent {
-        Agent::Claude | Agent::Codex => {
-            json!({"type": "command", "command": command, "timeout": TIMEOUT_SECONDS})
-        }
+        Agent::Claude => json!({"type": "command", "command": posix, "timeout": TIMEOUT_SECONDS}),
+        Agent::Codex => json!({
+            "type": "command",
+            "command": posix,
+            "commandWindows": powershell,
+            "timeout": TIMEOUT_SECONDS,
+        }),
         Agent::Gemini => json!({
             "type": "command",
             "name": format!("pcl-{event_name}"),
@@ -90,8 +98,8 @@ fn entry(agent: Agent, event: Event) -> Value {
         Agent::Cursor => json!({"command": command, "timeout": TIMEOUT_SECONDS}),
         Agent::Copilot => json!({
             "type": "command",
-            "bash": command,
-            "powershell": format!("{call}; exit 0"),
+            "bash": posix,
+            "powershell": powershell,
             "timeoutSec": TIMEOUT_SECONDS,
         }),
     };

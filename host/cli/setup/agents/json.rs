@@ -55,7 +55,7 @@ impl Document {
         match find(&root, parent) {
             Some(object @ Node::Object(_)) if find(object, &[name]).is_some() => Ok(()),
             Some(object @ Node::Object(_)) => {
-                let member = format!("{}: {}", Value::from(*name), spelled(value)?);
+                let member = format!("{}: {}", Value::from(*name), on_one_line(value)?);
                 self.text = with_child(&self.text, object, parent.len(), &member);
                 Ok(())
             }
@@ -68,7 +68,7 @@ impl Document {
         self.insert(path, &Value::Array(vec![]))?;
         match find(&self.root()?, path) {
             Some(list @ Node::Array(_)) => {
-                self.text = with_child(&self.text, list, path.len(), &spelled(item)?);
+                self.text = with_child(&self.text, list, path.len(), &on_one_line(item)?);
                 Ok(())
             }
             _ => Err(format!("`{}` is not a list", path.join("."))),
@@ -92,7 +92,7 @@ impl Document {
     }
 }
 
-fn spelled(value: &Value) -> Edited<String> {
+fn on_one_line(value: &Value) -> Edited<String> {
     line(value).map_err(|error| error.message)
 }
 

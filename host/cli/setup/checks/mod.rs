@@ -84,7 +84,12 @@ fn cargo(tree: &Path, name: &str) -> Vec<String> {
 
 fn node(tree: &Path, name: &str) -> Vec<String> {
     let scripts = package_scripts(tree);
-    let locks = [("pnpm-lock.yaml", "pnpm"), ("yarn.lock", "yarn"), ("bun.lock", "bun")];
+    let locks = [
+        ("pnpm-lock.yaml", "pnpm"),
+        ("yarn.lock", "yarn"),
+        ("bun.lock", "bun"),
+        ("bun.lockb", "bun"),
+    ];
     let manager = by_lock_file(tree, &locks).unwrap_or("npm");
     let mut commands = Vec::new();
     for script in [name.into(), format!("{name}:check"), format!("{name}:ci")] {

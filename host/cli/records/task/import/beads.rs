@@ -1,12 +1,11 @@
 //! An issue of beads, as `bd export` writes it.
 
+use pcl_base::terminal::single_spaced;
 use pcl_store::records::{Links, Task, TaskStatus};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::item::{
-    Export, Item, labelled, one_line, paragraphs, require_short, time, whole_number,
-};
+use super::item::{Export, Item, labelled, paragraphs, require_short, time, whole_number};
 use crate::records::common::optional;
 
 /// beads has priorities from 0 to 4. Its default becomes ours.
@@ -69,7 +68,7 @@ pub fn add(issue: Issue, export: &mut Export) -> Result<(), &'static str> {
     let text = |field: Option<String>| field.unwrap_or_default();
     let status = text(issue.status).trim().to_lowercase();
     let mut item = Item {
-        title: one_line(&issue.title.ok_or("it has no `title`")?),
+        title: single_spaced(&issue.title.ok_or("it has no `title`")?),
         description: Some(paragraphs(&[
             text(issue.description),
             labelled("Design", &text(issue.design)),

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use pcl_base::error::{Error, Result};
+use pcl_base::terminal::single_spaced;
 use pcl_store::records::{Links, TaskStatus};
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
-use super::item::{Export, Format, Item, digest, labelled, one_line, paragraphs};
+use super::item::{Export, Format, Item, digest, labelled, paragraphs};
 use super::require_room;
 use crate::records::task::search::fold;
 
@@ -91,7 +92,7 @@ impl Reader<'_> {
             self.end(heading.start);
         }
         let line = self.text[heading.clone()].lines().next().unwrap_or_default();
-        self.begin(one_line(line.trim().trim_start_matches('#')), Some(level), heading)
+        self.begin(single_spaced(line.trim().trim_start_matches('#')), Some(level), heading)
     }
 
     /// `place` is where its first line lies.
@@ -197,7 +198,7 @@ fn split_first_line(item: &str) -> (String, &str) {
         last = line;
         end += line.len();
     }
-    (one_line(&item[..end]), &item[end..])
+    (single_spaced(&item[..end]), &item[end..])
 }
 
 fn is_continued(line: &str, next: &str) -> bool {
@@ -230,7 +231,7 @@ fn split_box(line: &str) -> Option<(TaskStatus, String)> {
         }
     }
     let title = match title.strip_prefix("**").and_then(|rest| rest.split_once("**")) {
-        Some((bold, rest)) => one_line(&format!("{bold}{rest}")),
+        Some((bold, rest)) => single_spaced(&format!("{bold}{rest}")),
         None => title.to_owned(),
     };
     (!title.is_empty()).then_some((status, title))

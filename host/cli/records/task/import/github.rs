@@ -2,14 +2,13 @@
 
 use std::sync::LazyLock;
 
+use pcl_base::terminal::single_spaced;
 use pcl_store::records::{Links, TaskStatus};
 use regex::Regex;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use super::item::{
-    Export, Item, labelled, one_line, paragraphs, require_short, time, whole_number,
-};
+use super::item::{Export, Item, labelled, paragraphs, require_short, time, whole_number};
 
 const PREFIX: &str = "github:";
 
@@ -77,7 +76,7 @@ pub fn add(issue: Issue, export: &mut Export) -> Result<(), &'static str> {
     let labels = labelled("Labels", &names(issue.labels.as_ref(), "name").join(", "));
     let mut item = Item {
         key: require_short(key(repository, number))?,
-        title: one_line(issue.title.as_deref().ok_or("it has no `title`")?),
+        title: single_spaced(issue.title.as_deref().ok_or("it has no `title`")?),
         description: issue.body.clone().map(|body| paragraphs(&[body.unwrap_or_default(), labels])),
         status: issue.state.as_deref().map(|state| status(state, issue.state_reason.as_deref())),
         created_at: time(issue.created_at.as_deref()),

@@ -109,10 +109,6 @@ pub fn tidy(text: &str) -> String {
     text.trim().lines().map(str::trim_end).collect::<Vec<_>>().join("\n")
 }
 
-pub fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
 /// The parts that are not blank, as paragraphs.
 pub fn paragraphs(parts: &[String]) -> String {
     let filled: Vec<String> = parts.iter().map(|it| tidy(it)).filter(|it| !it.is_empty()).collect();

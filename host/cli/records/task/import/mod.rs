@@ -70,7 +70,7 @@ impl Run for Import {
 
     fn run(self, invocation: &Invocation) -> Result<Imported> {
         let export = self.read(invocation)?;
-        let (store, _stand_in) = invocation.store_or_stand_in(self.dry_run)?;
+        let store = &invocation.store_or_stand_in(self.dry_run)?.store;
         let import = |tx: &Transaction| {
             let goal = goal::for_new_work(tx, self.goal)?.map(|goal| goal.id);
             apply::apply(tx, export, goal)
@@ -111,7 +111,7 @@ impl Import {
 fn name_in_project(invocation: &Invocation, path: &Path) -> Result<String> {
     let (tree, path) = (Project::find_or_place(&invocation.folder).tree, files::absolute(path)?);
     let outside = Path::new(path.file_name().unwrap_or_default());
-    Ok(path.strip_prefix(tree).unwrap_or(outside).to_string_lossy().replace('\\', "/"))
+    Ok(files::with_slashes(path.strip_prefix(tree).unwrap_or(outside)))
 }
 
 fn require_room(items: usize) -> Result<()> {
