@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 /// Raise this when a stored layout or the scanner changes, so that old caches are rebuilt.
-const FORMAT: u64 = 3;
+const FORMAT: u64 = 4;
 const PREFIX: &str = "index-";
 /// The entry that says which tree a cache belongs to.
 const OWNER: &str = "owner";

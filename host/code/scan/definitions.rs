@@ -73,7 +73,8 @@ impl<'a> Cursor<'a> {
 
     fn defines(&self, token: &Token) -> bool {
         if introduces_definition(self.previous) {
-            token.follows_keyword_directly() && !token.is_qualifier_or_prose()
+            let is_sentence = self.previous == b"function" && token.is_followed_by_word();
+            token.follows_keyword_directly() && !token.is_qualifier_or_prose() && !is_sentence
         } else if introduces_type(self.previous) && token.before == b" " {
             self.is_type_definition(token)
         } else if introduces_variable(self.previous)
@@ -135,6 +136,11 @@ impl Token<'_> {
     /// The `self` of Ruby's `def self.name`, or a sentence such as "the class name of".
     fn is_qualifier_or_prose(&self) -> bool {
         self.after.starts_with(b".") || self.after.starts_with(b" of ")
+    }
+
+    /// As in a docstring's "this function returns `None`".
+    fn is_followed_by_word(&self) -> bool {
+        self.next_byte().is_some_and(|byte| byte.is_ascii_alphabetic() || byte == b'`')
     }
 
     fn is_assigned(&self) -> bool {

@@ -175,6 +175,7 @@ mod tests {
             "    async def target(self, other):",
             "class target(Base):",
             "target = 3",
+            "export function target (a) {",
             "export const target = (a) => {",
             "  target(request: Request): Response {",
             "  private async target(a) {",
@@ -201,6 +202,8 @@ mod tests {
             "  if (target(x)) {",
             "  struct target *next;",
             "  // class target",
+            "    function returns ``None`` if it was not saved",
+            "    This function takes two arguments",
             "    total = a * target(b)",
         ] {
             assert_eq!(with_usage(code, Usage::Defines), "", "{code}");

@@ -59,17 +59,13 @@ impl Collector {
     }
 
     fn element(&mut self, element: &BytesStart, offset: usize) {
-        self.keys.push(text_of(element.local_name().as_ref()));
+        self.keys.push(element.local_name().as_ref().into());
         for attribute in element.attributes().flatten() {
-            self.keys.push(text_of(attribute.key.as_ref()));
-            self.add(&text_of(attribute.value.as_ref()), offset);
+            self.keys.push(attribute.key.as_ref().into());
+            self.add(&attribute.value, offset);
             self.keys.pop();
         }
     }
-}
-
-fn text_of(bytes: impl AsRef<[u8]>) -> String {
-    String::from_utf8_lossy(bytes.as_ref()).into()
 }
 
 pub fn toml(text: &str) -> Option<Vec<Setting>> {

@@ -98,5 +98,7 @@ fn counts_in(summary: &str) -> TestCounts {
 /// Takes `folder` out of a path or name, so that a test is called the same in any checkout.
 fn without_folder(text: &str, folder: &Path) -> String {
     let prefix = format!("{}{}", folder.display(), std::path::MAIN_SEPARATOR);
-    text.replace(&prefix, "")
+    let text = text.replace(&prefix, "");
+    // Vitest writes `/` there too.
+    if cfg!(windows) { text.replace(&prefix.replace('\\', "/"), "") } else { text }
 }
