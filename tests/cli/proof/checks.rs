@@ -85,6 +85,22 @@ fn no_process_of_a_check_outlives_pcl_however_that_ends() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn orphans_are_ended_even_if_the_check_is_killed_just_after_pcl() {
+    // It holds the supervisor's stdin open, so that the watcher acts last.
+    let repo = checked_by(&format!(
+        "{HOLD_LOCK}; (setsid sleep 90 &); exec 7> /proc/$(cut -d ' ' -f 5 /proc/$$/stat)/fd/3
+         touch ../begun; until [ -e ../killed ]; do sleep 0.02; done; kill -KILL $PPID; sleep 0.2"
+    ));
+    let mut child = repo.command(&FINISH).spawn().unwrap();
+    wait_until(|| repo.path("../begun").exists());
+    child.kill().unwrap();
+    child.wait().unwrap();
+    repo.write("../killed", "");
+    assert_all_ended(&repo);
+}
+
+#[test]
 fn a_failure_on_any_line_or_in_any_part_of_a_pipe_fails_the_check() {
     for command in [
         "false\necho done",
