@@ -1,4 +1,4 @@
-//! Replaces a folder's path where a command or a log mentions it.
+//! Finds a folder's path where a command, a log or a test's name mentions it.
 
 use std::path::Path;
 
@@ -21,7 +21,8 @@ pub fn replace(text: &mut String, folder: &str, stand_in: &str) {
     let mut copied = 0;
     for (start, _) in text.match_indices(folder) {
         let end = start + folder.len();
-        if is_whole_path(&text[..start], &text[end..]) {
+        let goes_on = text[end..].trim_start_matches('.').starts_with(is_in_name);
+        if may_begin_after(&text[..start]) && !goes_on {
             rewritten += &text[copied..start];
             rewritten += stand_in;
             copied = end;
@@ -32,15 +33,31 @@ pub fn replace(text: &mut String, folder: &str, stand_in: &str) {
     }
 }
 
-/// With a folder at `/app`, `src/app` and `/apple` are other paths. `-I/app` and a colour code
-/// before it are not.
-fn is_whole_path(before: &str, after: &str) -> bool {
+/// `text`, with the paths that lead into `folder` made relative to it.
+pub fn without_folder(text: &str, folder: &Path) -> String {
+    let mut text = text.to_owned();
+    for spelling in spellings(folder) {
+        let (mut rewritten, mut copied) = (String::new(), 0);
+        for (start, _) in text.match_indices(&spelling) {
+            let after = &text[start + spelling.len()..];
+            if start >= copied && after.starts_with(['/', '\\']) && may_begin_after(&text[..start])
+            {
+                rewritten += &text[copied..start];
+                copied = text.len() - after.trim_start_matches(['/', '\\']).len();
+            }
+        }
+        text = rewritten + &text[copied..];
+    }
+    text
+}
+
+/// With a folder at `/app`, `src/app` is another path. `-I/app` and a colour code before it are not.
+fn may_begin_after(before: &str) -> bool {
     // The end of the word before it, backwards.
     let lead: String = before.chars().rev().take(4).take_while(|c| is_in_name(*c)).collect();
     let is_flag = lead.len() == 2 && lead.ends_with('-');
     let is_colour = lead.strip_prefix('m').is_some_and(|it| it.bytes().all(|b| b.is_ascii_digit()));
-    let goes_on = after.trim_start_matches('.').starts_with(is_in_name);
-    (lead.is_empty() || lead == "+" || is_flag || is_colour) && !goes_on
+    lead.is_empty() || lead == "+" || is_flag || is_colour
 }
 
 pub fn is_in_name(c: char) -> bool {
@@ -66,6 +83,14 @@ mod tests {
         }
         assert_eq!(moved("/src", "(cd /src&&cc -I/src/src)"), "(cd /copy&&cc -I/copy/src)");
         assert_eq!(moved("/", "ls / /src"), "ls / /src");
+    }
+
+    #[test]
+    fn only_a_path_that_begins_with_the_folder_is_made_relative() {
+        let relative = |text| without_folder(text, Path::new("/app"));
+        assert_eq!(relative("/app/app/src/app/a.test.js"), "app/src/app/a.test.js");
+        assert_eq!(relative("tests/app/a.py::b[/app/c-/apple/d]"), "tests/app/a.py::b[c-/apple/d]");
+        assert_eq!(without_folder(r"C:\app\a C:/app/b", Path::new(r"C:\app")), "a b");
     }
 
     #[test]

@@ -20,9 +20,6 @@ use super::task_files::{DisposableMark, TaskLock};
 use crate::proof::tree::Tree;
 use crate::proof::{Packet, changes, worktree};
 
-/// Well within any system's limit on a command line.
-pub const PATHS_AT_ONCE: usize = 200;
-
 pub struct Checkout<'a> {
     settings: &'a Settings,
     pub workspace: Workspace,
@@ -168,7 +165,7 @@ impl<'a> Checkout<'a> {
             // The tree has the true bytes of a name that is not UTF-8.
             let mut paths: Vec<&BString> = files.files().iter().map(|file| &file.path).collect();
             paths.retain(|path| changed.contains(&*path.to_str_lossy()));
-            for batch in paths.chunks(PATHS_AT_ONCE) {
+            for batch in paths.chunks(git::PATHS_AT_ONCE) {
                 let names: Vec<_> = batch.iter().map(|path| path.to_os_str_lossy()).collect();
                 let stage = ["update-index", "--add", "--replace", "--"].map(OsStr::new);
                 writer.git(folder, stage.into_iter().chain(names.iter().map(AsRef::as_ref)))?;

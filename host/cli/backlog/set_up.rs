@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 
 use pcl_base::error::{Error, Exit, Result};
 use pcl_base::files;
+use pcl_base::git::PATHS_AT_ONCE;
 use pcl_component::Guest;
 use pcl_store::Id;
 
 use super::attempt::Watched;
-use super::checkout::{Checkout, PATHS_AT_ONCE};
+use super::checkout::Checkout;
 use super::{Settings, TASK_VARIABLE, agent_output, task_files};
 use crate::proof::changes;
 use crate::proof::packet::{ChangeType, ChangedFile};

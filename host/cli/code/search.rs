@@ -15,6 +15,7 @@ mod confirm;
 mod matching;
 
 use candidates::candidates;
+pub use candidates::{Holding, best_first};
 use confirm::{Confirmed, Role, confirm};
 use matching::any_case;
 
@@ -104,13 +105,10 @@ impl Run for Search {
         let terms = self.query.split_whitespace().map(any_case).collect::<Result<Vec<_>>>()?;
         let index = super::index::refreshed(invocation)?;
 
-        let (files, request) = candidates(&index, &self.query)?;
-        let order = invocation.guest.call(&request)?;
+        let files = candidates(&invocation.guest, &index, &self.query)?;
         let mut confirmed: Vec<Confirmed> = Vec::new();
-        for batch in order.chunks(limit.clamp(32, 512)) {
-            let read = |&position: &u32| {
-                confirm(&index, files[position as usize], &terms, MOST_LINES_OF_FILE)
-            };
+        for batch in files.chunks(limit.clamp(32, 512)) {
+            let read = |&file: &u32| confirm(&index, file, &terms, MOST_LINES_OF_FILE);
             confirmed.par_extend(batch.par_iter().filter_map(read));
             if confirmed.len() >= limit {
                 break;

@@ -137,13 +137,10 @@ fn drop_litter(guest: &Guest, tree: &Tree, changes: &mut TrackedChanges) -> Resu
 
 /// Those of these files that are not the object that the index has for them.
 fn edited(project: &Project, files: &[(&BString, &String)]) -> Result<Vec<BString>> {
-    /// Well within any system's limit on a command line.
-    const PATHS_AT_ONCE: usize = 200;
-
     let mut edited = Vec::new();
     let is_plain_file = |path: &BString| !project.tree.join(path.to_path_lossy()).is_symlink();
     let files: Vec<_> = files.iter().filter(|(path, _)| is_plain_file(path)).collect();
-    for batch in files.chunks(PATHS_AT_ONCE) {
+    for batch in files.chunks(git::PATHS_AT_ONCE) {
         let mut arguments = vec![Path::new("hash-object").into(), Path::new("--").into()];
         arguments.extend(batch.iter().map(|(path, _)| path.to_path_lossy()));
         let printed = git::output(&project.tree, arguments.iter().map(|it| it.as_os_str()))?;

@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
+use pcl_base::path_text::without_folder;
 use pcl_component::wit::comparison::{TestReport, TestStatus};
 use serde::Deserialize;
 
-use super::{Room, report_of, without_folder};
+use super::{Room, report_of};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
+use pcl_base::path_text::without_folder;
 use pcl_component::wit::comparison::{TestReport, TestResult, TestStatus};
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
-use super::{Room, report_of, without_folder};
+use super::{Room, report_of};
 
 /// Reads one document, or several in a row. `None` if it is not JUnit XML, or is cut short.
 pub fn read(xml: &str, folder: &Path) -> Option<TestReport> {

@@ -94,11 +94,3 @@ fn counts_in(summary: &str) -> TestCounts {
     }
     counts
 }
-
-/// Takes `folder` out of a path or name, so that a test is called the same in any checkout.
-fn without_folder(text: &str, folder: &Path) -> String {
-    let prefix = format!("{}{}", folder.display(), std::path::MAIN_SEPARATOR);
-    let text = text.replace(&prefix, "");
-    // Vitest writes `/` there too.
-    if cfg!(windows) { text.replace(&prefix.replace('\\', "/"), "") } else { text }
-}

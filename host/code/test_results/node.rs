@@ -3,9 +3,10 @@
 
 use std::path::Path;
 
+use pcl_base::path_text::without_folder;
 use pcl_component::wit::comparison::{TestReport, TestResult, TestStatus};
 
-use super::{Room, lines, report_of, without_folder};
+use super::{Room, lines, report_of};
 
 pub fn read_tap(output: &str, folder: &Path) -> Option<TestReport> {
     let (_, body) = output.split_once("TAP version ")?;

@@ -365,6 +365,18 @@ fn pytest_with_an_editable_install_excuses_no_new_failure() {
 
 #[test]
 #[ignore = "needs pytest"]
+fn pytest_loads_the_base_though_a_link_on_its_path_leads_to_the_worktree() {
+    let project = Project::begun(Runner { check: "pytest", ..PYTEST }, &[ONE, TWO]);
+    let link = project.repo.home().join("link");
+    std::os::unix::fs::symlink(project.repo.path("."), &link).unwrap();
+    project.write(MENDED, &[ONE, TWO, THREE]);
+    let finished = project.finish_with(&[("PYTHONPATH", link.to_str().unwrap())]);
+    let turned_green = &finished["checks"][0]["comparison"]["turned_green"];
+    assert_eq!(turned_green[0], "tests/test_calc.py::test_Three", "{finished:#}");
+}
+
+#[test]
+#[ignore = "needs pytest"]
 fn junit_xml_from_any_runner() {
     names_tests_and_compares_them(Runner {
         check: "python3 -m pytest --junitxml=out/results.xml >/dev/null",

@@ -4,6 +4,7 @@ use bstr::ByteSlice;
 use pcl_base::error::Result;
 use pcl_code::index::{Index, Term, mark};
 use pcl_code::scan;
+use pcl_component::Guest;
 use pcl_component::wit::impact::{MatchStrength, SearchRequest};
 use rayon::prelude::*;
 
@@ -14,20 +15,20 @@ const SHORTEST_PIECE: usize = 3;
 
 /// How a file holds a piece of the query.
 #[derive(Clone, Copy)]
-struct Match {
-    strength: MatchStrength,
+pub struct Holding {
+    pub strength: MatchStrength,
     /// About how many times.
-    count: u32,
+    pub count: u32,
 }
 
-impl Match {
+impl Holding {
     /// The index cannot tell, so the file will be read.
     const POSSIBLE: Self = Self { strength: MatchStrength::Part, count: 0 };
 }
 
-/// The files that hold every piece of the query inside some name, and the request to order them.
-pub fn candidates(index: &Index, query: &str) -> Result<(Vec<u32>, SearchRequest)> {
-    let mut matches = vec![Some(Match::POSSIBLE); index.entries().len()];
+/// The files that hold every piece of the query inside some name, best first.
+pub fn candidates(guest: &Guest, index: &Index, query: &str) -> Result<Vec<u32>> {
+    let mut matches = vec![Some(Holding::POSSIBLE); index.entries().len()];
     let pieces: Vec<&[u8]> = scan::names(query.as_bytes()).collect();
     // The longest piece is the subject of `def round_cents` or `os.makedirs`; the rest only narrow.
     let subject = pieces.iter().max_by_key(|piece| piece.len());
@@ -42,6 +43,17 @@ pub fn candidates(index: &Index, query: &str) -> Result<(Vec<u32>, SearchRequest
         }
     }
 
+    let found = (0..).zip(matches).filter_map(|(file, found)| Some((file, found?)));
+    best_first(guest, index, query, found)
+}
+
+/// Puts files that match `query` in order. Those with no text are left out.
+pub fn best_first(
+    guest: &Guest,
+    index: &Index,
+    query: &str,
+    found: impl Iterator<Item = (u32, Holding)>,
+) -> Result<Vec<u32>> {
     let mut files = Vec::new();
     let mut request = SearchRequest {
         query: query.into(),
@@ -50,21 +62,20 @@ pub fn candidates(index: &Index, query: &str) -> Result<(Vec<u32>, SearchRequest
         strengths: vec![],
         counts: vec![],
     };
-    for ((file, entry), found) in (0..).zip(index.entries()).zip(matches) {
-        if let (Some(text), Some(found)) = (entry.text(), found) {
-            files.push(file);
-            request.paths += &entry.display_path();
-            request.paths.push('\0');
-            request.kinds.push(text.kind);
-            request.strengths.push(found.strength);
-            request.counts.push(found.count);
-        }
+    for (file, Holding { strength, count }) in found {
+        let entry = &index.entries()[file as usize];
+        let Some(text) = entry.text() else { continue };
+        files.push(file);
+        request.paths.extend([&entry.display_path(), "\0"]);
+        request.kinds.push(text.kind);
+        request.strengths.push(strength);
+        request.counts.push(count);
     }
-    Ok((files, request))
+    Ok(guest.call(&request)?.into_iter().map(|place| files[place as usize]).collect())
 }
 
 /// For each file that may hold `piece`, its strongest match and about how many it has.
-fn files_holding(index: &Index, piece: &[u8]) -> Result<Vec<Option<Match>>> {
+fn files_holding(index: &Index, piece: &[u8]) -> Result<Vec<Option<Holding>>> {
     let is_short = piece.len() < SHORTEST_PIECE;
     let pattern = any_case(&piece.to_str_lossy())?;
     let search_segment = |(segment, vocabulary): (usize, &[u8])| {
@@ -78,7 +89,7 @@ fn files_holding(index: &Index, piece: &[u8]) -> Result<Vec<Option<Match>>> {
             for (file, posting) in index.postings_in(segment, Term::of(name)) {
                 if posting.has(mark::NAME) {
                     let strength = strength(piece, name, posting.has(mark::DEFINED));
-                    found.push((file, Match { strength, count: posting.count().into() }));
+                    found.push((file, Holding { strength, count: posting.count().into() }));
                 }
             }
         }
@@ -87,9 +98,9 @@ fn files_holding(index: &Index, piece: &[u8]) -> Result<Vec<Option<Match>>> {
     let per_segment: Vec<_> =
         index.vocabularies().into_par_iter().enumerate().map(search_segment).collect();
 
-    let mut files = vec![is_short.then_some(Match::POSSIBLE); index.entries().len()];
+    let mut files = vec![is_short.then_some(Holding::POSSIBLE); index.entries().len()];
     for (file, found) in per_segment.into_iter().flatten() {
-        let total = files[file as usize].get_or_insert(Match::POSSIBLE);
+        let total = files[file as usize].get_or_insert(Holding::POSSIBLE);
         total.strength = std::cmp::max_by_key(total.strength, found.strength, |it| *it as u8);
         total.count += found.count;
     }

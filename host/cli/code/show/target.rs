@@ -4,9 +4,10 @@ use std::path::Path;
 
 use pcl_base::error::{Error, Result};
 use pcl_code::index::{Index, Term, mark};
-use pcl_component::wit::impact::{MatchStrength, SearchRequest};
+use pcl_component::wit::impact::MatchStrength;
 
 use crate::code::lookup;
+use crate::code::search::{Holding, best_first};
 use crate::command::Invocation;
 
 pub enum Target<'a> {
@@ -72,24 +73,10 @@ fn definers(name: &str, index: &Index, invocation: &Invocation) -> Result<Vec<u3
     let mut postings = index.postings(Term::of(name.as_bytes()));
     let has_definer = postings.iter().any(|(_, posting)| posting.has(mark::DEFINED));
     postings.retain(|(_, it)| it.has(if has_definer { mark::DEFINED } else { mark::NAME }));
-    let mut files = Vec::new();
-    let mut request = SearchRequest {
-        query: name.into(),
-        paths: String::new(),
-        kinds: Vec::new(),
-        strengths: Vec::new(),
-        counts: Vec::new(),
-    };
-    for (file, posting) in postings {
-        let entry = &index.entries()[file as usize];
-        let Some(text) = entry.text() else { continue };
-        files.push(file);
-        request.paths.extend([&entry.display_path(), "\0"]);
-        request.kinds.push(text.kind);
-        request.strengths.push(MatchStrength::Defines);
-        request.counts.push(posting.count().into());
-    }
-    Ok(invocation.guest.call(&request)?.into_iter().map(|place| files[place as usize]).collect())
+    let found = postings.into_iter().map(|(file, posting)| {
+        (file, Holding { strength: MatchStrength::Defines, count: posting.count().into() })
+    });
+    best_first(&invocation.guest, index, name, found)
 }
 
 pub fn not_found(text: &str, name: &str) -> Error {
