@@ -151,11 +151,11 @@ def imports() -> Iterator[Case]:
 
 def hook_input() -> Iterator[Case]:
     hook = "hook prompt --agent claude"
-    for name, fields in [
-        ("a 16 MiB prompt", {"prompt": "Fix round_cents( " * 980_000}),
-        ("3,000,000 folders", {"workspace_roots": ["/"] * 3_000_000}),
+    for name, key, value in [
+        ("a 16 MiB prompt", "prompt", "Fix round_cents( " * 980_000),
+        ("3,000,000 folders", "workspace_roots", ["/"] * 3_000_000),
     ]:
-        files = {".git/input": json.dumps({"session_id": "a", **fields})}
+        files = {".git/input": json.dumps({"session_id": "a", key: value})}
         yield Case(f"A hook's input, {name}", files, hook, stdin=".git/input")
     deep = {".git/input": '{"tool_input": ' + "[" * 4 * MIB + "]" * 4 * MIB + "}"}
     yield Case("A hook's input, nested 4,000,000 deep", deep, hook, stdin=".git/input")
