@@ -12,6 +12,8 @@ pub fn config(target: &str) -> wasmtime::Result<Config> {
     config.target(target)?;
     // A trap is reported by its message; unwind tables would only slow the start. Windows needs them.
     config.native_unwind_info(target.contains("windows"));
+    // Mach ports would cost a thread, and do not mix with the `fork` that starts a check.
+    config.macos_use_mach_ports(false);
     config.generate_address_map(false);
     // A process makes one instance, which never repays a copy-on-write image.
     config.memory_init_cow(false);

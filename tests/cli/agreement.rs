@@ -110,7 +110,6 @@ fn stale_proof_is_renewed_only_where_its_work_is() {
     assert!(here.contains("its work is on the branch linked") && !here.contains("pcl finish"));
 }
 
-#[cfg(unix)]
 #[test]
 fn a_task_that_a_run_left_unfinished_is_taken_up_by_another_run() {
     let repo = project();
@@ -127,7 +126,6 @@ fn a_task_that_a_run_left_unfinished_is_taken_up_by_another_run() {
     assert_eq!(data["tasks"][0]["attempts"][0]["outcome"], "interrupted");
 }
 
-#[cfg(unix)]
 #[test]
 fn a_proved_branch_is_offered_for_merging_in_the_main_checkout_until_it_is_merged() {
     let repo = project();

@@ -4,7 +4,6 @@ mod snapshot;
 mod support;
 
 mod agreement;
-#[cfg(unix)]
 mod backlog;
 mod code;
 mod context;
@@ -14,7 +13,6 @@ mod embed;
 mod evidence;
 mod examples;
 mod health;
-#[cfg(unix)]
 mod hooks;
 mod input;
 mod limits;
@@ -25,6 +23,5 @@ mod review;
 mod secrets;
 mod sessions;
 mod setup;
-#[cfg(unix)]
 mod sync;
 mod terminal;

@@ -8,6 +8,7 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 BUILT = Path(os.environ.get("CARGO_TARGET_DIR", CHECKOUT / "target")).resolve()
+OLDEST_MACOS = "11.0"
 
 
 @dataclass(frozen=True)
@@ -31,15 +32,18 @@ class Target:
         subprocess.run(["rustup", "target", "add", self.triple], check=True)
         target = f"{self.triple}.{self.glibc}" if self.glibc else self.triple
         options = ["--locked", "--profile", "dist", "--features", "cross", "--target", target]
-        subprocess.run(["cargo", "zigbuild", "--bin=pcl", *options], cwd=CHECKOUT, check=True)
+        environment = {**os.environ, "MACOSX_DEPLOYMENT_TARGET": OLDEST_MACOS}
+        subprocess.run(
+            ["cargo", "zigbuild", "--bin=pcl", *options], cwd=CHECKOUT, env=environment, check=True
+        )
         return BUILT / self.triple / "dist" / self.program
 
 
 TARGETS = [
     Target("x86_64-unknown-linux-gnu", ("Linux", "x86_64"), "manylinux_2_17_x86_64", "2.17"),
     Target("aarch64-unknown-linux-gnu", ("Linux", "aarch64"), "manylinux_2_17_aarch64", "2.17"),
-    Target("aarch64-apple-darwin", ("Darwin", "arm64"), "macosx_13_0_arm64"),
-    Target("x86_64-apple-darwin", ("Darwin", "x86_64"), "macosx_13_0_x86_64"),
+    Target("aarch64-apple-darwin", ("Darwin", "arm64"), "macosx_11_0_arm64"),
+    Target("x86_64-apple-darwin", ("Darwin", "x86_64"), "macosx_11_0_x86_64"),
     Target("x86_64-pc-windows-gnu", ("Windows", "AMD64"), "win_amd64"),
 ]
 

@@ -14,8 +14,8 @@ mod merge_base;
 pub use hook::REPOSITORY_VARIABLES;
 pub use merge_base::{AUTO_BASE, Base, DEFAULT_BRANCHES, merge_base};
 
-/// Well within any system's limit on a command line.
-pub const PATHS_AT_ONCE: usize = 200;
+/// Windows allows a command line 32,767 characters, and a path 260.
+pub const PATHS_AT_ONCE: usize = if cfg!(windows) { 100 } else { 200 };
 
 const SETTINGS: [&str; 8] = [
     // `git diff` would otherwise rewrite the index, even without optional locks.

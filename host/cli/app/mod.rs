@@ -27,7 +27,7 @@ mod schema;
 
 /// Hand work to coding agents with the right code, and prove what came back.
 #[derive(Parser)]
-#[command(name = "pcl", version, infer_long_args = true)]
+#[command(name = "pcl", bin_name = "pcl", version, infer_long_args = true)]
 pub struct Cli {
     /// Run as if started in DIR
     #[arg(long, global = true, value_name = "DIR", help_heading = "Global options")]

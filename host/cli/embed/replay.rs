@@ -1,5 +1,6 @@
 //! `pcl replay`. It needs no project, database or git.
 
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use pcl_base::error::{Error, Exit, IoContext, Result};
@@ -91,7 +92,9 @@ impl Run for Replay {
 fn recordings(given: &Path) -> Result<Vec<PathBuf>> {
     let mut paths = Vec::new();
     for entry in WalkDir::new(given).sort_by_file_name() {
-        let path = entry.map_err(std::io::Error::from).reading(given)?.into_path();
+        // Only a loop of links has no I/O error behind it, and links are not followed.
+        let entry = entry.map_err(|it| it.into_io_error().unwrap_or(ErrorKind::Other.into()));
+        let path = entry.reading(given)?.into_path();
         let is_json = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("json"));
         if path.is_file() && (is_json || path == given) {
             paths.push(path);

@@ -16,9 +16,6 @@ use super::line_sum::line_sum;
 use super::packet::{ChangeType, ChangedFile, Packet, Repository};
 use super::{changes, worktree};
 
-/// With more paths than this, git lists every file's changes and we pick ours.
-const MOST_PATHS_NAMED: usize = 200;
-
 /// A file as one commit has it.
 #[derive(Clone, Default)]
 struct Version {
@@ -193,7 +190,7 @@ fn versions(
     let mut arguments = Vec::from(flags.map(String::from));
     arguments.extend_from_slice(range);
     arguments.push("--".into());
-    if paths.len() <= MOST_PATHS_NAMED {
+    if paths.len() <= git::PATHS_AT_ONCE {
         arguments.extend(paths.iter().map(|path| format!(":(literal){path}")));
     }
     // A clone that lacks some history has no record of a landing, which is not an error.

@@ -145,16 +145,24 @@ fn merge(folder: &Path, base: &str, start: Option<&str>, end: &str) -> Option<St
     {
         return Some(end.into());
     }
-    let mut merge = git::command(folder);
-    merge.args(["merge-tree", "--write-tree"]).args(start.map(|it| format!("--merge-base={it}")));
+    // As a child of `start`, it has that for its merge base. `--merge-base` would need git 2.40.
+    let ours = match start {
+        Some(start) => commit_tree(folder, &format!("{base}^{{tree}}"), &[start])?,
+        None => base.to_owned(),
+    };
     // A conflict still gives a tree. Its files differ from any resolution, so they count as changed.
-    let printed = merge.args([base, end]).output().ok()?.stdout;
-    let tree = String::from_utf8_lossy(&printed).lines().next()?.to_owned();
+    let merged =
+        git::command(folder).args(["merge-tree", "--write-tree", &ours, end]).output().ok()?;
+    let tree = String::from_utf8_lossy(&merged.stdout).lines().next()?.to_owned();
+    let parents: &[&str] = if start.is_none() { &[base, end] } else { &[base] };
+    commit_tree(folder, &tree, parents)
+}
 
+fn commit_tree(folder: &Path, tree: &str, parents: &[&str]) -> Option<String> {
     let mut commit = git::command(folder);
-    commit.args(["commit-tree", "--no-gpg-sign", "-m", "The base of a task", "-p", base, &tree]);
-    if start.is_none() {
-        commit.args(["-p", end]);
+    commit.args(["commit-tree", "--no-gpg-sign", "-m", "The base of a task", tree]);
+    for parent in parents {
+        commit.args(["-p", parent]);
     }
     // The same history always gives the same commit.
     for who in ["AUTHOR", "COMMITTER"] {

@@ -24,8 +24,6 @@ const LINES: [&str; 5] =
     ["--patch", "--unified=3", "--find-renames", "-l1000", "--submodule=short"];
 /// Only a rename without an edit can be found without the contents.
 const NAMES: [&str; 2] = ["--name-status", "--find-renames=100%"];
-/// Few enough for any system's command line.
-const MOST_ASKED_AGAIN: usize = 100;
 
 /// Two states to compare. Each `&str` is `HEAD` or the id of a commit or a tree.
 #[derive(Clone, Copy)]
@@ -106,7 +104,7 @@ fn add_lines_of_binary_code(tree: &Path, comparison: Comparison, files: &mut Vec
     let is_code = |file: &FileChange| Language::of(&file.path).kind == FileKind::Code;
     let without_lines = files.iter().filter(|file| file.status == 'M' && file.ranges.is_empty());
     let wanted =
-        without_lines.filter(|file| is_code(file) && is_small(file)).take(MOST_ASKED_AGAIN);
+        without_lines.filter(|file| is_code(file) && is_small(file)).take(git::PATHS_AT_ONCE);
     let pathspecs: Vec<String> = wanted.map(|file| format!(":(literal){}", file.path)).collect();
     if pathspecs.is_empty() {
         return;

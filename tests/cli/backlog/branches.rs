@@ -72,13 +72,13 @@ fn an_agents_commits_and_checkouts_move_no_branch_of_the_users() {
     repo.git(&["branch", "release"]);
     repo.git(&["branch", "pcl/T-0001"]);
     let agent = "git checkout -q release; git mv src/calc.py src/money.py; mkdir src/calc.py; \
-        echo 'a = 1' > 'src/calc.py/*'; mkdir src/__pycache__; touch src/__pycache__/a.pyc";
+        echo 'a = 1' > 'src/calc.py/[a]'; mkdir src/__pycache__; touch src/__pycache__/a.pyc";
     let report = run(&repo, &["--command", agent], 0);
     assert_eq!(report["tasks"][0]["branch"], "pcl/T-0001-2");
     for branch in ["release", "pcl/T-0001"] {
         assert_eq!(changed_on(&repo, branch), [""; 0]);
     }
-    assert_eq!(changed_on(&repo, "pcl/T-0001-2"), ["src/calc.py/*", "src/money.py"]);
+    assert_eq!(changed_on(&repo, "pcl/T-0001-2"), ["src/calc.py/[a]", "src/money.py"]);
 }
 
 #[test]

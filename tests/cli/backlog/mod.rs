@@ -1,5 +1,6 @@
 //! `pcl run`, with shell lines for agents.
 
+use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -10,6 +11,7 @@ use crate::support::{Ran, Repo, each};
 mod agents;
 mod attempts;
 mod branches;
+#[cfg(unix)]
 mod recovery;
 
 /// Passes unless a source file says `wrong`.
@@ -40,9 +42,10 @@ fn depend(repo: &Repo, task: u32, on: u32) {
 /// The agent can call `pcl`, and finds other programs in the scratch home's `bin`.
 fn command(repo: &Repo, args: &[&str]) -> Command {
     let mut command = repo.command(&[&["--json", "run"], args].concat());
-    let binaries = Path::new(env!("CARGO_BIN_EXE_pcl")).parent().unwrap().display();
-    let (home, path) = (repo.home().display(), std::env::var("PATH").unwrap());
-    command.env("PATH", format!("{home}/bin:{binaries}:{path}"));
+    let binaries = Path::new(env!("CARGO_BIN_EXE_pcl")).parent().unwrap();
+    let mut folders = vec![repo.home().join("bin"), binaries.to_owned()];
+    folders.extend(env::split_paths(&env::var_os("PATH").unwrap()));
+    command.env("PATH", env::join_paths(folders).unwrap());
     command
 }
 

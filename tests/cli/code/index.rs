@@ -140,6 +140,7 @@ fn a_config_that_does_not_parse_stops_the_index() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "files have no change time there")]
 fn staleness_follows_content_and_not_the_modified_time() {
     let repo = Repo::project();
     assert!(is_stale(&repo));

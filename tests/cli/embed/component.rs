@@ -6,7 +6,7 @@ use pcl_component::Guest;
 use pcl_component::wit::receipts::VerificationRequest;
 
 use super::*;
-use crate::support::{Ran, Repo};
+use crate::support::Repo;
 
 #[test]
 fn the_committed_component_was_built_from_these_sources() {
@@ -75,6 +75,6 @@ fn a_handoff_works_within_four_gibibytes_of_addresses() {
     let repo = Repo::project();
     let mut shell = repo.program("sh");
     shell.args(["-c", r#"ulimit -v 4194304 && exec "$0" handoff T-0001"#]);
-    let ran = Ran::from(shell.arg(env!("CARGO_BIN_EXE_pcl")).output().unwrap());
+    let ran = crate::support::Ran::from(shell.arg(env!("CARGO_BIN_EXE_pcl")).output().unwrap());
     assert!(ran.success().contains("def round_cents"));
 }

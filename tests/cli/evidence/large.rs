@@ -45,7 +45,6 @@ fn doctor(repo: &Repo) -> Vec<String> {
 }
 
 /// Keeps the size and the modified time, as someone covering their tracks would.
-#[cfg(unix)]
 fn forge(repo: &Repo, path: &str, old: &str, new: &str) {
     let modified = fs::metadata(repo.path(path)).unwrap().modified().unwrap();
     repo.write(path, repo.read(path).replacen(old, new, 1));
@@ -53,7 +52,6 @@ fn forge(repo: &Repo, path: &str, old: &str, new: &str) {
     file.set_modified(modified).unwrap();
 }
 
-#[cfg(unix)]
 #[test]
 fn a_listing_that_remembers_still_sees_every_change() {
     let repo = large();
@@ -75,7 +73,6 @@ fn a_listing_that_remembers_still_sees_every_change() {
     assert_eq!(listed(&repo), json!([null, "source_drifted", null]));
 }
 
-#[cfg(unix)]
 #[test]
 fn a_copy_of_the_project_is_judged_by_its_own_files() {
     let mut repo = large();
@@ -86,7 +83,6 @@ fn a_copy_of_the_project_is_judged_by_its_own_files() {
     assert_eq!(listed(&repo), json!([null, "copy_hash_mismatch", null]));
 }
 
-#[cfg(unix)]
 #[test]
 fn doctor_says_what_it_left_out_and_still_finds_damage() {
     let repo = large();

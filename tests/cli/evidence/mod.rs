@@ -2,6 +2,8 @@ use crate::support::Repo;
 
 mod add;
 mod drift;
+// Windows gives no change time, which these depend on.
+#[cfg(unix)]
 mod large;
 mod links;
 

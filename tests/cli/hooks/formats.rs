@@ -1,7 +1,7 @@
 //! Each agent's payloads and replies, and the commands that `pcl setup` registers.
 
 use super::*;
-use crate::support::{Ran, utf16};
+use crate::support::utf16;
 
 #[test]
 fn each_agent_is_answered_in_its_own_form() {
@@ -70,6 +70,7 @@ fn nothing_is_written_where_pcl_is_not_used() {
     assert!(!repo.path(".project-loop").exists());
 }
 
+#[cfg(unix)]
 #[test]
 fn a_registered_command_is_silent_without_pcl_or_with_an_older_one() {
     let repo = Repo::calc();
@@ -80,7 +81,8 @@ fn a_registered_command_is_silent_without_pcl_or_with_an_older_one() {
         for path in ["../none", "../old"] {
             let mut shell = repo.program("/bin/sh");
             shell.args(["-c", groups[0]["hooks"][0]["command"].as_str().unwrap()]);
-            let ran = Ran::from(shell.env("PATH", repo.path(path)).output().unwrap());
+            let ran =
+                crate::support::Ran::from(shell.env("PATH", repo.path(path)).output().unwrap());
             assert_eq!((ran.status, ran.stdout + &ran.stderr), (Some(0), String::new()));
         }
     }

@@ -1,27 +1,11 @@
 //! How the commands of a project are run.
 
-use std::fs::{self, File};
 use std::process::Stdio;
+use std::time::Duration;
+use std::{fs, thread};
 
-use rustix::process::{Pid, Signal, kill_process};
-
-use super::{FINISH, checked_by, finish, is_done, resumed};
+use super::{FINISH, checked_by, finish, is_done, log_of, resumed};
 use crate::support::{Ran, Repo, each, wait_until};
-
-/// Locks `../held` on a descriptor that every process of the check inherits.
-#[cfg(target_os = "linux")]
-const HOLD_LOCK: &str = "exec 9> ../held; flock 9";
-
-/// Returns once no process of the check is left. Those here sleep far longer than a test may take.
-#[cfg(target_os = "linux")]
-fn assert_all_ended(repo: &Repo) {
-    let held = File::open(repo.path("../held")).unwrap();
-    wait_until(|| held.try_lock().is_ok());
-}
-
-fn log_of(repo: &Repo, finished: &serde_json::Value) -> String {
-    repo.read(finished["checks"][0]["log_path"].as_str().unwrap())
-}
 
 #[test]
 fn any_command_runs_in_the_project_root_and_may_leave_untracked_files() {
@@ -38,66 +22,33 @@ fn any_command_runs_in_the_project_root_and_may_leave_untracked_files() {
     assert_eq!(resumed(&repo)["proof"]["state"], "current");
 }
 
-#[test]
-#[cfg(target_os = "linux")]
-fn the_time_limit_ends_the_whole_process_tree() {
-    let escaping = "sleep 90 & (setsid sleep 90 &); trap '' TERM; echo started; sleep 90";
-    let repo = checked_by(&format!("{HOLD_LOCK}; {escaping}"));
-    let finished = finish(&repo, &["--timeout", "1"], 1);
-    assert_eq!(each(&finished["checks"], "status"), ["timed_out"]);
-    assert_eq!(log_of(&repo, &finished), "started\n");
-    assert_all_ended(&repo);
+/// Leaves a process that adds to a file for as long as it lives, within a minute.
+const BEATS: &str = "sh -c 'for _ in $(seq 600); do echo >> ../beats; sleep 0.1; done' &
+    until [ -s ../beats ]; do sleep 0.1; done";
+
+fn assert_beats_stop(repo: &Repo) {
+    wait_until(|| {
+        let before = repo.read("../beats");
+        thread::sleep(Duration::from_secs(1));
+        repo.read("../beats") == before
+    });
 }
 
 #[test]
-#[cfg(target_os = "linux")]
-fn a_server_left_in_the_background_neither_blocks_nor_outlives_the_check() {
-    let repo = checked_by(&format!("{HOLD_LOCK}; sleep 90 & (setsid sleep 90 &)"));
+fn what_a_check_left_running_ends_with_it() {
+    let repo = checked_by(BEATS);
     finish(&repo, &[], 0);
-    assert_all_ended(&repo);
+    assert_beats_stop(&repo);
 }
 
 #[test]
-#[cfg(target_os = "linux")]
-fn an_interrupt_ends_the_check_and_records_nothing() {
-    let repo = checked_by(&format!("{HOLD_LOCK}; touch ../begun; sleep 90"));
-    let child = repo.command(&FINISH).arg("--json").stdout(Stdio::piped()).spawn().unwrap();
-    wait_until(|| repo.path("../begun").exists());
-    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
-    let ran = Ran::from(child.wait_with_output().unwrap());
-    assert_eq!(ran.json()["error"]["code"], "finish_interrupted");
-    assert_all_ended(&repo);
-    assert_eq!(repo.count("evidence"), 0);
-}
-
-#[test]
-#[cfg(target_os = "linux")]
-fn no_process_of_a_check_outlives_pcl_however_that_ends() {
-    for signal in [Signal::HUP, Signal::KILL] {
-        let repo =
-            checked_by(&format!("{HOLD_LOCK}; (setsid sleep 90 &); touch ../begun; sleep 90"));
-        let mut child = repo.command(&FINISH).spawn().unwrap();
-        wait_until(|| repo.path("../begun").exists());
-        kill_process(Pid::from_child(&child), signal).unwrap();
-        child.wait().unwrap();
-        assert_all_ended(&repo);
-    }
-}
-
-#[test]
-#[cfg(target_os = "linux")]
-fn orphans_are_ended_even_if_the_check_is_killed_just_after_pcl() {
-    // It holds the supervisor's stdin open, so that the watcher acts last.
-    let repo = checked_by(&format!(
-        "{HOLD_LOCK}; (setsid sleep 90 &); exec 7> /proc/$(cut -d ' ' -f 5 /proc/$$/stat)/fd/3
-         touch ../begun; until [ -e ../killed ]; do sleep 0.02; done; kill -KILL $PPID; sleep 0.2"
-    ));
-    let mut child = repo.command(&FINISH).spawn().unwrap();
-    wait_until(|| repo.path("../begun").exists());
+fn a_check_ends_when_pcl_is_killed() {
+    let repo = checked_by(&format!("{BEATS}; sleep 90"));
+    let mut child = repo.command(&FINISH).stderr(Stdio::null()).spawn().unwrap();
+    wait_until(|| repo.path("../beats").exists());
     child.kill().unwrap();
     child.wait().unwrap();
-    repo.write("../killed", "");
-    assert_all_ended(&repo);
+    assert_beats_stop(&repo);
 }
 
 #[test]

@@ -2,17 +2,16 @@ use serde_json::Value;
 
 use crate::support::{FIXED, Repo};
 
-#[cfg(unix)]
 mod checks;
-#[cfg(unix)]
 mod coverage;
+#[cfg(target_os = "linux")]
+mod daemons;
 mod finish;
 mod kpi;
 mod landing;
 mod resume;
 #[cfg(unix)]
 mod runners;
-#[cfg(unix)]
 mod snapshots;
 #[cfg(unix)]
 mod walkthrough;
@@ -58,4 +57,8 @@ fn resumed(repo: &Repo) -> Value {
 
 fn state_of(repo: &Repo, task: &str) -> Value {
     repo.json(&["resume", "--target", task])["handoff_packet"]["tasks"][0]["proof"]["state"].take()
+}
+
+fn log_of(repo: &Repo, finished: &Value) -> String {
+    repo.read(finished["checks"][0]["log_path"].as_str().unwrap())
 }

@@ -195,7 +195,6 @@ fn it_says_why_there_is_nothing_to_compare_with() {
     Repo::calc().error(&["review", "--base", "nowhere"], 2, "invalid_input");
 }
 
-#[cfg(unix)]
 #[test]
 fn run_makes_a_gate_of_the_bases_checks_without_state() {
     let repo = with_rules("commands:\n  test: grep -q 1e-9 src/calc.py\n");
@@ -216,7 +215,6 @@ fn run_makes_a_gate_of_the_bases_checks_without_state() {
     assert!(!repo.path(".project-loop").exists());
 }
 
-#[cfg(unix)]
 #[test]
 fn a_tasks_proof_counts_only_for_the_files_that_it_checked() {
     let repo = with_rules("commands:\n  test: grep -q 1e-9 src/calc.py\n");

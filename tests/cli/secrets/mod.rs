@@ -128,7 +128,6 @@ fn a_review_and_its_recording_quote_no_changed_secret() {
     assert!(!all.contains("7heron") && !all.contains("7parade"), "{all}");
 }
 
-#[cfg(unix)]
 #[test]
 fn a_check_that_prints_secret_variables_leaves_them_in_no_log_packet_or_recording() {
     let repo = with_check(
@@ -151,7 +150,6 @@ fn a_check_that_prints_secret_variables_leaves_them_in_no_log_packet_or_recordin
     }
 }
 
-#[cfg(unix)]
 #[test]
 fn a_password_in_a_task_or_a_check_reaches_nothing_that_is_generated() {
     let repo = with_check("DATABASE_URL=postgres://app:mossyanchor@db/x pytest");

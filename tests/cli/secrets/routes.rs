@@ -58,7 +58,6 @@ fn no_search_shows_one_even_when_asked_for_it() {
     assert!(masked_count >= 100, "{masked_count}");
 }
 
-#[cfg(unix)]
 #[test]
 fn no_log_or_packet_of_a_check_that_prints_them_holds_one() {
     let (repo, files) = (with_check("cat ../printed.txt; exit 1"), pasteable_files());

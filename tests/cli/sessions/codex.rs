@@ -272,9 +272,10 @@ fn work_counts_in_a_worktree_that_is_gone() {
         let patch = format!("*** Begin Patch\n*** Update File: {folder}/a.go\n*** End Patch");
         script.function("apply_patch", json!({"input": patch}), "Success.")
     };
-    let made = json!({"cmd": "git worktree add -b x /srv/x"});
+    let far = if cfg!(windows) { "D:/srv/x" } else { "/srv/x" };
+    let made = json!({"cmd": format!("git worktree add -b x {far}")});
     let script = thread(&repo, "a").function("exec_command", made, "Exit code: 0");
-    let script = edit_in(edit_in(script, "/srv/x"), &beside("-coupon"));
+    let script = edit_in(edit_in(script, far), &beside("-coupon"));
     edit_in(script, "/srv/unrelated").save_codex(&repo);
     let started_there = Script::new(&repo, "b").in_folder(beside(".worktrees/T-0001"));
     started_there.rollout(json!({})).patch().save_codex(&repo);

@@ -16,6 +16,8 @@ fn a_fingerprint_leads_to_its_episodes_line_from_any_bundle_and_differs_in_each(
     let script = asked("a").ask("Fix it").edit();
     let file = save(&repo, ".claude/projects/shop/a.jsonl", format!("\n{}", script.text()));
 
+    // With the system's own separators.
+    let file = dunce::canonicalize(file).unwrap();
     let fingerprints = [example(&repo, &[]), example(&repo, &["--since", "20d"])];
     assert_ne!(fingerprints[0], fingerprints[1]);
     for fingerprint in &fingerprints {

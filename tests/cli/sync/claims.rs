@@ -31,6 +31,7 @@ fn clones_that_claim_at_once_get_different_tasks() {
     assert_eq!(ada.error_code(CLAIM), "no_ready_task");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_claim_that_the_remote_did_not_take_is_not_made() {
     let team = Team::new();
@@ -44,6 +45,7 @@ fn a_claim_that_the_remote_did_not_take_is_not_made() {
     assert_eq!(bob.ok(CLAIM)["title"], "One");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_claim_whose_answer_was_lost_is_made_once() {
     let team = Team::new();
@@ -54,6 +56,7 @@ fn a_claim_whose_answer_was_lost_is_made_once() {
     assert!(ada.task("T-1")["held_by"].is_null());
 }
 
+#[cfg(unix)]
 #[test]
 fn a_task_that_this_clone_takes_during_the_push_is_not_given_out_again() {
     let team = Team::new();

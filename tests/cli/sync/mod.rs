@@ -10,6 +10,7 @@ use crate::support::{Ran, Repo};
 mod claims;
 mod merging;
 mod proof;
+#[cfg(unix)]
 mod random;
 mod runs;
 mod transport;
@@ -99,6 +100,7 @@ impl Member {
 
     /// Runs `line` with a `git` that runs `script` in place of `verb`. There `git` is the real
     /// one, and `$PPID` is the `pcl` that was started here.
+    #[cfg(unix)]
     fn run_with_git(&self, verb: &str, script: &str, line: &str) -> Ran {
         let path = std::env::var("PATH").unwrap();
         let folder = self.repo.home().join("bin");

@@ -139,7 +139,7 @@ fn no_secret_local_path_or_evidence_leaves_and_a_dry_run_shows_what_does() {
     let description = format!("Use {token} and plum-tree-4711 in {home}/repo/src and {home}/notes");
     ada.repo.write("private.txt", "Only for this machine");
     ada.ok(&format!(
-        "start 'One\u{a0}{token}' --check 'ls {home}/repo/src'
+        "start 'One\u{a0}{token}' --check 'ls \"{home}/repo/src\"'
          task edit T-1 --description '{description}'
          task note T-1 '{description}'
          evidence add --file private.txt --copy --summary 'Private words' --task T-1

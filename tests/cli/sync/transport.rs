@@ -18,7 +18,7 @@ fn a_remote_that_loses_the_ref_or_its_end_gets_everything_again() {
 fn a_clone_carries_changes_from_one_remote_to_another() {
     let (team, other) = (Team::new(), Team::new());
     let (_ada, bob) = team.pair_after("task create --title One");
-    bob.ok(&format!("sync {}", other.address()));
+    bob.ok(&format!("sync '{}'", other.address()));
     assert_eq!(other.member("Cy").ok("sync")["created"][0], "T-0001");
 }
 
@@ -54,6 +54,7 @@ fn the_users_settings_and_hooks_move_nothing_else() {
     let lock =
         std::fs::File::create(bob.repo.path(format!(".git/{}.lock", own_ref.trim()))).unwrap();
     lock.set_modified(std::time::UNIX_EPOCH).unwrap();
+    drop(lock);
     ada.ok("task note T-1 Hi\nsync");
     let mut nameless = bob.command("sync");
     nameless.env_remove("GIT_AUTHOR_NAME").env_remove("GIT_AUTHOR_EMAIL");

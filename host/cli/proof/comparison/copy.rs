@@ -112,7 +112,10 @@ fn make_room(target: &Path) -> io::Result<()> {
 
 pub fn remove(path: &Path) -> io::Result<()> {
     match path.symlink_metadata() {
-        Ok(found) if found.is_dir() => fs::remove_dir_all(path),
+        // On Windows a link to a folder is not a file. This removes only the link.
+        Ok(found) if found.is_dir() || found.is_symlink() && path.is_dir() => {
+            fs::remove_dir_all(path)
+        }
         Ok(_) => fs::remove_file(path),
         Err(_) => Ok(()),
     }
@@ -123,10 +126,12 @@ fn link(points_to: &Path, path: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(points_to, path)
 }
 
+/// A symbolic link needs a privilege that few users of Windows have. A junction does not.
 #[cfg(windows)]
 fn link(points_to: &Path, path: &Path) -> io::Result<()> {
-    if path.with_file_name(points_to).is_dir() {
-        std::os::windows::fs::symlink_dir(points_to, path)
+    let whole = path.with_file_name(points_to);
+    if whole.is_dir() {
+        junction::create(whole, path)
     } else {
         std::os::windows::fs::symlink_file(points_to, path)
     }

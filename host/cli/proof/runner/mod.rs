@@ -21,6 +21,8 @@ mod script;
 mod strict;
 
 pub use capture::Captured;
+#[cfg(windows)]
+pub use platform::bash_tools;
 pub use reporting::runner_options;
 pub use script::{Ended, Script};
 

@@ -54,6 +54,11 @@ impl Running {
     }
 }
 
+/// The folder of `grep`, `sed` and the like, which that bash adds to `PATH`.
+pub fn bash_tools(folder: &Path) -> Option<PathBuf> {
+    Some(find_bash(folder).ok()?.parent()?.with_file_name("usr").join("bin"))
+}
+
 /// The `bash` on `PATH` is often WSL's, which runs in another system.
 fn find_bash(folder: &Path) -> io::Result<PathBuf> {
     let named = git::command(folder).arg("--exec-path").output()?;

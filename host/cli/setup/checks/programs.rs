@@ -92,6 +92,8 @@ fn is_found(program: &str, step: &Step) -> bool {
             return true;
         }
     }
+    #[cfg(windows)]
+    folders.extend(crate::proof::runner::bash_tools(&step.folder));
     folders.iter().any(|folder| is_program(&step.folder.join(folder).join(program)))
 }
 
@@ -107,7 +109,7 @@ fn is_program(path: &Path) -> bool {
 
 #[cfg(not(unix))]
 fn is_program(path: &Path) -> bool {
-    path.is_file() || ["exe", "cmd", "bat"].iter().any(|it| path.with_extension(it).is_file())
+    path.is_file() || ["exe", "cmd", "bat"].iter().any(|it| path.with_added_extension(it).is_file())
 }
 
 /// Asks Python where a module is. Looking for a top-level one imports none of the project's code.
