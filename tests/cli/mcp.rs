@@ -155,6 +155,7 @@ fn a_long_list_keeps_the_unfinished_and_counts_the_rest() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the texts are longer than a command line may be")]
 fn a_result_stays_short_whatever_the_records_and_the_change_hold() {
     let repo = Repo::project();
     let trace = "  File /srv/app/module.py, line 1\n".repeat(2000);

@@ -5,8 +5,8 @@ use std::process::Stdio;
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use super::{FINISH, checked_by, finish, is_done, log_of};
-use crate::support::{Ran, Repo, wait_until};
+use super::{FINISH, checked_by, finish, log_of};
+use crate::support::{Ran, Repo, each, wait_until};
 
 /// Locks `../held` on a descriptor that every process of the check inherits.
 const HOLD_LOCK: &str = "exec 9> ../held; flock 9";

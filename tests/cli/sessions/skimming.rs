@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::transcripts::*;
 use crate::support::Repo;
 
+const SHOP: &str = if cfg!(windows) { "D:/shop" } else { "/shop" };
 const SAMPLES: [(&str, &str); 4] = [
     (".claude/projects/p/a.jsonl", include_str!("../../../fuzz/seeds/claude.jsonl")),
     (".codex/sessions/a.jsonl", include_str!("../../../fuzz/seeds/codex.jsonl")),
@@ -17,15 +18,12 @@ const SAMPLES: [(&str, &str); 4] = [
 fn skimming_loses_nothing() {
     for (path, sample) in SAMPLES {
         let repo = Repo::folder();
-        save(&repo, ".gemini/tmp/p/.project_root", "/shop");
+        save(&repo, ".gemini/tmp/p/.project_root", SHOP);
         let read = |text: &str| {
             save(&repo, path, text);
-            bundle(
-                &repo,
-                &["--workspace", "/shop", "--since", "2000-01-01", "--until", "2099-01-01"],
-            )
+            bundle(&repo, &["--workspace", SHOP, "--since", "2000-01-01", "--until", "2099-01-01"])
         };
-        let sample = &sample.replace(r"\ud83d", "");
+        let sample = &sample.replace(r"\ud83d", "").replace("/shop", SHOP);
         let sorted = |line| format!("{}\n", serde_json::from_str::<Value>(line).unwrap());
         let skimmed = read(sample);
         assert!(skimmed["facts"]["work"]["checks"]["runs"].as_u64() > Some(0), "{path}");
