@@ -53,7 +53,8 @@ def assert_all_was_read(command: Command) -> None:
     command.spawn()
     bundle = json.loads((WORK / "stdout").read_text())["session_bundle"]
     assert bundle["reading"]["unknown_records"] == 0
-    assert bundle["reading"]["copied_events"] * 10 < bundle["facts"]["work"]["tool_calls"]
+    # A copy that was taken for a repeat would add every one of its events.
+    assert bundle["reading"]["copied_events"] < bundle["reading"]["files_read"]
 
 
 def copy_folders(source: Path, place: str, home: Path) -> None:

@@ -134,12 +134,12 @@ fn a_check_from_another_clone_runs_only_once_it_is_accepted() {
 fn no_secret_local_path_or_evidence_leaves_and_a_dry_run_shows_what_does() {
     let team = Team::new();
     let (ada, bob) = (team.member("Ada"), team.member("Bob"));
-    let home = dunce::canonicalize(ada.repo.home()).unwrap().display().to_string();
+    let home = ada.repo.home().display().to_string().replace('\\', "/");
     let token = ["ghp", "Zx8kQ2mV7nB4cL9pR1sT6wY3uH5jD0aFgE2i"].join("_");
     let description = format!("Use {token} and plum-tree-4711 in {home}/repo/src and {home}/notes");
     ada.repo.write("private.txt", "Only for this machine");
     ada.ok(&format!(
-        "start 'One\u{a0}{token}' --check 'ls \"{home}/repo/src\"'
+        "start 'One\u{a0}{token}' --check 'ls {home}/repo/src'
          task edit T-1 --description '{description}'
          task note T-1 '{description}'
          evidence add --file private.txt --copy --summary 'Private words' --task T-1
