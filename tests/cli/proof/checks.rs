@@ -60,6 +60,7 @@ fn a_failure_on_any_line_or_in_any_part_of_a_pipe_fails_the_check() {
         "false && echo next\necho done",
         "false && echo next; echo done",
         "! true\necho done",
+        "false && true\necho ${PIPESTATUS[0]}",
         "(cd src; false)\necho done",
         "[[ a = b ]]\necho done",
         "false | while read -r _; do :; done\necho done",
