@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use pcl_base::{files, git};
+use pcl_base::git;
 use process_wrap::std::{ChildWrapper, CommandWrap, JobObject, KillOnDrop};
 use tempfile::{NamedTempFile, TempPath};
 
@@ -61,9 +61,9 @@ pub fn bash_tools(folder: &Path) -> Option<PathBuf> {
 
 /// The `bash` on `PATH` is often WSL's, which runs in another system.
 fn find_bash(folder: &Path) -> io::Result<PathBuf> {
-    let named = git::command(folder).arg("--exec-path").output()?;
-    let git_programs = PathBuf::from(files::decode(&named.stdout).trim());
-    for installation in git_programs.ancestors() {
+    let git_programs =
+        git::answer(folder, &["--exec-path"]).ok_or(io::Error::other("git did not run"))?;
+    for installation in Path::new(&git_programs).ancestors() {
         let bash = installation.join("bin/bash.exe");
         if bash.is_file() {
             return Ok(bash);
